@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 from time import monotonic
@@ -19,6 +20,7 @@ from lodemap.cli.settings import read_settings
 from lodemap.cli.side_effects import record_side_effects
 from lodemap.cli.signals.setbacks import propose_dangers
 from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
+from lodemap.domain.moments import parse_moment
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
 from lodemap.domain.scans import ScanReport
@@ -26,6 +28,7 @@ from lodemap.ingest.log import EventLog
 from lodemap.ingest.projects import Projects
 from lodemap.ingest.scan import Scanner
 from lodemap.ingest.tasks.intake import Current, Intake
+from lodemap.projections.past import Past
 from lodemap.projections.runner import Runner
 
 T = TypeVar("T")
@@ -42,6 +45,7 @@ class Application:
         self.closing = threading.Event()
         self._used: dict[str, float] = {}
         self._runners: dict[str, Runner] = {}
+        self._pasts: dict[str, Past] = {}
         with ExitStack() as resources:
             resources.callback(_lock(home, reporter or Silent(), resident).release)
             self.log = EventLog.open(home / "log.db")
@@ -77,6 +81,12 @@ class Application:
         self._used[project] = monotonic()
         return runner
 
+    def past(self, project: str) -> Past:
+        if project not in self._pasts:
+            self._pasts.setdefault(project, Past(self.log, project, self.home / "projections" / project))
+        self._used[project] = monotonic()
+        return self._pasts[project]
+
     def loaded(self) -> list[str]:
         return list(self._used)
 
@@ -86,6 +96,8 @@ class Application:
         self.scanner.unload(project)
         if runner := self._runners.get(project):
             runner.close()
+        if past := self._pasts.get(project):
+            past.close()
 
     def unload_idle(self, seconds: float) -> bool:
         idle = [project for project, used in self._used.copy().items() if monotonic() - used > seconds]
@@ -101,7 +113,7 @@ class Application:
         self.closing.set()
         for chore in list(self.chores.values()):
             chore.join()
-        for project in list(self._runners):
+        for project in {*self._runners, *self._pasts}:
             self.unload(project)
         self._resources.close()
 
@@ -120,6 +132,8 @@ class Request(Struct, frozen=True):
     """The caller's, for the same reason."""
     cancelled: Callable[[], bool] = bool
     """Whether the caller has stopped waiting. Work that costs money asks."""
+    as_of: str | None = None
+    """A time or a position in the log, whose state is to answer. Only for operations that read."""
 
     def checkout(self) -> Checkout:
         """Resolved on each call, and registered on first use."""
@@ -146,11 +160,22 @@ class Request(Struct, frozen=True):
     def ask(self, query: Callable[[Runner, Checkout], T]) -> T:
         """Take in what hooks left and what changed on disk, then run a query on the projections."""
         self.take_in()
+        if self.as_of:
+            return self.look(query)
         checkout = self.checkout()
         scanned = self.app.scan(checkout, self.reporter)
         return self.app.runner(checkout.project, self.reporter).answer(
             lambda runner: query(runner, checkout), first_use=scanned.added == scanned.files
         )
+
+    def look(self, query: Callable[[Runner, Checkout], T]) -> T:
+        """Run a query on what the log holds, or held, without looking at the disk."""
+        checkout = self.checkout()
+        if self.as_of:
+            moment = parse_moment(self.as_of, datetime.now(UTC))
+            return self.app.past(checkout.project).answer(moment, checkout, self.reporter, query)
+        runner = self.app.runner(checkout.project, self.reporter)
+        return runner.answer(lambda _: query(runner, checkout), first_use=True)
 
 
 def _lock(home: Path, reporter: Reporter, resident: bool) -> FileLock:

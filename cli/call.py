@@ -25,6 +25,7 @@ class Call(Struct, frozen=True):
     session: Session
     project: str | None
     as_json: bool
+    as_of: str | None = None
 
     @property
     def terminal(self) -> Terminal:
@@ -40,6 +41,7 @@ class Call(Struct, frozen=True):
             terminal,
             environment=terminal.environment,
             cancelled=self.session.cancelled,
+            as_of=self.as_of,
         )
 
     def show(self, answer: T, words: Callable[[T], str]) -> None:
@@ -50,6 +52,13 @@ class Call(Struct, frozen=True):
             self.terminal.say(text)
 
 
+as_of_option = click.option(
+    "--as-of",
+    metavar="TIME|POSITION",
+    help="Answer from the state at that moment: a date, 3d, or an event's number.",
+)
+
+
 def with_call(command: Callable[..., int | None]) -> Callable[..., None]:
     """Add the shared flags and pass a `Call` first. A command returns 1 to fail after printing its answer."""
 
@@ -58,7 +67,8 @@ def with_call(command: Callable[..., int | None]) -> Callable[..., None]:
     @click.pass_context
     @functools.wraps(command)
     def run(context: click.Context, /, project: str | None, as_json: bool, **options: Any) -> None:
-        if status := command(Call(context.obj, project, as_json), **options):
+        call = Call(context.obj, project, as_json, options.pop("as_of", None))
+        if status := command(call, **options):
             context.exit(status)
 
     return run

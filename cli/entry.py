@@ -13,7 +13,19 @@ from lodemap.cli.resident.wire import LOG
 _LOCAL = frozenset({"resident", "watch", "hook", "integration", "mcp", "--version"})
 # These only read, so running one again after a crash can double nothing.
 _REPEATABLE = frozenset(
-    {"context", "impact", "query", "scan", "status", "doctor", "replay", "history", "sniff"}
+    {
+        "audit",
+        "context",
+        "doctor",
+        "history",
+        "impact",
+        "query",
+        "recall",
+        "replay",
+        "scan",
+        "sniff",
+        "status",
+    }
 )
 
 
@@ -46,7 +58,12 @@ def _run(arguments: list[str]) -> int:
 
         serve(folder)
         return 0
-    if client.wanted() and not _LOCAL.intersection(arguments[:1]) and "_LODEMAP_COMPLETE" not in os.environ:
+    follows = arguments[:2] == ["log", "show"] and not {"-f", "--follow"}.isdisjoint(arguments)
+    if (
+        client.wanted()
+        and not (follows or _LOCAL.intersection(arguments[:1]))
+        and "_LODEMAP_COMPLETE" not in os.environ
+    ):
         try:
             return _in_resident(arguments, folder)
         except client.Unreachable as trouble:

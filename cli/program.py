@@ -19,6 +19,7 @@ from lodemap.domain.errors import InvalidInput, LodemapError
 
 # Each command is the attribute `<name>_command` of a module in `commands/`, imported when it is used.
 COMMANDS = {
+    "audit": "audit",
     "benchmark": "benchmark",
     "brief": "hook",
     "cleanse": "signals",

@@ -1,7 +1,7 @@
 """The base of every projection that lives in one SQLite file."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -11,7 +11,7 @@ from sqlalchemy.pool import StaticPool
 
 from lodemap.domain.errors import ProjectionDamaged
 from lodemap.domain.log import Head
-from lodemap.projections.projection import Projection, Sources
+from lodemap.projections.projection import Projection, Row, Sources
 
 T = TypeVar("T")
 
@@ -30,6 +30,7 @@ class SqlProjection(Projection):
     """Declare tables on `SCHEMA`, write through `self.db`, and put deferred work in `settle`."""
 
     SCHEMA: ClassVar[sql.MetaData]
+    WATCHED = (".db", ".db-wal")
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
@@ -64,6 +65,12 @@ class SqlProjection(Projection):
             statement = table.insert().prefix_with("OR REPLACE").compile(self._engine)
             self.db.exec_driver_sql(str(statement), list(rows))
 
+    def rows(self, live: Projection) -> Iterator[Row]:
+        for table in self.SCHEMA.sorted_tables:
+            keys = [number for number, column in enumerate(table.columns) if column.primary_key]
+            for row in self.db.execute(sql.select(table)):
+                yield table.name, " ".join(str(row[number]) for number in keys), tuple(row)
+
     def close(self) -> None:
         self.db.close()
         self._engine.dispose()
@@ -80,10 +87,11 @@ def decode_rows(kind: type[T], rows: Iterable[bytes]) -> list[T]:
 def _connect(file: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(file, check_same_thread=False)
     try:
-        # A power cut may cost the last commits, which the log gives back.
+        # A power cut may cost the last commits, which the log gives back. With one owner there need be no
+        # shared-memory file, which would crash the process if something cut it short.
         connection.executescript(
-            "PRAGMA auto_vacuum=FULL; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-            "PRAGMA journal_size_limit=4000000"
+            "PRAGMA locking_mode=EXCLUSIVE; PRAGMA auto_vacuum=FULL; PRAGMA journal_mode=WAL;"
+            "PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=4000000"
         )
     except sqlite3.Error:
         connection.close()

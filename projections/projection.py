@@ -1,6 +1,7 @@
 """What a projection is: a named, versioned view of one project's events, with a checkpoint."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import ClassVar, Protocol, TypeVar
 
@@ -9,6 +10,8 @@ from lodemap.domain.log import Head
 from lodemap.domain.progress import Reporter
 
 P = TypeVar("P", bound="Projection")
+Row = tuple[str, str, Hashable]
+"""A table's name, a key and the value."""
 
 
 class Sources(Protocol):
@@ -34,6 +37,8 @@ class Projection(ABC):
     VERSION: ClassVar[int]
     """Raise it when the files or their meaning change: the projection is then rebuilt."""
     EVENTS: ClassVar[tuple[type[Event], ...]]
+    WATCHED: ClassVar[tuple[str, ...]] = ()
+    """How the names end of those of its files that the runner guards against other writers."""
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         self.folder = folder
@@ -50,6 +55,13 @@ class Projection(ABC):
     @abstractmethod
     def commit(self, head: Head) -> None:
         """Store what was applied together with the new checkpoint, atomically."""
+
+    def rows(self, live: "Projection") -> Iterator[Row]:
+        """All that it holds, to compare with another route to the same event.
+
+        What is built only on demand is given as far as `live`, one of its own kind, has built it.
+        """
+        raise NotImplementedError
 
     @abstractmethod
     def close(self) -> None: ...

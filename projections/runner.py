@@ -4,48 +4,48 @@ import shutil
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TypeVar, cast
 
-import msgspec
 from msgspec import Struct
 
 from lodemap.domain.errors import LodemapError, LogDamaged, LogTooNew, ProjectionDamaged
 from lodemap.domain.log import Head, LogReader
 from lodemap.domain.progress import Reporter, Silent
+from lodemap.projections.folder import (
+    Label,
+    SetAside,
+    Stamps,
+    read_label,
+    remove_label,
+    seal,
+    stamps,
+    unseal,
+    write_label,
+)
 from lodemap.projections.projection import P, Projection
 
 T = TypeVar("T")
 
-_LABEL = "projection.json"
 _EVENTS_PER_COMMIT = 20_000
-
-
-class SetAside(Struct, frozen=True):
-    """An event, or a payload (at position 0), that a projection went on without."""
-
-    position: int
-    reason: str
-
-
-class Label(Struct):
-    """What a projection's folder says about itself, readable without opening the projection."""
-
-    version: int
-    position: int = 0
-    set_aside: list[SetAside] = []
 
 
 class _Open(Struct):
     projection: Projection
     label: Label
     head: Head
-    identity: int
+    stamps: Stamps | None = None
+    """Of its files after the last answer that used it; None during one."""
 
 
 class _Unappliable(Exception):
     def __init__(self, problem: SetAside) -> None:
         self.problem = problem
+
+
+class _Ahead(ProjectionDamaged):
+    """It is sound, but of a later moment than the one that is asked about."""
 
 
 class _Caller(threading.local):
@@ -61,12 +61,17 @@ class Runner:
         self._turn = threading.RLock()
         self._log = log
         self._project = project
-        self._folder = folder
-        self._until = until
+        self.folder = folder
+        self.until = until
+        """Where it stops reading the log, if not at the end."""
+        self.moment: datetime | None = None
+        """The time for which it answers, if not now."""
+        self.rebuilding = threading.Lock()
+        """Held by whoever builds aside."""
         self._open: dict[type[Projection], _Open] = {}
         self._target: Head | None = None
         self._running: list[Label] = []
-        self._handed_out: list[type[Projection]] = []
+        self._handed_out: set[type[Projection]] = set()
         self._first_use = False
 
     @property
@@ -98,30 +103,48 @@ class Runner:
     def _answer(self, query: Callable[["Runner"], T], first_use: bool) -> T:
         if self._target is not None:
             return query(self)
-        self._target = self._until or self._log.head(self._project)
-        self._handed_out, self._first_use = [], first_use
+        self._target = self.until or self._log.head(self._project)
+        self._handed_out, self._first_use = set(), first_use
+        self._close_those_ahead()
         try:
             try:
                 return query(self)
             except ProjectionDamaged as damage:
                 # The error does not say whose files it came from, so all that were in use go.
                 self.reporter.notice(f"A projection is damaged ({damage.message}); rebuilding from the log.")
-                for kind in set(self._handed_out):
+                for kind in list(self._handed_out):
                     self.discard(kind)
                 return query(self)
         finally:
             self._target = None
+            for kind, opened in self._open.items():
+                if opened.stamps is None:
+                    opened.stamps = stamps(opened.projection.folder, kind.WATCHED)
+
+    def head(self) -> Head:
+        """The position that the present answer is for."""
+        assert self._target is not None
+        return self._target
+
+    def beside(self, name: str) -> "Runner":
+        """A runner of the same project with a folder of its own, which reports as this thread does."""
+        other = Runner(self._log, self._project, self.folder / name)
+        other.reporter, other.strict = self.reporter, self.strict
+        return other
 
     def get(self, kind: type[P]) -> P:
         """The projection, caught up. Call it inside `answer`, and do not keep it."""
         return self.answer(lambda _: self._get(kind))
 
     def _get(self, kind: type[P]) -> P:
-        self._handed_out.append(kind)
+        self._handed_out.add(kind)
         opened = self._open.get(kind)
-        if opened and opened.identity != _identity(self._folder / kind.NAME):
-            self._close(kind)
-            opened = None
+        if opened and opened.stamps is not None:
+            if _is_untouched(opened):
+                opened.stamps = None
+            else:
+                self.discard(kind)
+                opened = None
         if opened is None or opened.head != self._target:
             opened = opened or self._open_or_build(kind)
             # While it catches up it is off the list, so that an error leaves nothing half applied in use.
@@ -129,27 +152,27 @@ class Runner:
             self._open[kind] = self._catch_up(kind, opened)
         return cast(P, self._open[kind].projection)
 
-    def rebuild(self, kind: type[Projection]) -> None:
-        """Build the projection anew beside the old one, and swap it in."""
-        with self._turn:
-            shutil.rmtree(self._folder / f"{kind.NAME}.new", ignore_errors=True)
-            self.answer(lambda _: self._build(kind))
-
     def adopt(self, kind: type[Projection], built: Path) -> None:
         """Take over a folder that another runner built. It is checked like an interrupted rebuild."""
         with self._turn:
-            aside = self._folder / f"{kind.NAME}.new"
+            aside = self.folder / f"{kind.NAME}.new"
             shutil.rmtree(aside, ignore_errors=True)
             built.rename(aside)
 
-    def discard(self, kind: type[Projection]) -> None:
+    def discard(self, kind: type[Projection], *, quietly: bool = False) -> None:
+        """It is built again when next asked for: with a notice, unless it goes `quietly`."""
         with self._turn:
-            self._close(kind)
-            shutil.rmtree(self._folder / kind.NAME, ignore_errors=True)
+            if opened := self._open.pop(kind, None):
+                _close_quietly(opened.projection)
+            # The label first: a folder that a crash leaves half deleted must not look whole.
+            remove_label(self.folder / kind.NAME)
+            shutil.rmtree(self.folder / kind.NAME, ignore_errors=True)
+            if quietly:
+                (self.folder / f"{kind.NAME}.built").unlink(missing_ok=True)
 
     def label(self, kind: type[Projection]) -> Label | None:
         """None for a projection that is not built, or was built by another version."""
-        label = _read_label(self._folder / kind.NAME)
+        label = read_label(self.folder / kind.NAME)
         return label if label and label.version == kind.VERSION else None
 
     def payload(self, digest: str) -> bytes | None:
@@ -170,53 +193,75 @@ class Runner:
                 self._close(kind)
 
     def _close(self, kind: type[Projection]) -> None:
-        if opened := self._open.pop(kind, None):
-            _close_quietly(opened.projection)
+        if not (opened := self._open.get(kind)):
+            return
+        if not _is_untouched(opened):
+            self.discard(kind)
+            return
+        _close_quietly(self._open.pop(kind).projection)
+        with suppress(OSError):
+            seal(opened.projection.folder, kind.WATCHED)
+
+    def _close_those_ahead(self) -> None:
+        if any(opened.head.position > self.head().position for opened in self._open.values()):
+            self.close()
+
+    def _has_run_ahead(self, kind: type[Projection], head: Head) -> bool:
+        """Whether it has applied an event that lies beyond `until`."""
+        target, names = self.head().position, [event.NAME for event in kind.EVENTS]
+        between = self._log.read(after=target, until=head.position, project=self._project, names=names)
+        return head.position > target and next(between, None) is not None
 
     def _open_or_build(self, kind: type[Projection]) -> _Open:
-        folder = self._folder / kind.NAME
+        folder = self.folder / kind.NAME
         try:
             if folder.exists():
                 return self._open_folder(kind, folder)
-            if (self._folder / f"{kind.NAME}.built").exists():
+            if (self.folder / f"{kind.NAME}.built").exists():
                 self.reporter.notice(f"Building the {kind.NAME} projection from the log.")
-            elif not self._first_use and not self._folder.exists():
+            elif not self._first_use and not self.folder.exists():
                 self.reporter.notice("Building the projections from the log.")
+        except _Ahead:
+            pass
         except ProjectionDamaged as damage:
             self.reporter.notice(f"Rebuilding the {kind.NAME} projection from the log: {damage.message}.")
         self._build(kind)
         return self._open[kind]
 
     def _open_folder(self, kind: type[Projection], folder: Path) -> _Open:
-        label = _read_label(folder)
+        label = read_label(folder)
         if label is None:
             raise ProjectionDamaged("its label is unreadable")
         if label.version != kind.VERSION:
             raise ProjectionDamaged("another version of Lodemap built it")
+        if not unseal(folder, kind.WATCHED):
+            raise ProjectionDamaged("its files are not as they were written")
         projection = kind(folder, self)
         try:
             head = projection.checkpoint()
             if self._log.hash_at(head.position) != head.hash:
                 raise ProjectionDamaged("it was built from another log")
+            if self._has_run_ahead(kind, head):
+                raise _Ahead("it is of a later moment")
         except BaseException:
             _close_quietly(projection)
             raise
-        return _Open(projection, label, head, _identity(folder))
+        return _Open(projection, label, head)
 
     def _build(self, kind: type[Projection]) -> None:
-        aside, live = self._folder / f"{kind.NAME}.new", self._folder / kind.NAME
+        aside, live = self.folder / f"{kind.NAME}.new", self.folder / kind.NAME
         try:
             opened = self._open_folder(kind, aside)  # An interrupted rebuild resumes.
         except ProjectionDamaged:
             shutil.rmtree(aside, ignore_errors=True)
             aside.mkdir(parents=True)
-            opened = _Open(kind(aside, self), Label(kind.VERSION), Head(), 0)
-            _write_label(aside, opened.label)
+            opened = _Open(kind(aside, self), Label(kind.VERSION), Head())
+            write_label(aside, opened.label)
         self._catch_up(kind, opened).projection.close()
         self.discard(kind)
         aside.rename(live)
         # Tells a projection that went missing, which is news, from one that was never asked for.
-        (self._folder / f"{kind.NAME}.built").touch()
+        (self.folder / f"{kind.NAME}.built").touch()
         self._open[kind] = self._open_folder(kind, live)
 
     def _catch_up(self, kind: type[Projection], opened: _Open) -> _Open:
@@ -236,8 +281,7 @@ class Runner:
         return opened
 
     def _apply_batch(self, kind: type[Projection], opened: _Open) -> None:
-        assert self._target is not None
-        head = self._target
+        head = self.head()
         skipped = {problem.position for problem in opened.label.set_aside}
         events = self._log.read(
             after=opened.head.position,
@@ -256,13 +300,13 @@ class Runner:
                 reason = f"{recorded.event.NAME}: {error}"
                 raise _Unappliable(SetAside(recorded.position, reason)) from error
             if count >= _EVENTS_PER_COMMIT:
-                self.reporter.progress(f"Replaying {kind.NAME}", recorded.position, head.position)
                 head = Head(recorded.position, recorded.hash)
                 break
         opened.projection.commit(head)
+        self.reporter.progress(f"Replaying {kind.NAME}", head.position, self.head().position)
         opened.head = head
         opened.label.position = head.position
-        _write_label(opened.projection.folder, opened.label)
+        write_label(opened.projection.folder, opened.label)
 
     def _set_aside(self, kind: type[Projection], opened: _Open, problem: SetAside) -> None:
         message = f"The {kind.NAME} projection cannot apply event {problem.position} ({problem.reason})."
@@ -272,28 +316,12 @@ class Runner:
             )
         self.reporter.notice(f"{message} It is set aside.")
         opened.label.set_aside.append(problem)
-        _write_label(opened.projection.folder, opened.label)
+        write_label(opened.projection.folder, opened.label)
 
 
-def _identity(folder: Path) -> int:
-    """Changes when the folder is deleted under a long-lived process."""
-    try:
-        return folder.stat().st_ino if (folder / _LABEL).exists() else -1
-    except OSError:
-        return -1
-
-
-def _read_label(folder: Path) -> Label | None:
-    try:
-        return msgspec.json.decode((folder / _LABEL).read_bytes(), type=Label)
-    except (OSError, msgspec.DecodeError, UnicodeDecodeError):
-        return None
-
-
-def _write_label(folder: Path, label: Label) -> None:
-    draft = folder / f"{_LABEL}.new"
-    draft.write_bytes(msgspec.json.encode(label))
-    draft.replace(folder / _LABEL)
+def _is_untouched(opened: _Open) -> bool:
+    projection = opened.projection
+    return opened.stamps is None or opened.stamps == stamps(projection.folder, projection.WATCHED)
 
 
 def _close_quietly(projection: Projection) -> None:

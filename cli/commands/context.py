@@ -2,7 +2,7 @@
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.operations.budget import DEFAULT_BUDGET, SMALLEST_BUDGET
 from lodemap.cli.operations.context import LONGEST_TASK, context
 
@@ -23,6 +23,7 @@ budget_option = click.option(
 @click.option(
     "--rerank", is_flag=True, help="Spend one call to the explorer's model on reordering the best files."
 )
+@as_of_option
 @with_call
 def context_command(call: Call, task: tuple[str, ...], limit: int | None, budget: int, rerank: bool) -> None:
     """Show the files and lines to start a task from.

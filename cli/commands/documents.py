@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.operations import documents, embeddings, vault
 from lodemap.cli.operations.sections import some_files
 from lodemap.projections.documents.projection import DocumentSummary
@@ -91,6 +91,7 @@ def delete_command(call: Call, name: str, force: bool) -> None:
 @click.option(
     "--mode", type=click.Choice(get_args(Mode)), default="blend", help="Search by text or vectors alone."
 )
+@as_of_option
 @with_call
 def recall_command(call: Call, question: tuple[str, ...], limit: int, hops: int, mode: Mode) -> None:
     """Find what the saved documents say about a question, in English or Chinese."""

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.operations.impact import DEFAULT_DEPTH, impact, impact_of_diff
 from lodemap.cli.signals.telling import signal_line
 from lodemap.projections.graph.impact import Dependency, Dependent, ImpactAnswer
@@ -30,6 +30,7 @@ _NAMED_SYMBOLS = 3
     show_default=True,
     help="The most lines in each list; JSON has all.",
 )
+@as_of_option
 @with_call
 def impact_command(call: Call, target: str | None, diff: bool, depth: int, limit: int) -> None:
     """Show what depends on a file or symbol, what it depends on, and the tests to run.

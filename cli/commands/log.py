@@ -3,6 +3,7 @@
 import click
 
 from lodemap.cli.call import Call, with_call
+from lodemap.cli.commands.audit import show_command
 from lodemap.cli.operations.backfill import BackfillAnswer, backfill
 from lodemap.cli.operations.log import verify_log
 from lodemap.ingest.log import Verification
@@ -11,6 +12,9 @@ from lodemap.ingest.log import Verification
 @click.group("log")
 def log_command() -> None:
     """Work on the event log, from which everything else is built."""
+
+
+log_command.add_command(show_command)
 
 
 @log_command.command("verify")

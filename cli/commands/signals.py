@@ -5,7 +5,7 @@ from itertools import groupby
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.operations import sharing, signals
 from lodemap.cli.signals.telling import signal_line
 from lodemap.cli.vscode.packing import pack_extension
@@ -50,6 +50,7 @@ def secrete_command(
 @_types_option
 @_recursive_option
 @click.option("--expired", is_flag=True, help="With those that have faded away.")
+@as_of_option
 @with_call
 def sniff_command(call: Call, target: str, kinds: tuple[str, ...], recursive: bool, expired: bool) -> None:
     """Show the signals on a target and on the folders above it, or all the project's."""

@@ -5,7 +5,7 @@ from typing import get_args
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.operations import tasks
 from lodemap.cli.operations.context import LONGEST_TASK
 from lodemap.cli.operations.sections import outcome, some_files
@@ -20,6 +20,7 @@ _limit_option = click.option(
 @click.command("history")
 @click.argument("text", nargs=-1, metavar="[TARGET|TEXT]")
 @_limit_option
+@as_of_option
 @with_call
 def history_command(call: Call, text: tuple[str, ...], limit: int) -> None:
     """Show the tasks and commits that changed a file, a folder or a symbol's file, or that match words.

@@ -92,7 +92,8 @@ def context(
         first = preferred_files(request, task)
 
     def query(runner: Runner, checkout: Checkout) -> ContextAnswer:
-        build_side_by_side(request.app.home, runner, checkout)
+        if not request.as_of:
+            build_side_by_side(request.app.home, runner, checkout)
         return answer_task(runner, checkout, task, limit=limit, budget=budget, first=first)
 
     return request.ask(query)

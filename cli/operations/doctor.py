@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from lodemap.cli.operations.agent_checks import check_agents, check_hooks, check_settings
 from lodemap.cli.operations.findings import Connect, Finding, State
+from lodemap.cli.operations.repair import repair
 from lodemap.domain.errors import LodemapError
 from lodemap.ingest.extractors.registry import missing_extras, registry
 from lodemap.ingest.git import git_program
@@ -30,10 +31,17 @@ class DoctorAnswer(Struct):
     ok: bool
     """False if a check failed. Warnings leave it true."""
     checks: list[Checked]
+    repaired: list[str] = []
 
 
-def doctor(connect: Connect) -> DoctorAnswer:
+def doctor(connect: Connect, *, mend: bool = False) -> DoctorAnswer:
     checks: list[Checked] = []
+    repaired: list[str] = []
+    try:
+        for done in repair(connect()) if mend else ():
+            repaired.append(done)
+    except LodemapError as error:
+        checks.append(Checked("repair", "failed", error.message, error.hint))
     for name, check in CHECKS.items():
         try:
             finding = check(connect)
@@ -45,7 +53,7 @@ def doctor(connect: Connect) -> DoctorAnswer:
             finding = Finding("failed", str(error), "Check the free space and permissions there.")
         message = finding.message.encode(errors="replace").decode()  # A path need not be UTF-8.
         checks.append(Checked(name, finding.state, message, finding.hint))
-    return DoctorAnswer(all(each.state != "failed" for each in checks), checks)
+    return DoctorAnswer(all(each.state != "failed" for each in checks), checks, repaired)
 
 
 def _git(_: Connect) -> Finding:
@@ -114,7 +122,7 @@ def _projections(connect: Connect) -> Finding:
                 return Finding(
                     "warning",
                     f"{project.name}'s {kind.NAME} projection is incomplete: {label.set_aside[0].reason}",
-                    "Run `lodemap scan --full` and then `lodemap replay` in that project.",
+                    "Run `lodemap doctor --repair`.",
                 )
     return Finding("ok", "None has set an event aside.")
 

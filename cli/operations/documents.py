@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct, structs
 
 from lodemap.cli.application import Request
-from lodemap.cli.memory.indexing import MODELS, catch_up, lacking, shelves
+from lodemap.cli.memory.indexing import MODELS, catch_up, shelves
 from lodemap.cli.memory.scanned_copies import scanned_copies
 from lodemap.cli.operations.context import checked_text
 from lodemap.cli.operations.impact import spellings
@@ -172,6 +172,7 @@ def delete(request: Request, name: str, *, force: bool) -> DocumentsAnswer:
     copies = scanned_copies(request, request.checkout().project, paths)
     request.ask(erase)
     request.ask(purge)
+    request.app.past(request.checkout().project).drop()
     refresh_vaults(request)
     return DocumentsAnswer([gone])
 
@@ -196,9 +197,12 @@ def recall(
 
     def query(runner: Runner, checkout: Checkout) -> tuple[RecallAnswer, int]:
         library, senses, parts = runner.get(Documents).library(), senses_of(question), []
-        both = shelves(runner, checkout)
+        both, today = shelves(runner, checkout), request.app.runner(checkout.project, request.reporter)
+        waiting = 0
         for shelf in both:
-            matrix = runner.get(Vectors).matrix(model.id, shelf) if model else None
+            # A passage's vector never changes, so today's serve any earlier moment too.
+            matrix = today.answer(lambda _: today.get(Vectors).matrix(model.id, shelf)) if model else None  # noqa: B023
+            waiting += len(matrix.missing) if matrix else 0
             cosines = matrix.cosines(vector) if matrix and vector is not None else None
             found = blended(*shelf.match(senses), cosines)
             parts.append({"vectors": found["vectors"]} if mode == "vectors" else found)
@@ -221,11 +225,10 @@ def recall(
             for n in best_of(scores, _MOST_RELATED)
             if scores[n] >= _RELATED and (each := both[1].passages[n])
         ]
-        waiting = len(lacking(runner, checkout, model.id)) if model else 0
         return RecallAnswer(results, groups, related, model.name if model else None, note), waiting
 
     answer, waiting = request.ask(query)
-    if waiting:
+    if waiting and not request.as_of:
         _try_catching_up(request, request.checkout())
         answer, waiting = request.ask(query)
     if waiting:

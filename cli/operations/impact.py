@@ -36,6 +36,10 @@ def impact(request: Request, target: str, depth: int = DEFAULT_DEPTH) -> ImpactA
 
 def impact_of_diff(request: Request, revision: str = "HEAD", depth: int = DEFAULT_DEPTH) -> ImpactAnswer:
     """The targets are what differs between a commit and the work tree, untracked files included."""
+    if request.as_of:
+        raise InvalidInput(
+            "--diff compares the files as they are now.", "With --as-of, name a target instead."
+        )
 
     def query(runner: Runner, checkout: Checkout) -> ImpactAnswer:
         files = runner.get(Tables).files(checkout.id)

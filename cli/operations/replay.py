@@ -1,4 +1,4 @@
-"""Catch projections up with the log, or rebuild them from it."""
+"""Catch projections up with the log, rebuild them from it, or compare them with a rebuild."""
 
 from collections.abc import Sequence
 from time import monotonic
@@ -7,9 +7,11 @@ from msgspec import Struct
 
 from lodemap.cli.application import Request
 from lodemap.domain.errors import InvalidInput
+from lodemap.projections.folder import SetAside
 from lodemap.projections.projection import Projection
+from lodemap.projections.rebuilding import Comparison, compare, rebuild
 from lodemap.projections.registry import PROJECTIONS
-from lodemap.projections.runner import Runner, SetAside
+from lodemap.projections.runner import Runner
 
 
 class Replayed(Struct):
@@ -18,6 +20,7 @@ class Replayed(Struct):
     position: int
     seconds: float
     set_aside: list[SetAside]
+    comparison: Comparison | None = None
 
 
 class ReplayAnswer(Struct):
@@ -26,7 +29,12 @@ class ReplayAnswer(Struct):
 
 
 def replay(
-    request: Request, names: Sequence[str] = (), *, reset: bool = False, strict: bool = False
+    request: Request,
+    names: Sequence[str] = (),
+    *,
+    reset: bool = False,
+    strict: bool = False,
+    verify: bool = False,
 ) -> ReplayAnswer:
     """Reads the log alone: the working tree is not scanned."""
     known = [kind.NAME for kind in PROJECTIONS]
@@ -34,22 +42,27 @@ def replay(
         raise InvalidInput(
             f"There is no projection named {unknown[0]!r}.", f"Choose from: {', '.join(known)}."
         )
+    kinds = [kind for kind in PROJECTIONS if not names or kind.NAME in names]
     runner = request.app.runner(request.checkout().project, request.reporter)
     runner.strict = strict
     try:
-        replayed = [_replay(runner, kind, reset) for kind in PROJECTIONS if not names or kind.NAME in names]
+        # What was passed over earlier gets another try, and stops a strict replay if it still fails.
+        anew = [kind for kind in kinds if reset or ((label := runner.label(kind)) and label.set_aside)]
+        seconds = rebuild(runner, anew) if anew else {}
+        replayed = [_catch_up(runner, kind, seconds.get(kind.NAME, 0)) for kind in kinds]
+        comparisons = compare(runner, kinds) if verify else {}
     finally:
         runner.strict = False
-    return ReplayAnswer(not any(each.set_aside for each in replayed), replayed)
+    for each in replayed:
+        each.comparison = comparisons.get(each.name)
+    differ = any(comparison.differing for comparison in comparisons.values())
+    return ReplayAnswer(not differ and not any(each.set_aside for each in replayed), replayed)
 
 
-def _replay(runner: Runner, kind: type[Projection], reset: bool) -> Replayed:
+def _catch_up(runner: Runner, kind: type[Projection], seconds: float) -> Replayed:
     started = monotonic()
-    label = runner.label(kind)
-    # What was passed over earlier gets another try, and stops a strict replay if it still fails.
-    if reset or label is None or label.set_aside:
-        runner.rebuild(kind)
-    runner.get(kind)
+    runner.answer(lambda _: runner.get(kind), first_use=True)
     label = runner.label(kind)
     assert label is not None
-    return Replayed(kind.NAME, kind.VERSION, label.position, round(monotonic() - started, 3), label.set_aside)
+    seconds = round(seconds + monotonic() - started, 3)
+    return Replayed(kind.NAME, kind.VERSION, label.position, seconds, label.set_aside)

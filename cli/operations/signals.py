@@ -92,6 +92,8 @@ def sniff(
 
     def read_marks(desk: Desk) -> Place:
         place = place_of(desk, request.folder, target, or_gone=True) if target else Place(ROOT)
+        if request.as_of:
+            return place
         for problem in take_marks(desk, dict.fromkeys([place.path, *folders_above(place.path)])):
             request.reporter.notice(f"{problem.message} {problem.hint}")
         desk.record(request.app.home, "lodemap")
@@ -214,9 +216,7 @@ def at_desk(request: Request, work: Callable[[Desk], T]) -> T:
 
 def _looking(request: Request, query: Callable[[View], T], now: datetime | None = None) -> T:
     """Straight after `at_desk`: it sees what was recorded there, and needs no second scan."""
-    checkout = request.checkout()
-    runner = request.app.runner(checkout.project, request.reporter)
-    return runner.answer(lambda _: query(View(runner, checkout, now)))
+    return request.look(lambda runner, checkout: query(View(runner, checkout, now)))
 
 
 def _change(request: Request, decide: Callable[[Desk], None]) -> SignalsAnswer:

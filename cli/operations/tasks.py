@@ -74,7 +74,7 @@ def add_step(
 ) -> TaskSummary:
     if action in ("read", "modified") and not paths:
         raise InvalidInput(f"Name the files that were {action}.", f"lodemap task event {name} {action} PATH")
-    task, root = _with_tasks(request, lambda tasks: _named(tasks, name).id), request.checkout().root
+    task, root = _with_tasks(request, lambda tasks: named_task(tasks, name).id), request.checkout().root
     inside: list[str] = []
     for path in paths:
         found = project_paths(root, [str(request.folder / path)]) or project_paths(root, [str(root / path)])
@@ -86,7 +86,7 @@ def add_step(
 
 
 def close_task(request: Request, name: str, result: Result, summary: str) -> TaskSummary:
-    task = _with_tasks(request, lambda tasks: _named(tasks, name).id)
+    task = _with_tasks(request, lambda tasks: named_task(tasks, name).id)
     digest, payloads = _note(summary)
     return _record(request, task, TaskClosed(task, result, digest), payloads)
 
@@ -101,7 +101,7 @@ def list_tasks(request: Request, status: str | None, limit: int) -> TasksAnswer:
 
 def show_task(request: Request, name: str) -> TaskDetails:
     def query(tasks: Tasks) -> TaskDetails:
-        task = _named(tasks, name)
+        task = named_task(tasks, name)
         steps = [
             StepShown(time, e.action, e.paths, tasks.text(e.detail), e.ok, e.agent, e.inferred)
             for time, e in map(structs.astuple, tasks.steps(task.id))
@@ -128,6 +128,8 @@ def _affecting(request: Request, found: list[S]) -> list[S]:
 
 def tasks_of(request: Request, checkout: Checkout, query: Callable[[Tasks], T]) -> T:
     """Tasks do not depend on the files, so this needs no scan."""
+    if request.as_of:
+        return request.look(lambda runner, _: query(runner.get(Tasks)))
     runner = request.app.runner(checkout.project, request.reporter)
     return runner.answer(lambda _: query(runner.get(Tasks)), first_use=True)
 
@@ -137,7 +139,7 @@ def _with_tasks(request: Request, query: Callable[[Tasks], T]) -> T:
     return tasks_of(request, request.checkout(), query)
 
 
-def _named(tasks: Tasks, name: str) -> Task:
+def named_task(tasks: Tasks, name: str) -> Task:
     found = [task for key, task in tasks.by_id().items() if name and key.startswith(name)]
     if len(found) > 1:
         raise InvalidInput(f"{len(found)} tasks have an id that starts with {name}.", "Give more of the id.")

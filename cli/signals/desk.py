@@ -29,7 +29,7 @@ class View:
     def __init__(self, runner: Runner, checkout: Checkout, now: datetime | None = None) -> None:
         self.runner = runner
         self.checkout = checkout
-        self.now = now or datetime.now(UTC)
+        self.now = now or runner.moment or datetime.now(UTC)
         self.signals = runner.get(Signals)
         self.board = self.signals.board(checkout.id)
         if IGNORE not in self.board.derived:

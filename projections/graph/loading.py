@@ -1,7 +1,7 @@
 """The graph's schema, and how files' symbols and links get into it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from lodemap.domain.facts import Symbol, decode_symbols
 from lodemap.domain.targets import symbol_target
@@ -9,7 +9,7 @@ from lodemap.projections.graph.engine import Database
 from lodemap.projections.links import Links
 from lodemap.projections.links.edges import CALLS, DATA_KINDS, IMPORTS, INHERITS, NAMING_KINDS, TESTS, USES
 from lodemap.projections.links.inference import holds_tests
-from lodemap.projections.projection import Sources
+from lodemap.projections.projection import Row, Sources
 
 _ANY_TO_ANY = "FROM Symbol TO Symbol, FROM Symbol TO File, FROM File TO Symbol, FROM File TO File"
 SCHEMA = (
@@ -115,6 +115,21 @@ class Loader:
         for (table, *ends), found in rows.items():
             self._database.load(table, found, (ends[0], ends[1]))
         return len(symbols) + len(edges) + sum(map(len, rows.values()))
+
+
+def contents(database: Database) -> Iterator[Row]:
+    for path, *values in database.rows("MATCH (n:File) RETURN n.path, n.language, n.role, n.has_tests"):
+        yield "File", path, tuple(values)
+    for key, *values in database.rows("MATCH (n:Symbol) RETURN n.id, n.kind, n.start_line, n.end_line"):
+        yield "Symbol", key, tuple(values)
+    joined: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for table, start, end, *values in database.rows(
+        "MATCH (a)-[r]->(b) RETURN label(r), coalesce(a.id, a.path), coalesce(b.id, b.path),"
+        " r.certain, r.kinds, r.links, r.namesake"
+    ):
+        joined[table, f"{start} -> {end}"].append(str(values))
+    for (table, key), found in joined.items():
+        yield table, key, tuple(sorted(found))
 
 
 def _node(path: str, symbol: str) -> tuple[str, str]:

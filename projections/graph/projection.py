@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from zlib import crc32
 
 import msgspec
 from msgspec import Struct
@@ -14,10 +13,11 @@ from lodemap.domain.events import Recorded
 from lodemap.domain.log import Head
 from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned
+from lodemap.projections.folder import checksum
 from lodemap.projections.graph.engine import Database, GraphFailed, open_database
-from lodemap.projections.graph.loading import Loader
+from lodemap.projections.graph.loading import Loader, contents
 from lodemap.projections.links import Links
-from lodemap.projections.projection import Projection, Sources
+from lodemap.projections.projection import Projection, Row, Sources
 
 _MOST_PATCHES = 20
 """Kùzu's file grows with each change, so after this many it is loaded anew."""
@@ -44,6 +44,7 @@ class Graph(Projection):
     NAME = "graph"
     VERSION = 2
     EVENTS = (FilesScanned, CheckoutRemoved, ProjectRemoved)
+    WATCHED = (".msgpack",)
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
@@ -86,6 +87,13 @@ class Graph(Projection):
     def close(self) -> None:
         """A database is open only while it is asked, so an idle process holds none of its memory."""
 
+    def rows(self, live: Projection) -> Iterator[Row]:
+        assert isinstance(live, Graph)
+        for checkout in list(live._contents.checkouts):
+            with self.reading(checkout) as database:
+                for table, key, value in contents(database):
+                    yield table, f"{checkout} {key}", value
+
     @contextmanager
     def reading(self, checkout: str) -> Iterator[Database]:
         with open_database(self.file(checkout)) as database:
@@ -106,7 +114,7 @@ class Graph(Projection):
             self._drop(checkout)
             with open_database(file, write=True) as database:
                 Loader(database, self.sources, checkout).load_all()
-        self._contents.checkouts[checkout] = _Loaded(_checksum(file), patches, stamps)
+        self._contents.checkouts[checkout] = _Loaded(checksum(file), patches, stamps)
         self._save()
         return file
 
@@ -137,7 +145,7 @@ class Graph(Projection):
 
     def _verify(self, checkout: str) -> None:
         file = self._path(checkout)
-        if not file.is_file() or _checksum(file) != self._contents.checkouts[checkout].checksum:
+        if not file.is_file() or checksum(file) != self._contents.checkouts[checkout].checksum:
             raise ProjectionDamaged("its database is not as it was written")
 
     def _drop(self, checkout: str) -> None:
@@ -151,11 +159,3 @@ class Graph(Projection):
         draft = self._record.with_suffix(".new")
         draft.write_bytes(msgspec.msgpack.encode(self._contents))
         draft.replace(self._record)
-
-
-def _checksum(file: Path) -> int:
-    checksum = 0
-    with file.open("rb") as stream:
-        while block := stream.read(1 << 20):
-            checksum = crc32(block, checksum)
-    return checksum

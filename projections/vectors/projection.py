@@ -1,6 +1,6 @@
 """The `vectors` projection: one vector for each passage, by the installed model. It holds no words."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -14,7 +14,7 @@ from lodemap.domain.log import Head
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.projections.database import SqlProjection
 from lodemap.projections.documents.shelf import Passage, Shelf, Weights
-from lodemap.projections.projection import Sources
+from lodemap.projections.projection import Projection, Row, Sources
 
 _SCHEMA = sql.MetaData()
 _VECTORS = sql.Table(
@@ -102,6 +102,10 @@ class Vectors(SqlProjection):
         self.db.commit()
         self._stored.update(rows)
         self._matrices.clear()
+
+    def rows(self, live: Projection) -> Iterator[Row]:
+        """None: vectors come from the model as passages are asked for, not from events."""
+        return iter(())
 
     def apply(self, recorded: Recorded) -> None:
         if isinstance(recorded.event, PayloadsErased):

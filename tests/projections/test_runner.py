@@ -8,6 +8,7 @@ from lodemap.domain.projects import ProjectRegistered
 from lodemap.ingest.log import EventLog
 from lodemap.projections import runner as running
 from lodemap.projections.database import SqlProjection
+from lodemap.projections.rebuilding import rebuild
 from lodemap.projections.runner import Runner
 
 NAMES = sql.Table("names", sql.MetaData(), sql.Column("name", sql.Text))
@@ -68,7 +69,7 @@ def test_a_strict_rebuild_stops_at_it_and_keeps_the_old_projection(log, runner):
     runner.strict = True
 
     with pytest.raises(LodemapError, match="event 2"):
-        runner.rebuild(Names)
+        rebuild(runner, [Names])
 
     assert runner.get(Names).all() == ["a", "b"]
 

@@ -1,0 +1,180 @@
+"""Tells events as people read them: who did what to which files, with the words that payloads still hold."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeVar, get_args
+
+import msgspec
+from msgspec import Struct
+
+from lodemap.domain import signals
+from lodemap.domain.anchors import Anchor
+from lodemap.domain.commits import CommitsRecorded
+from lodemap.domain.concepts import ConceptDecided, Decision, DecisionUndone
+from lodemap.domain.documents import Card, DocumentAdded, DocumentDeleted
+from lodemap.domain.errors import LogDamaged
+from lodemap.domain.events import Event, Recorded
+from lodemap.domain.explorations import Explored
+from lodemap.domain.log import LogReader
+from lodemap.domain.payloads import PayloadsErased
+from lodemap.domain.projects import CheckoutAdded, ProjectRegistered
+from lodemap.domain.scans import FilesScanned, ScanFinished
+from lodemap.domain.tasks import ContextGiven, TaskActed, TaskClosed, TaskStarted
+
+T = TypeVar("T")
+
+ERASED = "(erased)"
+_VERBS = {"secreted": "left", "reviewed": "reviewed", "cleansed": "removed"}
+
+
+class Told(Struct, frozen=True):
+    did: str
+    """A few words with a verb in the past tense."""
+    paths: tuple[str, ...] = ()
+    words: str = ""
+    """What was said: a prompt, a command, a message, the context."""
+    subject: str = ""
+    """The id of the signal, document or decision."""
+
+
+class Entry(Told, frozen=True, kw_only=True):
+    position: int
+    time: datetime
+    type: str
+    actor: str
+    task: str
+    id: str
+    project: str
+    origin: str
+    event: dict[str, Any]
+
+
+class Narrator:
+    """For one project's events, in any order."""
+
+    def __init__(self, log: LogReader, project: str) -> None:
+        self._log = log
+        self._project = project
+
+    def entry(self, recorded: Recorded, told: Told | None = None) -> Entry:
+        envelope, event = recorded.envelope, recorded.event
+        return Entry(
+            *msgspec.structs.astuple(told or self.tell(event)),
+            position=recorded.position,
+            time=envelope.time,
+            type=event.NAME,
+            actor=envelope.actor,
+            task=task_of(event),
+            id=envelope.id,
+            project=envelope.project,
+            origin=envelope.origin,
+            event=msgspec.to_builtins(event),
+        )
+
+    def payload(self, digest: str) -> bytes | None:
+        """A damaged payload must not hide the story around it."""
+        try:
+            return self._log.payload(digest)
+        except LogDamaged:
+            return None
+
+    def tell(self, event: Event) -> Told:
+        match event:
+            case TaskStarted():
+                return Told("started a task", words=self._text(event.prompt))
+            case TaskActed():
+                how = {None: "", True: " (passed)", False: " (failed)"}[event.ok]
+                how += " (inferred)" * event.inferred + f" (subagent {event.agent})" * bool(event.agent)
+                return Told(event.action + how, event.paths, self._text(event.detail))
+            case TaskClosed():
+                return Told(f"closed the task as {event.result}", words=self._text(event.summary))
+            case ContextGiven():
+                return Told("was given context", event.files, self._text(event.text))
+            case Explored():
+                paths = tuple(dict.fromkeys(path for path, _, _ in event.cited))
+                return Told("explored", paths, self._text(event.question))
+            case FilesScanned():
+                delta = event.read(self)
+                return Told("saw changes in", (*(entry.path for entry in delta.changed), *delta.removed))
+            case ScanFinished():
+                return Told("finished a scan", words=f"{event.branch} {event.head[:10]}".strip())
+            case CommitsRecorded():
+                commits = event.read(self)
+                words = commits[0].subject if len(commits) == 1 else ""
+                return Told(f"recorded {_counted(len(commits), 'commit')}", words=words)
+            case PayloadsErased():
+                return Told(f"erased {_counted(len(event.digests), 'payload')}", words=event.reason)
+            case ProjectRegistered():
+                return Told("registered the project", words=event.name)
+            case CheckoutAdded():
+                return Told("added a checkout", words=event.path)
+            case ConceptDecided():
+                return self._decision("decided to", event.decision, event.content)
+            case DecisionUndone():
+                made = self._beginnings.get(event.decision)
+                return self._decision(
+                    "undid", event.decision, made.content if isinstance(made, ConceptDecided) else ""
+                )
+            case DocumentAdded() | DocumentDeleted():
+                return self._document(event)
+        return (
+            self._signal(event)
+            if isinstance(event, signals.Change)
+            else Told(event.NAME.replace(".", " ").replace("_", " "))
+        )
+
+    def _signal(self, event: signals.Change) -> Told:
+        first = self._beginnings.get(event.signal)
+
+        def field(name: str) -> str:
+            return getattr(event, name, None) or getattr(first, name, None) or ""
+
+        note, anchor = self._read(field("note"), signals.Note), self._read(field("anchor"), Anchor)
+        verb = getattr(event, "verdict", None) or event.NAME.partition(".")[2]
+        paths = (anchor.path,) if anchor else ()
+        did = f"{_VERBS.get(verb, verb)} a {field('type')} signal"
+        return Told(did, paths, note.message if note else ERASED, event.signal)
+
+    def _decision(self, verb: str, key: str, content: str) -> Told:
+        made = self._read(content, Decision)
+        if made is None:
+            return Told(f"{verb} correct a concept", words=ERASED, subject=key)
+        named = (made.concept.name or made.concept.id, made.words, made.other.name if made.other else "")
+        paths = tuple(file.path for file in made.files or made.concept.files)
+        return Told(f"{verb} {made.action}", paths, " → ".join(filter(None, named)), key)
+
+    def _document(self, event: DocumentAdded | DocumentDeleted) -> Told:
+        card = self._read(event.card, Card) if isinstance(event, DocumentAdded) else None
+        did = "saved a document" if isinstance(event, DocumentAdded) else "deleted a document"
+        if card is None:
+            return Told(did, words=ERASED, subject=event.document)
+        return Told(did, (card.name, *card.described), card.metadata.title or "", event.document)
+
+    @cached_property
+    def _beginnings(self) -> dict[str, Event]:
+        """The event that made each signal and decision, for later ones that give only its id."""
+        kinds = (*get_args(signals.Change), ConceptDecided)
+        found: dict[str, Event] = {}
+        for event in (each.event for each in self._events([kind.NAME for kind in kinds])):
+            found.setdefault(getattr(event, "signal", None) or getattr(event, "decision", ""), event)
+        return found
+
+    def _events(self, names: list[str]) -> Iterator[Recorded]:
+        return self._log.read(project=self._project, names=names)
+
+    def _text(self, digest: str) -> str:
+        content = self.payload(digest) if digest else b""
+        return ERASED if content is None else content.decode(errors="replace")
+
+    def _read(self, digest: str, kind: type[T]) -> T | None:
+        content = self.payload(digest) if digest else None
+        return msgspec.json.decode(content, type=kind) if content else None
+
+
+def task_of(event: Event) -> str:
+    return getattr(event, "task", "")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)

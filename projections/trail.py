@@ -1,0 +1,87 @@
+"""Finds a project's events by type, task, actor, file and time, from the newest back."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from lodemap.domain.commits import CommitsRecorded
+from lodemap.domain.events import Event, Recorded
+from lodemap.domain.log import LogReader
+from lodemap.domain.scans import FilesScanned
+from lodemap.projections.story import Entry, Narrator, Told, task_of
+
+MOST_PATHS = 50
+_WINDOW = 5000
+_NAMED_COMMITS = 10
+
+
+class Sieve(Struct, frozen=True, kw_only=True):
+    """An event must pass every field that is set."""
+
+    types: Collection[str] | None = None
+    tasks: Collection[str] | None = None
+    actor: str = ""
+    path: str | None = None
+    """A file, or a folder with a `/` at its end. It is followed back through renames."""
+    subject: str = ""
+    after: int = 0
+    until: int | None = None
+    earliest: datetime | None = None
+    latest: datetime | None = None
+
+    def passes(self, recorded: Recorded) -> bool:
+        envelope = recorded.envelope
+        return (
+            (self.types is None or envelope.event.NAME in self.types)
+            and (self.tasks is None or task_of(envelope.event) in self.tasks)
+            and self.actor in ("", envelope.actor)
+            and (self.earliest or envelope.time) <= envelope.time <= (self.latest or envelope.time)
+        )
+
+
+def trail(log: LogReader, project: str, sieve: Sieve) -> Iterator[Entry]:
+    narrator = Narrator(log, project)
+    places = set() if sieve.path is None else {sieve.path}
+    names = sieve.types and ({*sieve.types, FilesScanned.NAME} if places else sieve.types)
+    for recorded in _backwards(log, project, names, sieve):
+        event = recorded.event
+        if sieve.passes(recorded):
+            told = _about(narrator, event, places) if places else narrator.tell(event)
+            if told and told.subject.startswith(sieve.subject):
+                if (more := len(told.paths) - MOST_PATHS) > 0:
+                    told = replace(
+                        told, paths=told.paths[:MOST_PATHS], words=told.words or f"and {more:,} more"
+                    )
+                yield narrator.entry(recorded, told)
+        if places and isinstance(event, FilesScanned):
+            places.update([old for old, new in event.read(narrator).renamed if _is_in(new, places)])
+
+
+def _backwards(
+    log: LogReader, project: str, names: Collection[str] | None, sieve: Sieve
+) -> Iterator[Recorded]:
+    end, size = log.head(project).position, 100
+    end = end if sieve.until is None else min(end, sieve.until)
+    while end > sieve.after:
+        start = max(sieve.after, end - size)
+        yield from reversed(list(log.read(after=start, until=end, project=project, names=names)))
+        end, size = start, min(2 * size, _WINDOW)
+
+
+def _about(narrator: Narrator, event: Event, places: Collection[str]) -> Told | None:
+    """The part of an event that concerns these places, if any does."""
+    if isinstance(event, CommitsRecorded):
+        commits = [c for c in event.read(narrator) if any(_is_in(path, places) for path in c.files)]
+        commits.sort(key=lambda commit: -commit.time)
+        lines = [f"{commit.id[:10]} {commit.subject}" for commit in commits[:_NAMED_COMMITS]]
+        lines += [f"and {len(commits) - _NAMED_COMMITS:,} more"] * (len(commits) > _NAMED_COMMITS)
+        return Told("recorded commits", words="\n".join(lines)) if commits else None
+    told = narrator.tell(event)
+    paths = tuple(path for path in told.paths if _is_in(path, places))
+    return replace(told, paths=paths) if paths else None
+
+
+def _is_in(path: str, places: Collection[str]) -> bool:
+    return path in places or any(p == "./" or (p.endswith("/") and path.startswith(p)) for p in places)
