@@ -14,20 +14,23 @@ from typing import TypeVar
 from filelock import FileLock, Timeout
 from msgspec import Struct, field
 
+from lodemap.cli.checkouts import served_checkout
 from lodemap.cli.home import create_home
 from lodemap.cli.resident.client import tell
 from lodemap.cli.settings import read_settings
 from lodemap.cli.side_effects import record_side_effects
 from lodemap.cli.signals.setbacks import propose_dangers
+from lodemap.domain.access import Caller
 from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
 from lodemap.domain.moments import parse_moment
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
 from lodemap.domain.scans import ScanReport
-from lodemap.ingest.log import EventLog
+from lodemap.ingest.log.opening import database_url, open_log
 from lodemap.ingest.projects import Projects
 from lodemap.ingest.scan import Scanner
 from lodemap.ingest.tasks.intake import Current, Intake
+from lodemap.ingest.tokens import Tokens
 from lodemap.projections.past import Past
 from lodemap.projections.runner import Runner
 
@@ -48,9 +51,10 @@ class Application:
         self._pasts: dict[str, Past] = {}
         with ExitStack() as resources:
             resources.callback(_lock(home, reporter or Silent(), resident).release)
-            self.log = EventLog.open(home / "log.db")
+            self.log = open_log(home)
             resources.callback(self.log.close)
             self.projects = Projects(self.log)
+            self.tokens = Tokens(self.log)
             self.intake = Intake(self.log, home, self.hooked_checkout)
             self.scanner = Scanner(self.log, home / "projections" / "scans")
             resources.callback(self.scanner.close)
@@ -58,6 +62,8 @@ class Application:
 
     def scan(self, checkout: Checkout, reporter: Reporter, *, full: bool = False) -> ScanReport:
         """Take in what changed on disk: in this checkout, and by other checkouts having vanished."""
+        if not checkout.on_disk:
+            return ScanReport()
         for vanished in self.projects.drop_vanished():
             self.scanner.forget(vanished)
         return self.scanner.scan(checkout, full=full, reporter=reporter)
@@ -134,12 +140,28 @@ class Request(Struct, frozen=True):
     """Whether the caller has stopped waiting. Work that costs money asks."""
     as_of: str | None = None
     """A time or a position in the log, whose state is to answer. Only for operations that read."""
+    caller: Caller | None = None
+    """Who asks, if it is over HTTP. `project` is then a name or an id, never a path."""
+    checkout_id: str | None = None
+    """Which of the project's checkouts such a caller means."""
+
+    @property
+    def has_token(self) -> bool:
+        """Whether `actor` is a token's, which nothing that the caller says may replace."""
+        return bool(self.caller and self.caller.token)
 
     def checkout(self) -> Checkout:
         """Resolved on each call, and registered on first use."""
+        if self.caller or (database_url() and self._names_no_folder()):
+            project = self.app.projects.called(self.project or "", self.caller.may if self.caller else bool)
+            runner = self.app.runner(project.id, self.reporter)
+            return served_checkout(self.app.projects, project, runner, self.checkout_id)
         if self.project is None:
             return self.app.projects.locate(self.folder)
         return self.app.projects.find(self.project, self.folder)
+
+    def _names_no_folder(self) -> bool:
+        return any(self.project in (p.name, p.id) and not p.checkouts for p in self.app.projects.list())
 
     def take_in(self, *, settling: bool = True) -> int:
         """Drain the spool, and rescan where a task has stopped. Returns how many events the spool gave."""

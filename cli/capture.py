@@ -6,9 +6,11 @@ from lodemap.cli.home import home_folder
 from lodemap.cli.resident import client
 
 
-def capture(arguments: list[str], folder: str, deadline: float | None = None) -> tuple[int, str, str]:
+def capture(
+    arguments: list[str], folder: str, deadline: float | None = None, stdin: str = ""
+) -> tuple[int, str, str]:
     """The exit status, output and errors. Raises `client.Died`, or `TimeoutError` past the deadline."""
-    streams = io.StringIO(), io.StringIO(), io.StringIO()
+    streams = io.StringIO(stdin), io.StringIO(), io.StringIO()
     status = None
     if client.wanted():
         try:

@@ -10,7 +10,7 @@ from lodemap.cli.resident import client
 from lodemap.cli.resident.wire import LOG
 
 # These run in the caller's process: they last, or must work whatever state the resident is in.
-_LOCAL = frozenset({"resident", "watch", "hook", "integration", "mcp", "--version"})
+_LOCAL = frozenset({"resident", "watch", "hook", "integration", "mcp", "serve", "--version"})
 # These only read, so running one again after a crash can double nothing.
 _REPEATABLE = frozenset(
     {

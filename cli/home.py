@@ -4,7 +4,11 @@ import os
 
 
 def home_folder() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("LODEMAP_HOME") or "~/.lodemap"))
+    home = os.path.abspath(os.path.expanduser(os.environ.get("LODEMAP_HOME") or "~/.lodemap"))
+    # What hooks spooled for someone's own log must never reach a shared one.
+    if os.environ.get("LODEMAP_DATABASE_URL", "").strip() and os.path.exists(os.path.join(home, "log.db")):
+        return os.path.join(home, "server")
+    return home
 
 
 def create_home(home: str) -> None:

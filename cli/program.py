@@ -19,6 +19,7 @@ from lodemap.domain.errors import InvalidInput, LodemapError
 
 # Each command is the attribute `<name>_command` of a module in `commands/`, imported when it is used.
 COMMANDS = {
+    "answer": "serve",
     "audit": "audit",
     "benchmark": "benchmark",
     "brief": "hook",
@@ -48,10 +49,12 @@ COMMANDS = {
     "review": "concepts",
     "scan": "scan",
     "secrete": "signals",
+    "serve": "serve",
     "signal": "signals",
     "sniff": "signals",
     "status": "status",
     "task": "tasks",
+    "token": "tokens",
     "watch": "watch",
 }
 

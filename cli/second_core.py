@@ -13,7 +13,7 @@ from pathlib import Path
 
 from lodemap.domain.log import Head
 from lodemap.domain.projects import Checkout
-from lodemap.ingest.log import EventLog
+from lodemap.ingest.log.opening import open_log
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 from lodemap.projections.text.index import TextIndex
@@ -33,7 +33,7 @@ def build_side_by_side(home: Path, runner: Runner, checkout: Checkout) -> None:
 
     head, scratch = tables.checkpoint(), home / "projections" / checkout.project / "second-core"
     shutil.rmtree(scratch, ignore_errors=True)
-    arguments = [home / "log.db", checkout.project, scratch, head.position, head.hash]
+    arguments = [home, checkout.project, scratch, head.position, head.hash]
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, *map(str, arguments)],
         stdin=subprocess.PIPE,
@@ -54,10 +54,10 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _build(log_file: str, project: str, scratch: str, position: str, chain: str) -> None:
+def _build(home: str, project: str, scratch: str, position: str, chain: str) -> None:
     gc.disable()
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    with EventLog.open(Path(log_file)) as log:
+    with open_log(Path(home)) as log:
         runner = Runner(log, project, Path(scratch), until=Head(int(position), chain))
         runner.strict = True  # Any trouble is left for the parent to meet and report.
         runner.get(TextIndex)

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from lodemap.domain import (
+    access,
     commits,
     concepts,
     documents,
@@ -20,6 +21,7 @@ from lodemap.domain.errors import LogTooNew
 from lodemap.domain.events import Event
 
 _SUBJECTS = (
+    access,
     commits,
     concepts,
     documents,

@@ -28,3 +28,15 @@ class LogTooNew(LodemapError):
 
 class ProjectionDamaged(LodemapError):
     """A projection's files cannot be trusted; rebuilding it from the log mends that."""
+
+
+class LogUnavailable(LodemapError):
+    """The log's database cannot be reached just now."""
+
+
+class Unauthorised(LodemapError):
+    """The caller showed no token that works."""
+
+
+class Forbidden(LodemapError):
+    """The caller's role does not allow it."""

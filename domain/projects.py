@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lodemap.domain.events import Event
+from lodemap.domain.paths import storable
 
 
 class Checkout(Struct, frozen=True):
@@ -15,6 +16,12 @@ class Checkout(Struct, frozen=True):
     name: str
     """The project's name."""
     root: Path
+    on_disk: bool = True
+    """False for one that only the log knows, as on a server. Its `root` then names nothing."""
+
+    @property
+    def shown_root(self) -> str:
+        return storable(str(self.root)) if self.on_disk else ""
 
 
 class Project(Struct, frozen=True):

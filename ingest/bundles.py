@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -13,11 +14,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lodemap.domain.concepts import slug
-from lodemap.domain.documents import LARGEST_DOCUMENT, Card, Metadata, chunks_of
+from lodemap.domain.documents import LARGEST_DOCUMENT, Card, DocumentAdded, Metadata, chunks_of, document_id
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.files import FileEntry
 from lodemap.domain.paths import storable
 from lodemap.domain.redaction import redact
+from lodemap.ingest.payloads import Payload
 
 _FIELDS = (
     "Its fields are title, summary, tags, files, entities [{name, type, description}] "
@@ -32,33 +34,67 @@ class Bundle(Struct, frozen=True):
     text: str
     source: str
 
+    def saved(self, at: datetime) -> tuple[DocumentAdded, list[Payload]]:
+        contents = msgspec.json.encode(self.card), self.text.encode(), self.source.encode()
+        payloads = [Payload.salted(content) for content in contents if content]
+        return DocumentAdded(document_id(self.card.name), at, *(each.digest for each in payloads)), payloads
+
 
 def read_bundle(
-    root: Path, file: Path, source: Path | None, metadata: Path | None, files: Mapping[str, FileEntry]
+    root: Path,
+    file: Path,
+    source: Path | None,
+    metadata: Path | None,
+    files: Mapping[str, FileEntry],
+    *,
+    translate: Callable[[str], str | bytes] = str,
 ) -> Bundle:
-    """A folder stands for its `document.md`, with its `source.md` and `metadata.json` if it has them."""
+    """A folder stands for its `document.md`, with its `source.md` and `metadata.json` if it has them.
+
+    `translate` turns another tool's metadata into ours.
+    """
     if os.path.isdir(_inside(root, file)):
         source = source or next(file.glob("source.md"), None)
         metadata = metadata or next(file.glob("metadata.json"), None)
         file /= "document.md"
-    name, text = _name(root, file), redact(_read(root, file))
+    return bundle_of(
+        _name(root, file),
+        _read(root, file),
+        _read(root, source) if source else "",
+        (metadata.name, _read(root, metadata)) if metadata else None,
+        files,
+        tuple(_name(root, each) for each in (source, metadata) if each),
+        translate,
+    )
+
+
+def bundle_of(
+    name: str,
+    text: str,
+    source: str,
+    metadata: tuple[str, str] | None,
+    files: Mapping[str, FileEntry],
+    others: tuple[str, ...] = (),
+    translate: Callable[[str], str | bytes] = str,
+) -> Bundle:
+    """From what was already read. `metadata` is what to call it in an error, and its JSON."""
+    text = redact(text)
     given, body = _front_matter(text)
     if not body.strip():
         raise InvalidInput(f"{name} is empty.", "Write the document first.")
     if metadata:
-        given = _metadata(metadata.name, _read(root, metadata), files)
+        given = _metadata(*metadata, files, translate)
     if not given.title:
         first = next((chunk.heading for chunk in chunks_of(body[:5000]) if chunk.heading), "")
         given = replace(
-            given, title=first.partition(" > ")[0] or storable(file.stem)[:200].strip() or name[-200:]
+            given, title=first.partition(" > ")[0] or Path(name).stem[:200].strip() or name[-200:]
         )
     named = [word.rstrip(".") for word in dict.fromkeys(_PATH.findall(text)) if "." in word or "/" in word]
     beside = [Path(os.path.normpath(Path(name).parent / word)).as_posix() for word in named]
     ends = [end for each in given.relationships for end in (each.source, each.target)]
     paths = [*given.files, *(entity.name for entity in given.entities), *ends, *named, *beside]
     described = {path: files[path].blob for path in paths if path in files and path != name}
-    others = tuple(_name(root, each) for each in (source, metadata) if each)
-    return Bundle(Card(name, given, described, others), text, redact(_read(root, source)) if source else "")
+    return Bundle(Card(name, given, described, others), text, redact(source))
 
 
 def _name(root: Path, file: Path) -> str:
@@ -106,12 +142,14 @@ def _front_matter(text: str) -> tuple[Metadata, str]:
     return Metadata(), text
 
 
-def _metadata(name: str, text: str, files: Mapping[str, FileEntry]) -> Metadata:
+def _metadata(
+    name: str, text: str, files: Mapping[str, FileEntry], translate: Callable[[str], str | bytes]
+) -> Metadata:
     def refuse(problem: str) -> InvalidInput:
         return InvalidInput(f"The metadata in {name} is invalid: {problem}.", _FIELDS)
 
     try:
-        given = msgspec.json.decode(text, type=Metadata)
+        given = msgspec.json.decode(translate(text), type=Metadata)
         given = msgspec.convert(_redacted(msgspec.to_builtins(given)), Metadata)
     except (msgspec.DecodeError, RecursionError) as error:
         raise refuse(str(error).replace("$.", "")) from None

@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from lodemap.domain.errors import InvalidInput, NotFound
+from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
 from lodemap.domain.events import Event
 from lodemap.domain.paths import native, storable
 from lodemap.domain.projects import (
@@ -93,6 +93,37 @@ class Projects:
                 )
             here = self._root_of(folder, False) if os.path.exists(folder) else None
             return self.locate(next((c.root for c in present if c.root == here), present[0].root))
+
+    def called(self, name: str, is_visible: Callable[[str], bool] = bool) -> Project:
+        """By its name or id, never by a path. One that is not visible is as if it did not exist."""
+        project = self._named(name)
+        if project is None or not is_visible(project.id):
+            raise NotFound(
+                f"There is no project called '{storable(name[:100])}' that you may read.",
+                "`lodemap project list`, or /api/v1/projects on a server, shows the projects.",
+            )
+        return project
+
+    def register(
+        self, name: str, project: str = "", marks: Sequence[str] = (), actor: str = "lodemap"
+    ) -> Project:
+        """A project with no folder here. With an id that is already known, it only learns the marks."""
+        project = project or uuid.uuid4().hex[:16]
+
+        def decision() -> _Decision:
+            events: list[Event] = []
+            if project not in self._names:
+                if name in (*self._names, *self._names.values()) or project in self._names.values():
+                    raise LodemapError(f"Another project is already called {name}.", "Choose another name.")
+                events.append(ProjectRegistered(name))
+            if new := tuple(mark for mark in marks if mark not in self._marks.get(project, ())):
+                events.append(ProjectIdentified(new))
+            return [(project, event) for event in events]
+
+        with self._lock:
+            self._catch_up()
+            self._decide(decision, actor)
+            return self.called(project)
 
     def list(self) -> Sequence[Project]:
         """Every project by name, with its checkouts, the oldest first."""
@@ -196,10 +227,10 @@ class Projects:
             name = f"{base}-{count}"
         return name
 
-    def _decide(self, decision: Callable[[], _Decision]) -> None:
+    def _decide(self, decision: Callable[[], _Decision], actor: str = "lodemap") -> None:
         """Append what is decided, deciding again if another process changed the list meanwhile."""
         while events := decision():
-            envelopes = [self._log.envelope(project, event) for project, event in events]
+            envelopes = [self._log.envelope(project, event, actor) for project, event in events]
             try:
                 self._log.append(envelopes, only_if=Unchanged(_NAMES, self._position))
                 return

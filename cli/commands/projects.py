@@ -61,3 +61,10 @@ def _listed(answer: ProjectsAnswer) -> str:
         for number, place in enumerate(places or ["(no folder)"]):
             lines.append(f"{'' if number else project.name:<{width}}  {place}")
     return "\n".join(lines) or "No projects yet. Run `lodemap init` in one."
+
+
+@project_command.command("which", hidden=True)
+@with_call
+def which_command(call: Call) -> None:
+    """Name the project that other commands would use here."""
+    call.show({"name": call.request.checkout().name}, lambda answer: answer["name"])

@@ -19,7 +19,7 @@ def status_command(call: Call, everything: bool) -> None:
 def _words(answer: StatusAnswer, everything: bool) -> str:
     history = f"{answer.branch or 'detached'} at {answer.head[:10]}, {answer.commits:,} recorded"
     rows = {
-        "Project": f"{answer.project} ({answer.root})",
+        "Project": f"{answer.project} ({answer.root or 'no folder here'})",
         "Commits": history if answer.head else "none",
         "Files": f"{answer.files:,}",
         "Roles": _counts(answer.roles),

@@ -27,4 +27,6 @@ def record_exploration(
     event = Explored(
         asked.digest, source, cited, model, usage.prompt_tokens, usage.completion_tokens, fell_back
     )
+    if request.as_of or (request.caller and not request.caller.may(checkout.project, "writer")):
+        return  # It would shape later answers, which is not for a reader to do.
     request.app.log.record(checkout.project, [event], [asked], request.actor)

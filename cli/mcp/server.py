@@ -3,6 +3,7 @@
 import json
 import os
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
@@ -32,7 +33,7 @@ def serve(folder: str) -> None:
     anyio.run(run)
 
 
-def listed_tools() -> list[types.Tool]:
+def listed_tools(tools: Sequence[Tool] = TOOLS) -> list[types.Tool]:
     return [
         types.Tool(
             name=tool.name,
@@ -40,8 +41,15 @@ def listed_tools() -> list[types.Tool]:
             input_schema=tool.schema(),
             annotations=types.ToolAnnotations(read_only_hint=True) if tool.read_only else None,
         )
-        for tool in TOOLS
+        for tool in tools
     ]
+
+
+def named_tool(name: str, tools: Sequence[Tool] = TOOLS) -> Tool:
+    tool = next((each for each in tools if each.name == name), None)
+    if tool is None:
+        raise MCPError(types.INVALID_PARAMS, f"No such tool. There are {', '.join(t.name for t in tools)}.")
+    return tool
 
 
 def build_server(folder: str) -> Server[Any]:
@@ -53,11 +61,7 @@ def build_server(folder: str) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        tool = next((each for each in TOOLS if each.name == params.name), None)
-        if tool is None:
-            raise MCPError(
-                types.INVALID_PARAMS, f"No such tool. There are {', '.join(t.name for t in TOOLS)}."
-            )
+        tool = named_tool(params.name)
         place = await _client_folder(context, folder)
         return await anyio.to_thread.run_sync(
             _call, tool, params.arguments or {}, place, abandon_on_cancel=True
@@ -94,7 +98,7 @@ def _call(tool: Tool, arguments: dict[str, Any], folder: str) -> types.CallToolR
             notes.append("Lodemap's resident ended in the middle of this call, and was started again.")
             status, out, errors = capture(line, folder)
     except LodemapError as error:
-        return _failure(f"Error: {error.message}\nHint: {error.hint}")
+        return failed(error)
     except Died:
         return _failure(
             "Error: Lodemap's resident ended in the middle of this call.\nHint: Run `lodemap doctor`."
@@ -102,7 +106,11 @@ def _call(tool: Tool, arguments: dict[str, Any], folder: str) -> types.CallToolR
     # A check that finds something exits 1, but has answered.
     if status and not out.startswith("{"):
         return _failure(errors[max(0, errors.find("Error: ")) :].strip() or out)
-    answer = tool.trimmed(json.loads(out))
+    return result_of(tool, json.loads(out), notes)
+
+
+def result_of(tool: Tool, whole: dict[str, Any], notes: list[str]) -> types.CallToolResult:
+    answer = tool.trimmed(whole)
     # A client shows its model one form or the other, so neither repeats the other within itself.
     words = answer.pop("text", None)
     if notes:
@@ -111,6 +119,10 @@ def _call(tool: Tool, arguments: dict[str, Any], folder: str) -> types.CallToolR
     if words:
         text = "\n".join([*notes, fenced(words, f"the {tool.name} tool")])
     return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=answer)
+
+
+def failed(error: LodemapError) -> types.CallToolResult:
+    return _failure(f"Error: {error.message}\nHint: {error.hint}")
 
 
 def _failure(message: str) -> types.CallToolResult:

@@ -84,6 +84,8 @@ class CorrectionsAnswer(Struct):
 class ReviewAnswer(Struct):
     items: list[ReviewItem]
     total: int
+    corrections: list[Correction] = []
+    """What a verdict recorded. Removing them undoes it."""
 
 
 def list_concepts(request: Request) -> ConceptsAnswer:
@@ -224,16 +226,16 @@ def review(request: Request, names: Sequence[str], *, accept: bool) -> ReviewAns
     waiting = {each.id: each for each in list_review(request).items}
     chosen = {key: waiting[key] for key in (_one(name, list(waiting), "review") for name in names)}
 
-    def decide(runner: Runner, checkout: Checkout) -> None:
+    def decide(runner: Runner, checkout: Checkout) -> CorrectionsAnswer:
         found = [each for each in pending(runner.get(Concepts), checkout.id) if each.item.id in chosen]
-        record_decisions(
+        return record_decisions(
             request, runner, checkout, [each.accept if accept else each.reject for each in found]
         )
 
-    request.ask(decide)
+    made = request.ask(decide)
     if marks := [key for key, each in chosen.items() if each.kind == "signal"]:
         signals.review(request, marks, "accepted" if accept else "rejected")
-    return ReviewAnswer(list(chosen.values()), len(chosen))
+    return ReviewAnswer(list(chosen.values()), len(chosen), made.corrections)
 
 
 def _one(name: str, keys: Sequence[str], command: str) -> str:

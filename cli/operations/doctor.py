@@ -13,6 +13,7 @@ from lodemap.cli.operations.repair import repair
 from lodemap.domain.errors import LodemapError
 from lodemap.ingest.extractors.registry import missing_extras, registry
 from lodemap.ingest.git import git_program
+from lodemap.ingest.log.opening import database_url
 from lodemap.ingest.reading import Content
 from lodemap.ingest.scan.workers import Workers
 from lodemap.projections.registry import PROJECTIONS
@@ -104,7 +105,8 @@ def _log(connect: Connect) -> Finding:
 
 def _projects(connect: Connect) -> Finding:
     projects = connect().app.projects.list()
-    if lost := [p.name for p in projects if not any(os.path.isdir(c.root) for c in p.checkouts)]:
+    expected = [p for p in projects if p.checkouts or not database_url()]  # A server needs no folders.
+    if lost := [p.name for p in expected if not any(os.path.isdir(c.root) for c in p.checkouts)]:
         return Finding(
             "warning",
             f"No folder is left of {', '.join(lost)}.",

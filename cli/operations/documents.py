@@ -4,18 +4,17 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct, structs
 
 from lodemap.cli.application import Request
 from lodemap.cli.memory.indexing import MODELS, catch_up, shelves
 from lodemap.cli.memory.scanned_copies import scanned_copies
+from lodemap.cli.memory.sent import Sent, sent_bundle
 from lodemap.cli.operations.context import checked_text
 from lodemap.cli.operations.impact import spellings
 from lodemap.cli.operations.vault import refresh_vaults
 from lodemap.domain.concepts import is_named_in
 from lodemap.domain.documents import (
-    DocumentAdded,
     DocumentDeleted,
     Entity,
     Relationship,
@@ -27,7 +26,6 @@ from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.bundles import Bundle, read_bundle
 from lodemap.ingest.models.embedding import embed, installed
-from lodemap.ingest.payloads import Payload
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.documents.projection import Document, Documents, DocumentSummary
 from lodemap.projections.documents.recall import Group, Mode, Result, blended, rank, walk
@@ -83,7 +81,9 @@ class RecallAnswer(Struct):
     note: str
 
 
-def validate(request: Request, file: str, source: str | None = None, metadata: str | None = None) -> Checked:
+def validate(
+    request: Request, file: str | Sent, source: str | None = None, metadata: str | None = None
+) -> Checked:
     return request.ask(
         lambda runner, checkout: _check(runner, _bundle(request, runner, checkout, file, source, metadata))
     )
@@ -91,7 +91,7 @@ def validate(request: Request, file: str, source: str | None = None, metadata: s
 
 def add(
     request: Request,
-    file: str,
+    file: str | Sent,
     source: str | None = None,
     metadata: str | None = None,
     *,
@@ -104,10 +104,7 @@ def add(
             raise LodemapError(
                 f"{checked.name} is already saved, as {checked.id}.", "Pass --replace to replace it."
             )
-        contents = msgspec.json.encode(bundle.card), bundle.text.encode(), bundle.source.encode()
-        payloads = [Payload.salted(content) for content in contents if content]
-        at = runner.get(Documents).next_time(checked.id, datetime.now(UTC))
-        event = DocumentAdded(checked.id, at, *(payload.digest for payload in payloads))
+        event, payloads = bundle.saved(runner.get(Documents).next_time(checked.id, datetime.now(UTC)))
         request.app.log.record(checkout.project, [event], payloads, request.actor)
         return checked
 
@@ -244,8 +241,16 @@ def _try_catching_up(request: Request, checkout: Checkout) -> None:
 
 
 def _bundle(
-    request: Request, runner: Runner, checkout: Checkout, file: str, source: str | None, metadata: str | None
+    request: Request,
+    runner: Runner,
+    checkout: Checkout,
+    file: str | Sent,
+    source: str | None,
+    metadata: str | None,
 ) -> Bundle:
+    if isinstance(file, Sent):
+        return sent_bundle(file, runner, checkout)
+
     def place(typed: str) -> Path:
         inside = [checkout.root / path for path in spellings(checkout.root, request.folder, typed)]
         return next(filter(os.path.lexists, [request.folder / typed, *inside]), request.folder / typed)

@@ -64,7 +64,7 @@ def explore(
         )
     checkout = request.checkout()
     mapped = request.ask(
-        lambda runner, _: [answer_part(runner, checkout.id, p, settings.citations) for p in parts]
+        lambda runner, at: [answer_part(runner, at.id, p, settings.citations) for p in parts]
     )
     mapped = [[replace(each, part=number) for each in cited] for number, cited in enumerate(mapped, 1)]
     runner = request.app.runner(checkout.project, request.reporter)

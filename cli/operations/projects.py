@@ -1,11 +1,13 @@
 """Add, list and remove projects."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
 from lodemap.cli.application import Request
+from lodemap.domain.access import OWNER
 from lodemap.domain.paths import storable
 from lodemap.domain.projects import Project
 
@@ -37,8 +39,18 @@ def add_project(request: Request, path: str = ".") -> ProjectAnswer:
     return ProjectAnswer(next(_summary(each) for each in projects.list() if each.id == checkout.project))
 
 
+def register_project(
+    request: Request, name: str, project: str = "", marks: Sequence[str] = ()
+) -> ProjectAnswer:
+    """One that has no folder on this machine."""
+    return ProjectAnswer(_summary(request.app.projects.register(name, project, marks, request.actor)))
+
+
 def list_projects(request: Request) -> ProjectsAnswer:
-    return ProjectsAnswer([_summary(project) for project in request.app.projects.list()])
+    caller = request.caller or OWNER
+    return ProjectsAnswer(
+        [_summary(project) for project in request.app.projects.list() if caller.may(project.id)]
+    )
 
 
 def remove_project(request: Request, name_or_path: str) -> ProjectAnswer:

@@ -5,7 +5,6 @@ from time import monotonic
 from msgspec import structs
 
 from lodemap.cli.application import Request
-from lodemap.domain.paths import storable
 from lodemap.domain.scans import ScanReport
 from lodemap.projections.registry import PROJECTIONS
 
@@ -24,7 +23,7 @@ def scan(request: Request, *, full: bool = False) -> ScanAnswer:
     return ScanAnswer(
         **structs.asdict(report),
         project=checkout.name,
-        root=storable(str(checkout.root)),
+        root=checkout.shown_root,
         seconds=round(monotonic() - started, 3),
     )
 

@@ -15,7 +15,6 @@ from lodemap.cli.signals.marks import take_marks
 from lodemap.cli.signals.places import place_of
 from lodemap.domain.anchors import Place
 from lodemap.domain.errors import InvalidInput, NotFound
-from lodemap.domain.paths import storable
 from lodemap.domain.redaction import keepable
 from lodemap.domain.signals import (
     COLOURS,
@@ -76,7 +75,7 @@ def secrete(
         signal = uuid.uuid4().hex[:12]
         desk.changes.append(SignalSecreted(signal, desk.now, kind, note, anchor, strength, decay, during))
 
-    return _change(replace(request, actor="agent") if by_agent else request, decide)
+    return _change(replace(request, actor="agent") if by_agent and not request.has_token else request, decide)
 
 
 def sniff(
@@ -233,7 +232,7 @@ def _change(request: Request, decide: Callable[[Desk], None]) -> SignalsAnswer:
 
 
 def _answer(request: Request, view: View, signals: list[Signal]) -> SignalsAnswer:
-    return SignalsAnswer(signals, storable(str(view.checkout.root)), _types(request))
+    return SignalsAnswer(signals, view.checkout.shown_root, _types(request))
 
 
 def _within(view: View, place: Place, recursive: bool, *, near: bool = False) -> list[Pin]:
@@ -319,6 +318,8 @@ def _author(view: View, request: Request, named: str, by_agent: bool) -> tuple[s
         found = [task for task in running if task.session.partition(":")[2] in sessions]
         found = found or [task for task in running if task.checkout == view.checkout.id]
     task = found[0] if len(found) == 1 else None
+    if request.has_token:
+        return request.actor, task.id if task and (named or task.actor == request.actor) else ""
     if by_agent:
         return (task.actor, task.id) if task else ("agent", "")
     git = Git.of(view.checkout.root)

@@ -5,8 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from lodemap.cli.application import Request
-from lodemap.domain.log import LogReader
-from lodemap.domain.paths import storable
+from lodemap.domain.log import Head, LogReader
 from lodemap.domain.projects import Checkout
 from lodemap.projections.projection import Projection
 from lodemap.projections.registry import PROJECTIONS
@@ -43,6 +42,8 @@ class StatusAnswer(Struct):
     languages: dict[str, int]
     skipped: list[Skipped]
     projections: list[ProjectionStatus]
+    chain: Head
+    """The log's last event."""
 
 
 def status(request: Request) -> StatusAnswer:
@@ -52,15 +53,17 @@ def status(request: Request) -> StatusAnswer:
         tables = runner.get(Tables)
         state = tables.state(checkout.id)
         entries = [entry for _, entry in sorted(tables.files(checkout.id).items())]
+        chain = runner.until or log.head()
         return StatusAnswer(
             project=checkout.name,
             project_id=checkout.project,
-            root=storable(str(checkout.root)),
+            root=checkout.shown_root,
             head=state.head,
             branch=state.branch,
             files=len(entries),
             commits=len(tables.history(checkout.id)),
-            events=log.head().position,
+            events=chain.position,
+            chain=chain,
             roles=dict(Counter(entry.role.value for entry in entries).most_common()),
             languages=dict(Counter(entry.language for entry in entries if entry.language).most_common()),
             skipped=[Skipped(e.path, e.problem, bool(e.text)) for e in entries if e.problem],
@@ -73,5 +76,6 @@ def status(request: Request) -> StatusAnswer:
 def _progress(log: LogReader, runner: Runner, project: str, kind: type[Projection]) -> ProjectionStatus:
     label = runner.label(kind)
     names = [event.NAME for event in kind.EVENTS]
-    lag = sum(1 for _ in log.read(after=label.position if label else 0, project=project, names=names))
+    after, until = label.position if label else 0, runner.head().position
+    lag = sum(1 for _ in log.read(after=after, until=until, project=project, names=names))
     return ProjectionStatus(kind.NAME, label is not None, lag, len(label.set_aside) if label else 0)

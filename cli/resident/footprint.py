@@ -4,6 +4,7 @@ import os
 import sys
 import sysconfig
 import threading
+from collections.abc import Mapping
 from pathlib import Path
 
 
@@ -36,6 +37,12 @@ class Footprint:
     def _note(self, file: str) -> None:
         if file not in self._seen:
             self._seen[file] = _stat(file, "st_mtime_ns")
+
+
+def is_our_log(environment: Mapping[str, str]) -> bool:
+    """Whether a client with this environment means the log that this process would open."""
+    ours, theirs = (each.get("LODEMAP_DATABASE_URL", "").strip() for each in (os.environ, environment))
+    return ours == theirs
 
 
 def _stat(file: str | Path, field: str) -> int:

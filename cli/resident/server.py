@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from lodemap.cli.resident.endpoint import Endpoint
-from lodemap.cli.resident.footprint import Footprint
+from lodemap.cli.resident.footprint import Footprint, is_our_log
 from lodemap.cli.resident.wire import INSTALLATION, LOG, Channel
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Resident:
                     self.leave()
                 projects = self._service.loaded_projects() if self._service else []
                 channel.send({"pid": os.getpid(), "started": self._started, "projects": projects})
-            elif details[0] != INSTALLATION or self._footprint.changed():
+            elif details[0] != INSTALLATION or self._footprint.changed() or not is_our_log(details[3]):
                 self.leave()
             elif not self._leaving.is_set():
                 service = self._prepare()

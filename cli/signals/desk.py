@@ -80,6 +80,8 @@ class Desk(View):
         return self._payloads[-1].digest
 
     def anchor(self, place: Place) -> str:
+        if self.board.is_unmapped:
+            return self.store(Anchor(place.path, symbol=place.symbol, start=place.start, end=place.end))
         return self.store(anchor_at(self.board.terrain, place))
 
     def record(self, home: Path, actor: str) -> list[str]:

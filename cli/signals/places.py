@@ -9,7 +9,7 @@ from lodemap.cli.operations.impact import spellings
 from lodemap.cli.signals.desk import View
 from lodemap.domain.anchors import Place
 from lodemap.domain.errors import InvalidInput, NotFound
-from lodemap.domain.targets import parse_target
+from lodemap.domain.targets import Target, parse_target
 from lodemap.projections.graph.engine import Database
 from lodemap.projections.graph.projection import Graph
 from lodemap.projections.graph.subjects import Subjects
@@ -33,6 +33,8 @@ def place_of(view: View, folder: Path, typed: str, *, or_gone: bool = False) -> 
     spelled, target = partial(spellings, root, folder), parse_target(typed)
     if not spelled(target.path):
         raise InvalidInput(f"{target.path} is outside the project.", f"Name something under {root}.")
+    if view.board.is_unmapped and not view.checkout.on_disk:
+        return _unseen(view, spelled(target.path)[0], target)
     for path in spelled(typed):
         for place in (path, f"{path}/") if path else (ROOT,):
             exists = terrain.below(place) if place.endswith("/") else place in terrain.files
@@ -42,7 +44,7 @@ def place_of(view: View, folder: Path, typed: str, *, or_gone: bool = False) -> 
     try:
         subject = Subjects(terrain.files, view.runner, database, spelled).named(typed)[0]
     except NotFound as error:
-        if os.path.lexists(folder / target.path) and not {*spelled(target.path)} & terrain.files.keys():
+        if _is_in(root, folder / target.path) and not {*spelled(target.path)} & terrain.files.keys():
             raise NotFound(
                 f"{target.path} is ignored or empty, so it is not mapped.", "Mark the folder above it."
             ) from error
@@ -55,3 +57,16 @@ def place_of(view: View, folder: Path, typed: str, *, or_gone: bool = False) -> 
     # Of overloads and declarations, the one with the body.
     symbol = max(named, key=lambda each: each.end - each.start)
     return Place(subject.path, symbol.start, symbol.end, symbol.name)
+
+
+def _is_in(root: Path, path: Path) -> bool:
+    return os.path.lexists(path) and Path(os.path.realpath(path.parent)).is_relative_to(root)
+
+
+def _unseen(view: View, path: str, target: Target) -> Place:
+    """With no map to check it against, a target is taken at its word. A folder's path ends in a slash."""
+    if not path:
+        return Place(ROOT)
+    if target.path.endswith("/") or any(known.startswith(f"{path}/") for known in view.board.by_path):
+        return Place(f"{path}/")
+    return Place(path, *(target.lines or (0, 0)), target.name)

@@ -41,9 +41,13 @@ def anchor_at(terrain: Terrain, place: Place) -> Anchor:
     return replace(anchor, passage=stretch.describe(place.start, place.end, file))
 
 
-def locate(terrain: Terrain, anchor: Anchor) -> Place:
+def left_at(anchor: Anchor) -> Place:
     span = anchor.passage or anchor
-    original = Place(anchor.path, span.start, span.end, anchor.symbol)
+    return Place(anchor.path, span.start, span.end, anchor.symbol)
+
+
+def locate(terrain: Terrain, anchor: Anchor) -> Place:
+    original = left_at(anchor)
     if anchor.scope == "folder":
         found = _find_folder(terrain, anchor)
     elif anchor.version and (entry := terrain.files.get(anchor.path)) and version_of(entry) == anchor.version:

@@ -12,7 +12,7 @@ from lodemap.domain.anchors import Anchor, Place, Scope
 from lodemap.domain.files import FileEntry
 from lodemap.domain.log import Payloads
 from lodemap.domain.signals import SAFE, Note, SignalState
-from lodemap.projections.signals.anchoring import locate
+from lodemap.projections.signals.anchoring import left_at, locate
 from lodemap.projections.signals.terrain import Terrain
 from lodemap.projections.tables import CheckoutState, Tables
 
@@ -83,6 +83,8 @@ class Board:
         """The accepted ones. A folder's path ends in a slash."""
         self.derived: dict[Any, Any] = {}
         """For callers to keep what they work out from it. It is emptied by any change."""
+        self.is_unmapped = False
+        """No scan is in the log, so a signal is taken to be where it was left."""
         self._files: CheckoutState | None = None
         self._revision = -1
 
@@ -91,6 +93,7 @@ class Board:
         moved = state != self._files or tables.files(checkout) is not self.terrain.files
         if not moved and revision == self._revision:
             return
+        self.is_unmapped = not state.revision
         if moved:
             self.terrain.update(tables.files(checkout), tables.history(checkout))
         pins = sorted((self._pin(each, moved) for each in kept.values()), key=_order)
@@ -111,7 +114,7 @@ class Board:
         entry = self.terrain.files.get(anchor.path)
         if known and known.kept is kept and (not moved or (entry and known.entry == entry)):
             return known
-        place = locate(self.terrain, anchor)
+        place = left_at(anchor) if self.is_unmapped else locate(self.terrain, anchor)
         at_home = not place.orphaned and (place.path, place.symbol) == (anchor.path, anchor.symbol)
         return Pin(kept, place, entry if at_home else None, _shown(kept, place))
 

@@ -1,0 +1,120 @@
+"""What every request must pass before it is read, and the headers that every response carries."""
+
+import math
+from collections.abc import Collection
+from time import monotonic
+from urllib.parse import quote, urlsplit
+
+import msgspec
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from lodemap.cli.http.exchange import Failure, Reply, failure
+
+LARGEST_BODY = 8 * 2**20
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_MOST_BUCKETS = 10_000
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Refused(Exception):
+    def __init__(self, status: int, message: str, hint: str, headers: dict[str, str] | None = None) -> None:
+        self.response = response_of(failure(status, message, hint))
+        self.response.headers.update(headers or {})
+
+    @classmethod
+    def of(cls, reply: Reply) -> "Refused":
+        trouble = msgspec.json.decode(reply.body, type=Failure).error
+        return cls(reply.status, trouble.message, trouble.hint)
+
+
+def response_of(reply: Reply) -> Response:
+    headers = {"WWW-Authenticate": "Bearer"} if reply.status == 401 else {}
+    if reply.notices:
+        words = msgspec.json.encode([notice[:500] for notice in reply.notices[:5]]).decode()
+        headers["Lodemap-Notices"] = quote(words, safe=' ",[]:`')
+    return Response(bytes(reply.body), reply.status, headers, "application/json")
+
+
+class Guard:
+    """Host defeats a foreign name that is pointed at this address, and Origin a foreign page."""
+
+    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
+        self._app = app
+        self._hosts = {host_name(each) or each.lower() for each in (*LOOPBACK, *hosts)}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        try:
+            self._check(Headers(scope=scope))
+        except Refused as refusal:
+            return await refusal.response(scope, receive, send_guarded)
+        return await self._app(scope, receive, send_guarded)
+
+    def _check(self, headers: Headers) -> None:
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        if host_name(host) not in self._hosts:
+            raise Refused(
+                403, "This server does not answer to that name.", "Start it with --allow-host NAME."
+            )
+        if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
+            raise Refused(
+                403, "Another site's page may not use this server.", "A proxy must pass Host on unchanged."
+            )
+        if int(headers.get("content-length", 0)) > LARGEST_BODY:
+            raise too_large()
+
+
+def too_large() -> Refused:
+    return Refused(413, f"The request is over the limit of {LARGEST_BODY:,} bytes.", "Send it in parts.")
+
+
+def host_name(host: str) -> str | None:
+    """Without its port or brackets."""
+    try:
+        return None if "@" in host else urlsplit(host if "://" in host else f"//{host}").hostname
+    except ValueError:
+        return None
+
+
+class Rate:
+    """Each key may spend `per_second`, and save up two seconds' worth."""
+
+    def __init__(self, per_second: float) -> None:
+        self._per_second = per_second
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def check(self, key: str) -> None:
+        if (left := self._left(key)) < 1:
+            wait = str(math.ceil((1 - left) / self._per_second))
+            message = f"That is over the limit of {self._per_second:g} requests a second."
+            raise Refused(429, message, "Wait a moment, and try again.", {"Retry-After": wait})
+
+    def spend(self, key: str) -> None:
+        left = self._left(key)
+        self._buckets.pop(key, None)
+        self._buckets[key] = max(0, left - 1), monotonic()
+        if len(self._buckets) > _MOST_BUCKETS:
+            del self._buckets[next(iter(self._buckets))]
+
+    def _left(self, key: str) -> float:
+        left, then = self._buckets.get(key, (math.inf, 0.0))
+        return min(2 * self._per_second, left + (monotonic() - then) * self._per_second)

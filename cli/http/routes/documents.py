@@ -1,0 +1,63 @@
+"""Documents."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from lodemap.cli.application import Request
+from lodemap.cli.http.route import Name, Names, Text, route
+from lodemap.cli.memory.sent import Sent
+from lodemap.cli.operations import documents
+from lodemap.domain.documents import Metadata
+from lodemap.projections.documents.recall import Mode
+
+
+@route("GET", "/recall", "reader")
+def recall(
+    request: Request,
+    question: Text,
+    limit: Annotated[int, Meta(ge=1, le=100)] = 5,
+    hops: Annotated[int, Meta(ge=0, le=5)] = 1,
+    mode: Mode = "blend",
+) -> documents.RecallAnswer:
+    """What the saved documents say about a question."""
+    return documents.recall(request, question, limit, hops, mode)
+
+
+@route("GET", "/documents", "reader")
+def list_documents(request: Request, tag: Names = ()) -> documents.DocumentsAnswer:
+    """The saved documents, the newest first."""
+    return documents.list_documents(request, tag)
+
+
+@route("POST", "/documents", "writer")
+def add_document(
+    request: Request,
+    name: Name,
+    text: str | None = None,
+    source: str = "",
+    metadata: Metadata | None = None,
+    replace: bool = False,
+) -> documents.Checked:
+    """Save `text` under a path in the project. Without `text`, save the map's copy of that file."""
+    return documents.add(request, Sent(name, text, source, metadata), replace=replace)
+
+
+@route("POST", "/document-check", "reader", reads=True)
+def validate_document(
+    request: Request, name: Name, text: str | None = None, source: str = "", metadata: Metadata | None = None
+) -> documents.Checked:
+    """Check a document, and save nothing."""
+    return documents.validate(request, Sent(name, text, source, metadata))
+
+
+@route("GET", "/documents/{document}", "reader")
+def show_document(request: Request, document: Name) -> documents.DocumentDetails:
+    """A document's text, source and metadata."""
+    return documents.show(request, document)
+
+
+@route("DELETE", "/documents/{document}", "admin")
+def delete_document(request: Request, document: Name) -> documents.DocumentsAnswer:
+    """Erase a document and its earlier versions, for good."""
+    return documents.delete(request, document, force=True)

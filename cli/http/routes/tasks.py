@@ -1,0 +1,50 @@
+"""Tasks."""
+
+from typing import Literal
+
+from lodemap.cli.application import Request
+from lodemap.cli.http.route import Filter, Limit, Name, Names, Text, route
+from lodemap.cli.operations import tasks
+from lodemap.domain.tasks import Action, Result
+from lodemap.projections.tasks.history import HistoryAnswer
+from lodemap.projections.tasks.recall import TaskSummary
+
+
+@route("GET", "/history", "reader")
+def history(request: Request, query: Filter = "", limit: Limit = 20) -> HistoryAnswer:
+    """Past tasks and commits for a target or some words."""
+    return tasks.history(request, query, limit)
+
+
+@route("GET", "/tasks", "reader")
+def list_tasks(
+    request: Request, status: Literal["open", Result] | None = None, limit: Limit = 50
+) -> tasks.TasksAnswer:
+    """The tasks, the newest first."""
+    return tasks.list_tasks(request, status, limit)
+
+
+@route("POST", "/tasks", "writer")
+def start_task(request: Request, text: Text) -> TaskSummary:
+    """Start a task."""
+    return tasks.start_task(request, text)
+
+
+@route("GET", "/tasks/{task}", "reader")
+def show_task(request: Request, task: Name) -> tasks.TaskDetails:
+    """A task with all that it read, changed, ran and tested."""
+    return tasks.show_task(request, task)
+
+
+@route("POST", "/tasks/{task}/steps", "writer")
+def add_step(
+    request: Request, task: Name, action: Action, paths: Names = (), detail: Text = "", ok: bool | None = None
+) -> TaskSummary:
+    """Record a step."""
+    return tasks.add_step(request, task, action, paths, detail, ok)
+
+
+@route("POST", "/tasks/{task}/close", "writer")
+def close_task(request: Request, task: Name, result: Result = "completed", summary: Text = "") -> TaskSummary:
+    """Close a task."""
+    return tasks.close_task(request, task, result, summary)

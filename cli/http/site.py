@@ -1,0 +1,85 @@
+"""Puts the routes, the tools and the page together as one ASGI application."""
+
+import mimetypes
+from collections.abc import Collection
+from pathlib import Path
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route as Address
+from starlette.types import ASGIApp
+
+from lodemap.cli.http.door import Door, arguments_of
+from lodemap.cli.http.front import Front
+from lodemap.cli.http.guard import Guard, Refused, response_of
+from lodemap.cli.http.openapi import openapi
+from lodemap.cli.http.route import PREFIX, Route
+from lodemap.cli.http.routes import ROUTES
+from lodemap.cli.http.tools import Tools
+
+PAGE = Path(__file__).parent / "page"
+# Python's own table: the system's may call a script plain text, which a browser then refuses to run.
+_TYPES = mimetypes.MimeTypes()
+
+
+def build_site(owner_secret: str | None, hosts: Collection[str], per_second: float) -> ASGIApp:
+    door, by_path = Door(Front(owner_secret), per_second), dict[str, dict[str, Route]]()
+    for route in ROUTES.values():
+        by_path.setdefault(route.path, {})[route.method] = route
+    tools, document = Tools(door), msgspec.json.encode(openapi())
+    # These three hold nothing of any project, and need no token.
+    public = {f"{PREFIX}/openapi.json": document, "/openapi.json": document, "/health": b'{"ok":true}'}
+    addresses = [
+        *(_api(door, path, routes) for path, routes in by_path.items()),
+        Address("/mcp", tools),
+        *(_fixed(path, content) for path, content in public.items()),
+        *(
+            _asset(f"/{file.relative_to(PAGE).as_posix()}", file)
+            for file in PAGE.rglob("*")
+            if file.is_file()
+        ),
+        _asset("/", PAGE / "index.html"),
+    ]
+    site = Starlette(
+        routes=addresses,
+        exception_handlers=dict.fromkeys((Refused, HTTPException, ClientDisconnect, Exception), _refusal),
+        lifespan=lambda _: tools.manager.run(),
+    )
+    site.router.redirect_slashes = False
+    return Guard(site, hosts)
+
+
+def _api(door: Door, path: str, routes: dict[str, Route]) -> Address:
+    async def respond(request: Request) -> Response:
+        route, digest = (
+            routes["GET" if request.method == "HEAD" else request.method],
+            await door.admit(request),
+        )
+        return response_of(await door.ask(route.name, await arguments_of(route, request), digest))
+
+    return Address(path, respond, methods=list(routes))
+
+
+def _fixed(path: str, content: bytes) -> Address:
+    return Address(path, lambda _: Response(content, media_type="application/json"))
+
+
+def _asset(path: str, file: Path) -> Address:
+    """Each file has an address of its own, so nothing that a caller writes becomes a path."""
+    kind = "text/javascript" if file.suffix in (".js", ".mjs") else _TYPES.guess_type(file.name)[0]
+    return Address(path, lambda _: Response(file.read_bytes(), media_type=kind or "application/octet-stream"))
+
+
+async def _refusal(_: Request, error: Exception) -> Response:
+    match error:
+        case Refused():
+            return error.response
+        case HTTPException():
+            hint = f"{PREFIX}/openapi.json lists the routes."
+            return Refused(error.status_code, f"{error.detail}.", hint, dict(error.headers or {})).response
+        case ClientDisconnect():
+            return Refused(400, "The request was cut short.", "Send it again.").response
+    return Refused(500, "Lodemap failed unexpectedly.", "The server's output says why.").response

@@ -1,0 +1,56 @@
+"""A document that comes over HTTP. Nothing of it is read from the server's disk."""
+
+import posixpath
+
+import msgspec
+from msgspec import Struct
+
+from lodemap.domain.documents import LARGEST_DOCUMENT, Metadata
+from lodemap.domain.errors import InvalidInput, NotFound
+from lodemap.domain.projects import Checkout
+from lodemap.ingest.bundles import Bundle, bundle_of, decoded
+from lodemap.projections.runner import Runner
+from lodemap.projections.tables import Tables
+
+
+class Sent(Struct, frozen=True):
+    name: str
+    """Its path from the project's root, which need not exist if there is `text`."""
+    text: str | None = None
+    """Without it, the map's copy of that file, or of the files of that draft folder."""
+    source: str = ""
+    metadata: Metadata | None = None
+
+
+def sent_bundle(sent: Sent, runner: Runner, checkout: Checkout) -> Bundle:
+    files = runner.get(Tables).files(checkout.id)
+    name = posixpath.normpath(sent.name.replace("\\", "/").removeprefix(f"{checkout.root.as_posix()}/"))
+    if name.partition("/")[0] in ("", ".", "..") or not name.isprintable():
+        raise InvalidInput(f"{sent.name!r} is not a path in the project.", "Write one such as docs/notes.md.")
+
+    def mapped(path: str) -> str | None:
+        content = runner.payload(files[path].text) if path in files and files[path].text else None
+        return None if content is None else content.decode(errors="replace")
+
+    text, source = sent.text, sent.source
+    metadata = ("the request", msgspec.json.encode(sent.metadata).decode()) if sent.metadata else None
+    beside: tuple[str, ...] = ()
+    if text is None and f"{name}/document.md" in files:
+        beside = tuple(path for path in (f"{name}/source.md", f"{name}/metadata.json") if path in files)
+        source = source or mapped(f"{name}/source.md") or ""
+        if not metadata and (found := mapped(f"{name}/metadata.json")):
+            metadata = "metadata.json", found
+        name += "/document.md"
+    if text is None and (text := mapped(name)) is None:
+        raise NotFound(
+            f"The server's map has no text of {name}.", "Send the document's `text` with its name."
+        )
+    return bundle_of(name, _clean(name, text), _clean("The source", source), metadata, files, beside)
+
+
+def _clean(name: str, text: str) -> str:
+    if len(data := text.encode()) > LARGEST_DOCUMENT:
+        raise InvalidInput(f"{name} is over the limit of {LARGEST_DOCUMENT:,} bytes.", "Split it.")
+    if (clean := decoded(data)) is None:
+        raise InvalidInput(f"{name} is not text.", "Send Markdown.")
+    return clean

@@ -1,0 +1,55 @@
+"""Opens a home's log: `log.db`, or the PostgreSQL database that the environment names."""
+
+import os
+import uuid
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from lodemap.domain.errors import LodemapError
+from lodemap.ingest.log.event_log import EventLog
+
+DATABASE_VARIABLE = "LODEMAP_DATABASE_URL"
+
+
+def database_url() -> str:
+    return os.environ.get(DATABASE_VARIABLE, "").strip()
+
+
+def open_log(home: Path) -> EventLog:
+    file = home / "origin"
+    if not (url := database_url()):
+        if file.exists() and not (home / "log.db").exists():
+            raise LodemapError(
+                f"The home {home} keeps its log in PostgreSQL, but {DATABASE_VARIABLE} is not set.",
+                "Set it, or set LODEMAP_HOME to another folder.",
+            )
+        return EventLog.open(home / "log.db")
+    if find_spec("psycopg") is None:
+        raise LodemapError(
+            f"{DATABASE_VARIABLE} is set, but PostgreSQL's driver is not installed.",
+            "Run `pip install 'lodemap[postgres]'`, or unset it to use this home's own log.",
+        )
+    from lodemap.ingest.log.postgres import PostgresStore
+
+    store = PostgresStore(url, "")
+    store.origin = _origin(file)  # Only now: a mistyped address must not tie the home to a database.
+    return EventLog(store, file)
+
+
+def _origin(file: Path) -> str:
+    """Homes that share a database each have their own, so that none takes another's folders for its own."""
+    if not file.exists():
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        origin = uuid.uuid4().hex
+        draft = file.with_suffix(f".{origin}")
+        draft.write_text(origin)
+        with suppress(FileExistsError):  # Of two that start together, the first one's holds.
+            os.link(draft, file)
+        draft.unlink()
+    origin = file.read_text("utf-8-sig", "replace").strip()
+    if not (origin.isascii() and origin.isalnum()):
+        raise LodemapError(
+            f"{file} does not hold this home's id.", "Delete it, and add this home's projects again."
+        )
+    return origin
