@@ -27,12 +27,19 @@ def verify_command(call: Call) -> int:
 
 
 @log_command.command("backfill")
-@click.option("--from", "sources", multiple=True, metavar="PATH", help="A transcript, or a folder of them.")
+@click.option(
+    "--from",
+    "sources",
+    multiple=True,
+    metavar="PATH",
+    help="A transcript or a folder of them, AgentNavi's home or journal, or a DocNexus project.",
+)
 @with_call
 def backfill_command(call: Call, sources: tuple[str, ...]) -> int:
     """Take in the spool, and the tasks in Claude Code's and Codex's transcripts. A second run adds nothing.
 
-    It covers every project that they name, unless --project chooses one.
+    It covers every project that they name, unless --project chooses one. With --from, it also
+    brings along the tasks and corrections that AgentNavi stored, and the documents that DocNexus manages.
     """
     answer = backfill(call.request, sources)
     call.show(answer, _backfill_words)
@@ -43,6 +50,8 @@ def _backfill_words(answer: BackfillAnswer) -> str:
     lines = [
         f"Transcripts: {answer.transcripts:,}. New tasks: {answer.tasks:,}. New events: {answer.events:,}."
     ]
+    if answer.corrections or answer.documents:
+        lines.append(f"New corrections: {answer.corrections:,}. New documents: {answer.documents:,}.")
     if answer.skipped:
         lines.append(
             f"Tasks skipped as unfinished, or in a folder that is gone or left out: {answer.skipped:,}."

@@ -1,0 +1,1 @@
+"""Reads what other tools have stored, for `log backfill`."""
