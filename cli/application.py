@@ -16,6 +16,7 @@ from msgspec import Struct, field
 
 from lodemap.cli.checkouts import served_checkout
 from lodemap.cli.home import create_home
+from lodemap.cli.keeping import PENDING
 from lodemap.cli.resident.client import tell
 from lodemap.cli.settings import read_settings
 from lodemap.cli.side_effects import record_side_effects
@@ -26,6 +27,7 @@ from lodemap.domain.moments import parse_moment
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
 from lodemap.domain.scans import ScanReport
+from lodemap.ingest.log.backups import refuse_if_gone
 from lodemap.ingest.log.opening import database_url, open_log
 from lodemap.ingest.projects import Projects
 from lodemap.ingest.scan import Scanner
@@ -46,11 +48,15 @@ class Application:
         self.chores: dict[str, threading.Thread] = {}
         """Each project's work in the background. It ends soon after `closing` is set."""
         self.closing = threading.Event()
+        self.erasing = threading.RLock()
+        """Held from an erasure to the end of its scrub."""
         self._used: dict[str, float] = {}
         self._runners: dict[str, Runner] = {}
         self._pasts: dict[str, Past] = {}
         with ExitStack() as resources:
-            resources.callback(_lock(home, reporter or Silent(), resident).release)
+            resources.callback(lock_home(home, reporter or Silent(), resident).release)
+            if not database_url():
+                refuse_if_gone(home)
             self.log = open_log(home)
             resources.callback(self.log.close)
             self.projects = Projects(self.log)
@@ -59,6 +65,10 @@ class Application:
             self.scanner = Scanner(self.log, home / "projections" / "scans")
             resources.callback(self.scanner.close)
             self._resources = resources.pop_all()
+        if (home / PENDING).exists():
+            from lodemap.cli.keeping.scrub import resume  # It loads every projection.
+
+            resume(self, reporter or Silent())
 
     def scan(self, checkout: Checkout, reporter: Reporter, *, full: bool = False) -> ScanReport:
         """Take in what changed on disk: in this checkout, and by other checkouts having vanished."""
@@ -200,7 +210,7 @@ class Request(Struct, frozen=True):
         return runner.answer(lambda _: query(runner, checkout), first_use=True)
 
 
-def _lock(home: Path, reporter: Reporter, resident: bool) -> FileLock:
+def lock_home(home: Path, reporter: Reporter, resident: bool) -> FileLock:
     lock = FileLock(home / "owner.lock", thread_local=False)
     try:
         create_home(str(home))

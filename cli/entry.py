@@ -61,7 +61,7 @@ def _run(arguments: list[str]) -> int:
     follows = arguments[:2] == ["log", "show"] and not {"-f", "--follow"}.isdisjoint(arguments)
     if (
         client.wanted()
-        and not (follows or _LOCAL.intersection(arguments[:1]))
+        and not (follows or arguments[:2] == ["log", "recover"] or _LOCAL.intersection(arguments[:1]))
         and "_LODEMAP_COMPLETE" not in os.environ
     ):
         try:

@@ -14,6 +14,7 @@ import click
 from lodemap.cli.application import Application
 from lodemap.cli.call import Session
 from lodemap.cli.home import home_folder
+from lodemap.cli.keeping.rotation import back_up_if_due
 from lodemap.cli.terminal import Terminal
 from lodemap.domain.errors import InvalidInput, LodemapError
 
@@ -32,6 +33,7 @@ COMMANDS = {
     "embeddings": "documents",
     "explore": "explore",
     "export": "documents",
+    "forget": "forget",
     "gate": "hook",
     "history": "tasks",
     "hook": "hook",
@@ -134,4 +136,9 @@ def run_alone(arguments: list[str], folder: str, streams: tuple[TextIO, TextIO, 
             resources.callback(app.close)
             return app
 
-        return run(arguments, Session(terminal, application))
+        status = run(arguments, Session(terminal, application))
+        # A hook or an MCP call, which brings its own streams, still waits for this to return.
+        if status == 0 and streams is None and application.cache_info().currsize:
+            terminal.stdout.flush()
+            back_up_if_due(application().home, application().log, terminal)
+        return status

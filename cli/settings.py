@@ -60,11 +60,21 @@ class ConceptSettings(Struct, frozen=True, forbid_unknown_fields=True):
     seconds: Seconds = 180
 
 
+class LogSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    """Each is described in docs/log.md."""
+
+    backups: Annotated[int, Meta(ge=0, le=1000)] = 3
+    backup_hours: Annotated[float, Meta(gt=0, le=100_000)] = 24
+    backup_files: bool = False
+    keep_days: Annotated[float, Meta(ge=0, le=36_500)] = 30
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     hooks: HookSettings = HookSettings()
     signals: SignalSettings = SignalSettings()
     explore: ExploreSettings = ExploreSettings()
     concepts: ConceptSettings = ConceptSettings()
+    log: LogSettings = LogSettings()
 
 
 def read_settings(home: Path) -> Settings:

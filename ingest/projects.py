@@ -140,9 +140,16 @@ class Projects:
             project = self._named(name_or_path) or self._holding(folder / os.path.expanduser(name_or_path))
             if project is None:
                 raise self._unknown(name_or_path)
-            events = [*(CheckoutRemoved(checkout.id) for checkout in project.checkouts), ProjectRemoved()]
+            events = self.removal(project.id)
             self._decide(lambda: [(project.id, event) for event in events if project.id in self._names])
             return project
+
+    def removal(self, project: str) -> Sequence[Event]:
+        """The events that take it off the list, if it is on it."""
+        for each in self.list():
+            if each.id == project:
+                return [*(CheckoutRemoved(checkout.id) for checkout in each.checkouts), ProjectRemoved()]
+        return []
 
     def drop_vanished(self) -> Sequence[Checkout]:
         """Remove the checkouts whose folders are gone, and return them. Their projects stay."""

@@ -17,7 +17,7 @@ from lodemap.domain.errors import LogDamaged
 from lodemap.domain.events import Event, Recorded
 from lodemap.domain.explorations import Explored
 from lodemap.domain.log import LogReader
-from lodemap.domain.payloads import PayloadsErased
+from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.projects import CheckoutAdded, ProjectRegistered
 from lodemap.domain.scans import FilesScanned, ScanFinished
 from lodemap.domain.tasks import ContextGiven, TaskActed, TaskClosed, TaskStarted
@@ -103,6 +103,15 @@ class Narrator:
                 commits = event.read(self)
                 words = commits[0].subject if len(commits) == 1 else ""
                 return Told(f"recorded {_counted(len(commits), 'commit')}", words=words)
+            case Forgotten(everything=True):
+                return Told("forgot the whole project")
+            case Forgotten():
+                named = [*event.tasks, *event.documents, *event.signals]
+                return Told(
+                    f"forgot all before {event.before}" if event.before else "forgot",
+                    event.paths,
+                    " ".join(named),
+                )
             case PayloadsErased():
                 return Told(f"erased {_counted(len(event.digests), 'payload')}", words=event.reason)
             case ProjectRegistered():

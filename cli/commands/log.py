@@ -4,6 +4,8 @@ import click
 
 from lodemap.cli.call import Call, with_call
 from lodemap.cli.commands.audit import show_command
+from lodemap.cli.commands.forget import gc_command
+from lodemap.cli.commands.log_keeping import backup_command, export_command, import_command, recover_command
 from lodemap.cli.operations.backfill import BackfillAnswer, backfill
 from lodemap.cli.operations.log import verify_log
 from lodemap.ingest.log import Verification
@@ -14,14 +16,18 @@ def log_command() -> None:
     """Work on the event log, from which everything else is built."""
 
 
-log_command.add_command(show_command)
+for command in (show_command, export_command, import_command, backup_command, recover_command, gc_command):
+    log_command.add_command(command)
 
 
 @log_command.command("verify")
+@click.option(
+    "--head", metavar="POSITION:HASH", help="A head printed earlier, to catch a tail that was cut off."
+)
 @with_call
-def verify_command(call: Call) -> int:
+def verify_command(call: Call, head: str | None) -> int:
     """Check that no event was changed, lost or reordered, and that no payload is damaged."""
-    verification = verify_log(call.request)
+    verification = verify_log(call.request, head)
     call.show(verification, _words)
     return 0 if verification.ok else 1
 
@@ -64,7 +70,7 @@ def _words(found: Verification) -> str:
         erased = f", {found.erased:,} erased" if found.erased else ""
         head = f"\nHead: {found.head.position}:{found.head.hash}" if found.events else ""
         return f"The log is intact: {found.events:,} events, {found.payloads:,} payloads{erased}.{head}"
-    advice = "Restore log.db from a backup."
+    advice = "`lodemap log recover` salvages what it can, from the log and its backups."
     if all(problem.payload for problem in found.problems):
         advice = "`lodemap scan --full` restores the payloads of files that are still on disk."
     return "\n".join(["The log is damaged:", *(f"  {each.message}" for each in found.problems), advice])

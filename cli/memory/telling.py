@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lodemap.cli.operations.sections import Item, Section, some_files
+from lodemap.domain.anchors import mark
 from lodemap.projections.concepts.chart import ConceptBrief
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.context import Lead, RankedFile
@@ -45,8 +46,9 @@ def concepts_of(runner: Runner, checkout: str, paths: Sequence[str]) -> list[Con
 
 def concept_section(runner: Runner, checkout: str, files: Sequence[RankedFile]) -> Section:
     found = concepts_of(runner, checkout, [file.path for file in files[:_SHOWN]])[:_SHOWN]
+    # Keys are kept in events, which cannot be erased, and an id may be a person's name for the concept.
     return Section(
-        "concepts", "Concepts:", 0.08, [Item(f"concept:{c.id}", concept_line(c), c) for c in found]
+        "concepts", "Concepts:", 0.08, [Item(f"concept:{mark(c.id)}", concept_line(c), c) for c in found]
     )
 
 

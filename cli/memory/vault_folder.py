@@ -69,15 +69,13 @@ class VaultFolder:
                 if after != written.properties:
                     yield Edit(key, written.properties, after)
 
-    def write(self, notes: Mapping[str, Note], *, pruning_only: bool = False) -> tuple[int, int]:
+    def write(self, notes: Mapping[str, Note]) -> tuple[int, int]:
         """How many notes were written, and how many removed."""
         written = removed = 0
         for key in self._record.notes.keys() - notes.keys():
-            if not pruning_only or key.startswith(("document:", "file:")):
-                removed += self._put(key, self._record.notes[key].path, None)
+            removed += self._put(key, self._record.notes[key].path, None)
         for key, note in notes.items():
-            if not pruning_only or (key.startswith("file:") and key in self._record.notes):
-                written += self._put(key, note.path, note)
+            written += self._put(key, note.path, note)
         self._replace(_RECORD, msgspec.json.encode(self._record, order="sorted").decode())
         return written, removed
 

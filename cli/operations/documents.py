@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec import Struct, structs
 
 from lodemap.cli.application import Request
+from lodemap.cli.keeping.scrub import erasing
 from lodemap.cli.memory.indexing import MODELS, catch_up, shelves
 from lodemap.cli.memory.scanned_copies import scanned_copies
 from lodemap.cli.memory.sent import Sent, sent_bundle
 from lodemap.cli.operations.context import checked_text
 from lodemap.cli.operations.impact import spellings
-from lodemap.cli.operations.vault import refresh_vaults
 from lodemap.domain.concepts import is_named_in
 from lodemap.domain.documents import (
     DocumentDeleted,
@@ -30,13 +30,9 @@ from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.documents.projection import Document, Documents, DocumentSummary
 from lodemap.projections.documents.recall import Group, Mode, Result, blended, rank, walk
 from lodemap.projections.documents.shelf import best_of, senses_of
-from lodemap.projections.graph.meaning import discard_joined
-from lodemap.projections.graph.projection import Graph
-from lodemap.projections.links.projection import Links
 from lodemap.projections.moves import Moves
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
-from lodemap.projections.text.index import TextIndex
 from lodemap.projections.vectors.projection import Vectors
 
 _MOST_RELATED = 3
@@ -151,13 +147,6 @@ def delete(request: Request, name: str, *, force: bool) -> DocumentsAnswer:
         erased = PayloadsErased((*documents.payloads_of(gone.id), *copies), "document deleted")
         request.app.log.record(checkout.project, [deleted, erased], actor=request.actor)
 
-    def purge(runner: Runner, checkout: Checkout) -> None:
-        runner.get(Vectors)
-        discard_joined(request.app.home / "projections" / checkout.project / Graph.NAME)
-        # The map's projections may keep a scanned file's headings in free pages.
-        for kind in (Graph, Links, TextIndex) if copies else ():
-            runner.discard(kind)
-
     gone, paths, present = request.ask(find)
     if present:
         request.reporter.notice(
@@ -167,11 +156,14 @@ def delete(request: Request, name: str, *, force: bool) -> DocumentsAnswer:
     if not force:
         raise InvalidInput(f'Deleting "{gone.title}" erases it for good.', "Pass --force to go ahead.")
     copies = scanned_copies(request, request.checkout().project, paths)
-    request.ask(erase)
-    request.ask(purge)
-    request.app.past(request.checkout().project).drop()
-    refresh_vaults(request)
+    with erasing(request.app, request.reporter):
+        request.ask(erase)
     return DocumentsAnswer([gone])
+
+
+def named_document(request: Request, name: str) -> str:
+    """The id of the document with this path, title or start of an id."""
+    return request.ask(lambda runner, checkout: _named(request, runner, checkout, name).event.document)
 
 
 def recall(

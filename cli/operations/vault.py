@@ -1,16 +1,18 @@
 """Exports an Obsidian vault, after taking in what people edited in it."""
 
+from functools import partial
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from lodemap.cli.application import Request
+from lodemap.cli.application import Application, Request
 from lodemap.cli.memory.vault_folder import Edit, VaultFolder
 from lodemap.cli.operations import concepts, signals
 from lodemap.domain.concepts import Decision, slug
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.paths import native, storable
+from lodemap.domain.progress import Reporter
 from lodemap.domain.projects import Checkout
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.runner import Runner
@@ -34,15 +36,15 @@ def export_obsidian(request: Request, destination: str | None = None) -> Exporte
     vault = request.folder / Path(destination).expanduser() if destination else request.app.home / "vault"
     if vault.exists() and not vault.is_dir():
         raise InvalidInput(f"{vault} is not a folder.", "Name the vault's folder.")
-    vault, known = vault.resolve(), _known(request, checkout)
+    vault, known = vault.resolve(), _known(request.app, checkout.project)
     name = next(each.name for each in request.app.projects.list() if each.id == checkout.project)
     place = vault / _OWN_FOLDER / f"{slug(name)[:40]}-{checkout.project[:6]}"
     place = next((each for each in known if each.parent == place.parent), place)
     if place.resolve() != place:
         raise InvalidInput(f"{place} leads out of the vault through a link.", "Remove the link.")
     if place not in known:
-        _list_file(request, checkout).parent.mkdir(exist_ok=True)
-        _list_file(request, checkout).write_bytes(
+        _list_file(request.app, checkout.project).parent.mkdir(exist_ok=True)
+        _list_file(request.app, checkout.project).write_bytes(
             msgspec.json.encode([storable(str(p)) for p in (*known, place)])
         )
     folder, taken = VaultFolder(place), 0
@@ -53,24 +55,28 @@ def export_obsidian(request: Request, destination: str | None = None) -> Exporte
         except (InvalidInput, NotFound) as error:
             folder.problems.append(f"{edit.key}: {error.message} {error.hint}")
             folder.held.add(edit.key)
-    return Exported(storable(str(place)), *_write(request, folder, place), taken, folder.problems)
+    counts = request.ask(lambda runner, checkout: _write(folder, place, checkout, runner))
+    return Exported(storable(str(place)), *counts, taken, folder.problems)
 
 
-def refresh_vaults(request: Request) -> None:
-    """Take deleted documents out of every vault that was exported. Edits there wait for the next export."""
-    for place in _known(request, request.checkout()):
-        if place.is_dir():
-            _write(request, VaultFolder(place), place, pruning_only=True)
+def rewrite_vaults(app: Application, project: str, reporter: Reporter) -> None:
+    """Take erased text out of every vault that was exported. Edits there wait for the next export."""
+    checkouts = [c for each in app.projects.list() if each.id == project for c in each.checkouts]
+    for place in filter(Path.is_dir, _known(app, project)):
+        folder = VaultFolder(place)
+        edited = {edit.key for edit in folder.edits()}
+        folder.held |= edited
+        if checkouts:
+            app.runner(project, reporter).answer(partial(_write, folder, place, checkouts[0]), first_use=True)
+        else:
+            folder.write({})
+        for problem in folder.problems:
+            reporter.notice(f"In the vault {place}: {problem}")
 
 
-def _write(
-    request: Request, folder: VaultFolder, place: Path, *, pruning_only: bool = False
-) -> tuple[int, int, int]:
-    def work(runner: Runner, checkout: Checkout) -> tuple[int, int, int]:
-        notes = write_notes(runner, checkout.id, f"{_OWN_FOLDER}/{place.name}", folder.moved)
-        return len(notes), *folder.write(notes, pruning_only=pruning_only)
-
-    return request.ask(work)
+def _write(folder: VaultFolder, place: Path, checkout: Checkout, runner: Runner) -> tuple[int, int, int]:
+    notes = write_notes(runner, checkout.id, f"{_OWN_FOLDER}/{place.name}", folder.moved)
+    return len(notes), *folder.write(notes)
 
 
 def _take_in(request: Request, edit: Edit) -> None:
@@ -115,13 +121,13 @@ def _correct(request: Request, edit: Edit, key: str, verdict: str) -> None:
         concepts.remove_corrections(request, undone)
 
 
-def _list_file(request: Request, checkout: Checkout) -> Path:
-    return request.app.home / "exports" / f"{checkout.project}.json"
+def _list_file(app: Application, project: str) -> Path:
+    return app.home / "exports" / f"{project}.json"
 
 
-def _known(request: Request, checkout: Checkout) -> list[Path]:
+def _known(app: Application, project: str) -> list[Path]:
     try:
-        listed = msgspec.json.decode(_list_file(request, checkout).read_bytes(), type=list[str])
+        listed = msgspec.json.decode(_list_file(app, project).read_bytes(), type=list[str])
     except (FileNotFoundError, msgspec.DecodeError):
         return []
     return [Path(native(each)) for each in listed]

@@ -73,6 +73,7 @@ class Resident:
         if time.monotonic() - self._last_used > self._idle_seconds or not self._endpoint.is_published():
             self._leaving.set()
         elif self._service:
+            self._service.back_up()
             self._service.unload_idle(self._idle_seconds / 3)
 
     def _prepare(self) -> "Service":

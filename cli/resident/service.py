@@ -9,6 +9,7 @@ from typing import TextIO, cast
 
 from lodemap.cli.application import Application
 from lodemap.cli.call import Session
+from lodemap.cli.keeping.rotation import back_up_if_due
 from lodemap.cli.program import run
 from lodemap.cli.resident.streams import RemoteStream, ThreadOutput, has_hung_up
 from lodemap.cli.resident.wire import LOG, Channel
@@ -58,6 +59,15 @@ class Service:
     def unload_idle(self, seconds: float) -> None:
         if self._app and self._app.unload_idle(seconds):
             gc.collect()
+
+    def back_up(self) -> None:
+        """In the background, if it is due."""
+        app = self._app
+        if app and not ((chore := app.chores.get("backup")) and chore.is_alive()):
+            terminal = Terminal(self._home, {}, sys.stdin, sys.stderr, sys.stderr)
+            chore = threading.Thread(target=back_up_if_due, args=(self._home, app.log, terminal))
+            chore.start()
+            app.chores["backup"] = chore
 
     def close(self) -> None:
         if self._app:

@@ -15,7 +15,7 @@ from lodemap.domain.events import Envelope, Recorded
 from lodemap.ingest.log.store import Row
 
 _HASH_LENGTH = 64
-DAMAGE_HINT = "Run `lodemap log verify` to see how far the damage goes, and restore log.db from a backup."
+DAMAGE_HINT = "`lodemap log verify` shows how far the damage goes, and `lodemap log recover` mends it."
 
 
 class Body(Struct, frozen=True):
@@ -36,8 +36,20 @@ def _link(previous: str, position: int, topic: str, body: bytes) -> str:
 
 def seal(envelope: Envelope, position: int, previous: str) -> Row:
     topic = f"{envelope.event.NAME}@{envelope.event.VERSION}"
-    body = msgspec.json.encode(envelope)
+    return _sealed(topic, msgspec.json.encode(envelope), position, previous)
+
+
+def relink(row: Row, position: int, previous: str) -> Row:
+    """The same event, byte for byte, at a place in another chain."""
+    return _sealed(row.topic, body_of(row), position, previous)
+
+
+def _sealed(topic: str, body: bytes, position: int, previous: str) -> Row:
     return Row(position, topic, _link(previous, position, topic, body).encode() + body)
+
+
+def body_of(row: Row) -> bytes:
+    return row.state[_HASH_LENGTH:]
 
 
 def hash_of(row: Row) -> str:

@@ -25,7 +25,7 @@ class EventLog:
     """The one truth of a home. Any number of threads and processes may use it at once."""
 
     def __init__(self, store: Store, path: Path | None = None) -> None:
-        self._store = store
+        self.store = store
         self.path = path
         self.origin = store.origin
 
@@ -34,8 +34,13 @@ class EventLog:
         """Open the SQLite log at `path`, making it if there is none."""
         return cls(SQLiteStore(path), path)
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it is a file of the home, and not a server's database."""
+        return isinstance(self.store, SQLiteStore)
+
     def close(self) -> None:
-        self._store.close()
+        self.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -54,7 +59,7 @@ class EventLog:
 
         Raises `Conflict` if `only_if` does not hold.
         """
-        with self._store.write() as transaction:
+        with self.store.write() as transaction:
             if only_if and not transaction.satisfies(only_if):
                 raise Conflict
             last = transaction.last()
@@ -87,7 +92,7 @@ class EventLog:
             if missing := transaction.missing_payloads(named):
                 raise ValueError(f"an event names the payload {missing[0]}, which was not given")
         if erasures:
-            self._store.purge()
+            self.store.purge()
         return list(fresh.values())
 
     def record(
@@ -112,12 +117,12 @@ class EventLog:
         self.record(project, [PayloadsErased(tuple(digests), reason)], actor=actor)
 
     def head(self, project: str | None = None) -> Head:
-        return _head(self._store.last(project))
+        return _head(self.store.last(project))
 
     def hash_at(self, position: int) -> str | None:
         if position == 0:
             return ""
-        rows = self._store.rows(position - 1, position, 1)
+        rows = self.store.rows(position - 1, position, 1)
         return chain.hash_of(rows[0]) if rows else None
 
     def read(
@@ -129,14 +134,14 @@ class EventLog:
         names: Collection[str] | None = None,
     ) -> Iterator[Recorded]:
         while True:
-            rows = self._store.rows(after, until, _PAGE, project, names)
+            rows = self.store.rows(after, until, _PAGE, project, names)
             yield from map(chain.unseal, rows)
             if len(rows) < _PAGE:
                 return
             after = rows[-1].position
 
     def payload(self, digest: str) -> bytes | None:
-        stored = self._store.payload(digest)
+        stored = self.store.payload(digest)
         if isinstance(stored, Erased):
             return None
         content = stored.content() if stored else None
@@ -145,9 +150,9 @@ class EventLog:
             raise LogDamaged(f"The log's payload {digest} is {state}.", chain.DAMAGE_HINT)
         return content
 
-    def verify(self, reporter: Reporter | None = None) -> Verification:
-        """Check every event and payload."""
-        return verify(self._store, reporter or Silent())
+    def verify(self, reporter: Reporter | None = None, noted: Head | None = None) -> Verification:
+        """Check every event and payload, and that the chain passes through a head that was noted earlier."""
+        return verify(self.store, reporter or Silent(), noted)
 
 
 def _head(row: Row | None) -> Head:

@@ -125,7 +125,8 @@ class _Transaction:
 
 
 class SQLiteStore:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, origin: str = "") -> None:
+        """`origin` is for a log that is made to take the place of another."""
         self._path = path
         self._writing = threading.Lock()
         address = path.absolute().as_uri()
@@ -136,9 +137,7 @@ class SQLiteStore:
         self._recorder = _Recorder(self._datastore, "events")
         try:
             if self._format() == 0:
-                self._create()
-            for (topic,) in self._select("SELECT topic FROM topics"):
-                event_class(*split_topic(topic))
+                self._create(origin or uuid.uuid4().hex)
             origins = self._select("SELECT value FROM settings WHERE key = 'origin'")
             if not origins:
                 raise LogDamaged(f"The log {path} has lost its id.", DAMAGE_HINT)
@@ -153,10 +152,16 @@ class SQLiteStore:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._path.exists():
                 os.close(os.open(self._path, os.O_CREAT | os.O_RDONLY, 0o600))
-            with closing(sqlite3.connect(self._path, timeout=BUSY_SECONDS)) as connection:
+            # On closing, a connection that may write moves the write-ahead file into a log that we refuse.
+            mode = "ro" if Path(f"{self._path}-wal").exists() else "rw"
+            address = f"{self._path.absolute().as_uri()}?mode={mode}"
+            with closing(sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)) as connection:
                 found, tables = connection.execute(
                     "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
                 ).fetchone()
+                if 0 < found <= FORMAT:
+                    for (topic,) in connection.execute("SELECT CAST(topic AS BLOB) FROM topics").fetchall():
+                        event_class(*split_topic((topic or b"").decode("utf-8", "replace")))
         if found > FORMAT:
             raise LogTooNew(
                 f"The log {self._path} has format {found}, and this Lodemap reads up to {FORMAT}.",
@@ -169,7 +174,7 @@ class SQLiteStore:
             )
         return int(found)
 
-    def _create(self) -> None:
+    def _create(self, origin: str) -> None:
         with self._explained(), self._datastore.get_connection(commit=True) as connection:
             cursor = connection.cursor()
             cursor.execute("BEGIN IMMEDIATE")
@@ -178,7 +183,7 @@ class SQLiteStore:
                 cursor.execute(table)
             for name, trigger in TRIGGERS.items():
                 cursor.execute(f"CREATE TRIGGER IF NOT EXISTS {name} {trigger}")
-            cursor.execute("INSERT OR IGNORE INTO settings VALUES ('origin', ?)", (uuid.uuid4().hex,))
+            cursor.execute("INSERT OR IGNORE INTO settings VALUES ('origin', ?)", (origin,))
             cursor.execute(f"PRAGMA user_version = {FORMAT}")
             connection.commit()
 
@@ -186,16 +191,16 @@ class SQLiteStore:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (PersistenceError, sqlite3.Error, OSError) as error:
+        except (PersistenceError, sqlite3.Error, OSError, UnicodeDecodeError) as error:
             passing = isinstance(error, OperationalError | sqlite3.OperationalError | OSError)
-            if passing and "no such" not in str(error):
+            if passing and not any(sign in str(error) for sign in ("no such", "unsupported file format")):
                 raise LodemapError(
                     f"The log {self._path} cannot be used: {error}.",
                     "Check that its folder is writable, its disk has room and no other program locks it.",
                 ) from error
             raise LogDamaged(
                 f"The log {self._path} is damaged: {error}.",
-                "Restore it from a backup, or move it away to start an empty one.",
+                "Run `lodemap log recover`. It keeps this file, and salvages it and the backups.",
             ) from error
 
     @contextmanager
@@ -283,6 +288,19 @@ class SQLiteStore:
     def purge(self) -> None:
         with self._writing, self._explained(), self._datastore.get_connection(commit=True) as connection:
             connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def compact(self) -> None:
+        with self._writing, self._explained(), self._datastore.get_connection(commit=True) as connection:
+            cursor = connection.cursor()
+            cursor.execute("VACUUM")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            if cursor.fetchone()[0]:
+                raise sqlite3.OperationalError("another program is still reading its write-ahead file")
+
+    def copy_to(self, file: Path) -> None:
+        """Write the log as it is at one instant into an empty file. Writers go on meanwhile."""
+        with self._explained(), closing(sqlite3.connect(self._path, timeout=BUSY_SECONDS)) as connection:
+            connection.execute("VACUUM INTO ?", (os.fsencode(file),))
 
     def close(self) -> None:
         self._datastore.close()

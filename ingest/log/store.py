@@ -95,4 +95,7 @@ class Store(Protocol):
     def purge(self) -> None:
         """Drop the copies of erased content that the database keeps for its own recovery."""
 
+    def compact(self) -> None:
+        """Rewrite the database without the space that erased content took, and return that to the disk."""
+
     def close(self) -> None: ...

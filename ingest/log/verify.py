@@ -1,7 +1,6 @@
 """Checks that the log holds exactly what was appended, a page at a time."""
 
 from collections.abc import Iterator
-from functools import lru_cache, partial
 from itertools import islice
 
 import msgspec
@@ -20,11 +19,12 @@ from lodemap.ingest.payloads import Payload
 MAX_PROBLEMS = 20
 _EVENT_PAGE = 500
 _PAYLOAD_PAGE = 32
+_ERASED_AT_ONCE = 100_000
 
 
 class Problem(Struct, frozen=True):
     kind: str
-    """`changed`, `missing`, `reordered`, `index`, `payload_damaged`, `payload_missing` or `database`."""
+    """One of those that docs/log.md lists."""
     message: str
     position: int | None = None
     """The event at fault, or the first one that names the payload."""
@@ -41,9 +41,9 @@ class Verification(Struct, frozen=True):
     """In the order of the log, up to `MAX_PROBLEMS`."""
 
 
-def verify(store: Store, reporter: Reporter) -> Verification:
+def verify(store: Store, reporter: Reporter, noted: Head | None = None) -> Verification:
     audit = _Audit(store, reporter)
-    problems = tuple(islice(audit.problems(), MAX_PROBLEMS))
+    problems = tuple(islice(audit.problems(noted), MAX_PROBLEMS))
     return Verification(not problems, audit.events, audit.payloads, audit.erased, audit.head, problems)
 
 
@@ -55,10 +55,12 @@ class _Audit:
         self.head = Head()
         self.events = self.payloads = self.erased = 0
 
-    def problems(self) -> Iterator[Problem]:
+    def problems(self, noted: Head | None) -> Iterator[Problem]:
         try:
             last = self._store.last()
             self.head = Head(last.position, chain.hash_of(last)) if last else Head()
+            if noted and noted.position:
+                yield from self._check_head(noted)
             # Each payload is unpacked once, first; the events then tell where the damaged ones belong.
             self._check_payloads()
             yield from self._check_events()
@@ -69,20 +71,47 @@ class _Audit:
         except LogDamaged as error:
             yield Problem("database", error.message)
 
+    def _check_head(self, noted: Head) -> Iterator[Problem]:
+        at = noted.position
+        if at > self.head.position:
+            message = (
+                f"The log ends at event {self.head.position}, but it once reached {at}: its tail is cut off."
+            )
+            yield Problem("head", message, self.head.position + 1)
+        elif [chain.hash_of(row) for row in self._store.rows(at - 1, at, 1)] != [noted.hash]:
+            yield Problem("head", f"The events up to {at} are not those of the head that was given.", at)
+
     def _check_payloads(self) -> None:
-        erased_by = lru_cache(maxsize=16)(partial(_erased_by, self._store))
+        erased: list[Erased] = []
         after = ""
         while page := self._store.payloads(after, _PAYLOAD_PAGE):
             for stored in page:
                 if isinstance(stored, Erased):
                     self.erased += 1
-                    sound = isinstance(stored.position, int) and stored.digest in erased_by(stored.position)
+                    erased.append(stored)
                 else:
                     self.payloads += 1
-                    sound = stored.content() is not None
-                if not sound and len(self._damaged) < 1000 * MAX_PROBLEMS:
-                    self._damaged.add(stored.digest)
+                    if stored.content() is None:
+                        self._note_damaged(stored.digest)
+            if len(erased) >= _ERASED_AT_ONCE:
+                self._check_erased(erased)
+                erased = []
             after = page[-1].digest
+        self._check_erased(erased)
+
+    def _check_erased(self, erased: list[Erased]) -> None:
+        """Many at once, so that an erasure is not read again for each payload that it names."""
+        by_position: dict[int, list[str]] = {}
+        for each in erased:
+            by_position.setdefault(each.position, []).append(each.digest)
+        for position, digests in by_position.items():
+            named = _erased_by(self._store, position) if isinstance(position, int) else frozenset()
+            for digest in set(digests) - named:
+                self._note_damaged(digest)
+
+    def _note_damaged(self, digest: str) -> None:
+        if len(self._damaged) < 1000 * MAX_PROBLEMS:
+            self._damaged.add(digest)
 
     def _check_events(self) -> Iterator[Problem]:
         before = Head()

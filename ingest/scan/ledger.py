@@ -4,12 +4,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lodemap.domain.commits import CommitsRecorded
 from lodemap.domain.errors import LogDamaged
 from lodemap.domain.files import FileEntry
 from lodemap.domain.log import Head, LogReader
-from lodemap.domain.payloads import PayloadsErased
+from lodemap.domain.payloads import LOST, PayloadsErased
 from lodemap.domain.projects import CheckoutRemoved
 from lodemap.domain.scans import FilesScanned, ScanFinished
 from lodemap.ingest.scan import cache
@@ -83,9 +84,18 @@ class Ledger:
                         for key, entry in self._versions.items()
                         if entry.text not in gone and entry.facts not in gone
                     }
+                    if event.reason == LOST:
+                        self._doubt(gone)
                     self._unsaved += _SNAPSHOT_AFTER
             self._head = Head(recorded.position, recorded.hash)
             self._unsaved += 1
+
+    def _doubt(self, lost: set[str]) -> None:
+        """A file whose text was lost looks as if another extractor had read it, so it is read again."""
+        for state in self.checkouts.values():
+            for path, entry in state.files.items():
+                if entry.text in lost or entry.facts in lost:
+                    state.files[path] = replace(entry, extractor=LOST)
 
     def _apply(self, event: FilesScanned) -> None:
         delta = event.read(self._log)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -104,6 +104,22 @@ class Scanner:
                 warm.trees.pop(checkout.id, None)
         with suppress(OSError):
             (self._folder / f"{checkout.id}.stamps").unlink()
+
+    def drop_ledger(self, project: str) -> None:
+        """Delete what is cached of the project's part of the log."""
+        warm = self._projects.setdefault(project, _Warm())
+        with warm.lock:
+            warm.ledger = None
+            for ending in ("ledger", "draft"):
+                (self._folder / f"{project}.{ending}").unlink(missing_ok=True)
+
+    @contextmanager
+    def paused(self, projects: Iterable[str]) -> Iterator[None]:
+        """No scan of these runs meanwhile, so none counts on a payload that is being erased."""
+        with ExitStack() as held:
+            for project in sorted(projects):
+                held.enter_context(self._projects.setdefault(project, _Warm()).lock)
+            yield
 
     def close(self) -> None:
         self._workers.close()

@@ -4,7 +4,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -57,6 +57,15 @@ class Intake:
         """A task that has stopped since the last call, for one caller to rescan after."""
         with self._turn:
             return self._stopped.pop(0) if self._stopped else None
+
+    def abandon(self, tasks: Collection[str]) -> None:
+        """What their sessions do from now on belongs to a new task."""
+        with self._turn:
+            sessions = self._sessions or self._load()
+            self._sessions = {name: each for name, each in sessions.items() if each.task not in tasks}
+            self._stopped = [each for each in self._stopped if each.task not in tasks]
+            if self._sessions != sessions:
+                self._save(self._sessions)
 
     def drain(self) -> int:
         """Returns how many events were new.

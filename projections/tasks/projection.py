@@ -8,7 +8,7 @@ import sqlalchemy as sql
 from msgspec import Struct
 
 from lodemap.domain.events import Recorded
-from lodemap.domain.payloads import PayloadsErased
+from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.tasks import ContextGiven, SessionCompacted, TaskActed, TaskClosed, TaskStarted
 from lodemap.projections.database import SqlProjection, decode_rows
 from lodemap.projections.projection import Sources
@@ -64,7 +64,7 @@ class Step(Struct, array_like=True):
 class Tasks(SqlProjection):
     NAME = "tasks"
     VERSION = 1
-    EVENTS = (TaskStarted, TaskActed, TaskClosed, ContextGiven, SessionCompacted, PayloadsErased)
+    EVENTS = (TaskStarted, TaskActed, TaskClosed, ContextGiven, SessionCompacted, PayloadsErased, Forgotten)
     SCHEMA = _SCHEMA
 
     def __init__(self, folder: Path, sources: Sources) -> None:
@@ -125,6 +125,13 @@ class Tasks(SqlProjection):
             case PayloadsErased(digests):
                 for digest in digests:
                     self._subjects.pop(digest, None)
+                return
+            case Forgotten():
+                self.settle()
+                for task in event.tasks:
+                    if tasks.pop(task, None):
+                        self.db.execute(_TASKS.delete().where(_TASKS.c.id == task))
+                        self.db.execute(_STEPS.delete().where(_STEPS.c.task == task))
                 return
             case _:
                 return

@@ -1,0 +1,148 @@
+"""After an erasure, removes every other copy of the text from the home. A crash only postpones it."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lodemap.cli.keeping import PENDING
+from lodemap.cli.resident.wire import LOG
+from lodemap.cli.settings import read_settings
+from lodemap.domain.errors import LodemapError
+from lodemap.domain.payloads import FORGOTTEN, Forgotten, PayloadsErased, erasures
+from lodemap.domain.progress import Reporter
+from lodemap.ingest.hooks.spool import DRAFT, HELD, REJECTED, TROUBLE, Spool
+from lodemap.ingest.log.backups import Backups, drafted
+from lodemap.ingest.log.forgetting import overdue
+from lodemap.ingest.log.recovery import KEPT
+from lodemap.projections.registry import PROJECTIONS
+from lodemap.projections.runner import Runner
+from lodemap.projections.vectors.projection import Vectors
+
+if TYPE_CHECKING:
+    from lodemap.cli.application import Application
+
+
+@contextmanager
+def erasing(app: "Application", reporter: Reporter) -> Iterator[None]:
+    """Append erasures, or merge another log's events, inside this."""
+    with app.erasing:
+        note = app.home / PENDING
+        is_first = not note.exists()
+        position = app.log.head().position
+        if is_first:
+            with drafted(note) as draft:
+                draft.write_text(str(position))
+        try:
+            yield
+        except Exception:
+            if is_first and app.log.head().position == position:
+                note.unlink()
+            raise
+        try:
+            scrub(app, reporter)
+        except (LodemapError, OSError) as error:
+            raise LodemapError(
+                f"The erasure is recorded, but copies of the text remain in the home: {error}",
+                f"{getattr(error, 'hint', '')} Lodemap removes them when it next starts.".strip(),
+            ) from error
+
+
+def resume(app: "Application", reporter: Reporter) -> None:
+    try:
+        scrub(app, reporter)
+    except (LodemapError, OSError) as error:
+        reporter.notice(f"Copies of forgotten text remain in the home: {error}")
+
+
+def scrub(app: "Application", reporter: Reporter) -> None:
+    """For the erasures since the pending note's position. Each step can be done again."""
+    note, log = app.home / PENDING, app.log
+    noted = note.read_bytes()
+    since = int(noted) if noted.isdigit() else 0
+    for project in {each.envelope.project for each in log.read(after=since)}:
+        log.record(project, erasures(overdue(log, project), FORGOTTEN))
+    projects: set[str] = set()
+    for each in log.read(after=since, names=[PayloadsErased.NAME, Forgotten.NAME]):
+        if not isinstance(each.event, PayloadsErased) or each.event.is_forgetting:
+            projects.add(each.envelope.project)
+        if isinstance(each.event, Forgotten):
+            app.intake.abandon(each.event.tasks)
+    if projects:
+        _clear_litter(app.home)
+        drop_derived(app, projects - {""}, reporter)
+        _rewrite_vaults(app, projects - {""}, reporter)
+        log.store.compact()
+        _renew_backups(app)
+    note.unlink()
+
+
+def drop_derived(app: "Application", projects: Iterable[str], reporter: Reporter) -> None:
+    """Projections keep old rows in free pages, so they go whole, and the next query builds them again."""
+    listed = {project.id for project in app.projects.list()}
+    for project in projects:
+        runner = app.runner(project, reporter)
+        with runner.rebuilding:
+            app.past(project).drop()
+            runner.answer(_empty if project in listed else _empty_wholly, first_use=True)
+        app.scanner.drop_ledger(project)
+
+
+def _empty(runner: Runner) -> None:
+    """But for the vectors, which are slow to make and erase their own rows."""
+    keeps = runner.label(Vectors) is not None
+    if keeps:
+        runner.get(Vectors)
+    _empty_wholly(runner, Vectors.NAME if keeps else "")
+
+
+def _empty_wholly(runner: Runner, spared: str = "") -> None:
+    for kind in PROJECTIONS:
+        if spared != kind.NAME:
+            runner.discard(kind, quietly=True)
+    for entry in runner.folder.iterdir() if runner.folder.is_dir() else ():
+        if entry.name in (spared, f"{spared}.built"):
+            continue
+        if entry.is_dir():
+            shutil.rmtree(entry)
+        else:
+            entry.unlink()
+
+
+def _clear_litter(home: Path) -> None:
+    """What cannot be searched for the text, and that nothing depends on."""
+    spool = Spool(str(home))
+    for ending in (REJECTED, HELD, TROUBLE, DRAFT):
+        for file in spool.files(ending):
+            with suppress(FileNotFoundError):
+                # A hook may be writing a fresh draft just now, and then renames it.
+                if ending != DRAFT or _is_abandoned(file):
+                    os.unlink(file)
+    with suppress(FileNotFoundError):
+        os.truncate(home / LOG, 0)
+    for folder in (home / KEPT, home / "benchmark"):
+        if folder.exists():
+            shutil.rmtree(folder)
+
+
+def _is_abandoned(draft: str) -> bool:
+    time.sleep(min(2.0, max(0.0, os.stat(draft).st_mtime + 2 - time.time())))
+    return os.path.exists(draft)
+
+
+def _rewrite_vaults(app: "Application", projects: Iterable[str], reporter: Reporter) -> None:
+    from lodemap.cli.operations.vault import rewrite_vaults  # It needs the application's own module.
+
+    for project in projects:
+        rewrite_vaults(app, project, reporter)
+
+
+def _renew_backups(app: "Application") -> None:
+    backups, settings = Backups(app.home), read_settings(app.home).log
+    if settings.backups and app.log.is_local:
+        backups.take(app.log, 1, files=settings.backup_files)
+    else:
+        backups.clear()

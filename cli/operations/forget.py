@@ -1,0 +1,239 @@
+"""Forgetting, and dropping old versions of files."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+from msgspec import Struct
+
+from lodemap.cli.application import Request
+from lodemap.cli.keeping.scrub import drop_derived, erasing
+from lodemap.cli.operations.documents import named_document
+from lodemap.cli.operations.impact import spellings
+from lodemap.cli.settings import read_settings
+from lodemap.domain.documents import DocumentAdded, DocumentDeleted
+from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
+from lodemap.domain.events import Event
+from lodemap.domain.moments import parse_moment
+from lodemap.domain.payloads import COLLECTED, FORGOTTEN, Forgotten, erasures
+from lodemap.domain.projects import ProjectRegistered
+from lodemap.domain.signals import SignalCleansed, SignalImported, SignalProposed, SignalSecreted
+from lodemap.domain.tasks import TaskStarted
+from lodemap.ingest.hooks.unguarded import forget_unguarded
+from lodemap.ingest.log import Conflict, EventLog, Payload, Unchanged
+from lodemap.ingest.log.forgetting import Choice, widen
+from lodemap.ingest.log.versions import NAMES, Versions
+from lodemap.ingest.signals import shared_file
+
+_SHORTEST_ID = 4
+
+
+class Asked(Struct, frozen=True):
+    tasks: tuple[str, ...] = ()
+    documents: tuple[str, ...] = ()
+    signals: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+    older_than: str | None = None
+    everything: bool = False
+
+
+class ForgetAnswer(Struct):
+    project: str
+    erased: bool
+    """False for a dry run, and where there was nothing to forget."""
+    payloads: int
+    tasks: list[str]
+    documents: list[str]
+    signals: list[str]
+    files: list[str]
+    """Those of which some version goes."""
+    on_disk: list[str]
+    """Of these, the ones that a checkout still has."""
+    shared: list[str]
+    """Other files with the very same text, which therefore stays."""
+    ok: bool = True
+    problems: list[str] = []
+
+
+class Collected(Struct):
+    erased: bool
+    payloads: int
+    bytes: int
+    """Their compressed size."""
+    ok: bool = True
+    problems: list[str] = []
+
+
+def forget(request: Request, asked: Asked, *, dry_run: bool = False) -> ForgetAnswer:
+    if asked == Asked():
+        raise InvalidInput(
+            "Name what to forget.",
+            "Give --task, --document, --signal, --path or --older-than; or --all for the whole project.",
+        )
+    app, log = request.app, request.app.log
+    request.take_in()
+    project, name = _project(request)
+    choice = _choice(request, project, asked)
+    if dry_run:
+        return _plan(log, project, name, choice, Versions(log))
+    with erasing(app, request.reporter), app.scanner.paused(each.id for each in app.projects.list()):
+        versions = Versions(log)
+        answer = _plan(log, project, name, choice, versions)
+        if not choice.digests and not choice.tasks:
+            return answer
+        own = [*_endings(log, project, choice), *erasures(choice.digests, FORGOTTEN)]
+        envelopes = [log.envelope(project, event, request.actor) for event in own]
+        for other, digests in versions.by_project(choice.digests).items():
+            if other != project:
+                envelopes += [log.envelope(other, e, request.actor) for e in erasures(digests, FORGOTTEN)]
+        if choice.everything:
+            envelopes += [log.envelope(project, e, request.actor) for e in app.projects.removal(project)]
+        checkouts = [c for each in app.projects.list() if each.id == project for c in each.checkouts]
+        forget_unguarded(str(app.home))
+        log.append(envelopes)
+    for checkout in checkouts if choice.everything else ():
+        app.scanner.forget(checkout)
+    answer.erased = True
+    return answer
+
+
+def collect(request: Request, keep: str | None = None, *, dry_run: bool = False) -> Collected:
+    """Drop the versions that no checkout has had for a while: of every project, unless one is named."""
+    app, log = request.app, request.app.log
+    days = timedelta(days=read_settings(app.home).log.keep_days)
+    before = datetime.now(UTC) - days if keep is None else _time("0s" if keep == "0" else keep)
+    project = _project(request)[0] if request.project else None
+    with app.erasing:
+        with app.scanner.paused(each.id for each in app.projects.list()):
+            versions = Versions(log)
+            stored = ((digest, log.store.payload(digest)) for digest in versions.superseded(before, project))
+            sizes = {digest: len(each.data) for digest, each in stored if isinstance(each, Payload)}
+            if dry_run:
+                return Collected(False, len(sizes), sum(sizes.values()))
+            by_project = versions.by_project(sizes)
+            envelopes = [
+                log.envelope(owner, event, request.actor)
+                for owner, digests in by_project.items()
+                for event in erasures(digests, COLLECTED)
+            ]
+            try:
+                log.append(envelopes, only_if=Unchanged(NAMES, versions.position))
+            except Conflict:
+                raise LodemapError("Another home wrote to the log meanwhile.", "Run it again.") from None
+        drop_derived(app, by_project, request.reporter)
+        log.store.compact()
+    return Collected(bool(sizes), len(sizes), sum(sizes.values()))
+
+
+def _project(request: Request) -> tuple[str, str]:
+    """Its id and name. It may have been removed from the list, or have no checkout here."""
+    known = [(each.id, each.name) for each in request.app.projects.list()]
+    for recorded in reversed(list(request.app.log.read(names=[ProjectRegistered.NAME]))):
+        assert isinstance(recorded.event, ProjectRegistered)
+        known.append((recorded.envelope.project, recorded.event.name))
+    if found := next((each for each in known if request.project in each), None):
+        return found
+    checkout = request.checkout()
+    return checkout.project, checkout.name
+
+
+def _choice(request: Request, project: str, asked: Asked) -> Choice:
+    log = request.app.log
+    started = (SignalSecreted.NAME, SignalProposed.NAME, SignalImported.NAME)
+    choice = Choice(
+        tasks={_id(log, project, "task", [TaskStarted.NAME], name) for name in asked.tasks},
+        signals={_id(log, project, "signal", started, name) for name in asked.signals},
+        before=None if asked.older_than is None else _time(asked.older_than),
+        everything=asked.everything,
+    )
+    for name in asked.documents:
+        try:
+            choice.documents.add(_id(log, project, "document", [DocumentAdded.NAME], name))
+        except NotFound:
+            choice.documents.add(named_document(request, name))
+    if asked.paths:
+        # What changed on disk comes in first, or the next query would store the text again.
+        checkout = request.checkout()
+        request.app.scan(checkout, request.reporter)
+        known = {path for places in Versions(log).places.values() for p, path in places if p == project}
+        for typed in asked.paths:
+            spelt = spellings(checkout.root, request.folder, typed) if typed.strip() else []
+            if spelt[:1] == [""]:
+                raise InvalidInput(f"{typed} is the whole project.", "Pass --all to forget that.")
+            path = next((s for s in spelt if any(map(Choice(paths={s}).covers, known))), None)
+            if path is None:
+                raise NotFound(
+                    f"The log holds no text of {typed[:200]!r} in {checkout.name}.",
+                    "Name a file or a folder as it is, or was, in the project.",
+                )
+            choice.paths.add(path)
+    return choice
+
+
+def _id(log: EventLog, project: str, kind: str, names: Iterable[str], typed: str) -> str:
+    """From the log, which also knows those that were cleansed or deleted."""
+    every: set[str] = {getattr(each.event, kind) for each in log.read(project=project, names=list(names))}
+    found = {typed} & every or {key for key in every if len(typed) >= _SHORTEST_ID and key.startswith(typed)}
+    if len(found) > 1:
+        raise InvalidInput(f"{len(found)} {kind}s have an id that starts with {typed}.", "Give more of it.")
+    if not found:
+        listing = "sniff" if kind == "signal" else f"{kind} list"
+        raise NotFound(f"This project has no {kind} {typed[:80]!r}.", f"`lodemap {listing}` shows the ids.")
+    return found.pop()
+
+
+def _time(typed: str) -> datetime:
+    moment = parse_moment(typed, datetime.now(UTC))
+    if isinstance(moment, int):
+        raise InvalidInput(f"{typed} has no unit.", f"Write {typed}d for days, or a date such as 2026-03-01.")
+    return moment
+
+
+def _plan(log: EventLog, project: str, name: str, choice: Choice, versions: Versions) -> ForgetAnswer:
+    """Completes `choice.digests`."""
+    widen(log, project, choice)
+
+    def is_chosen(path: str) -> bool:
+        return choice.everything or choice.covers(path) or path in choice.sources
+
+    files = versions.at(project, is_chosen)
+    # Equal bytes are stored once, and another file must not lose its text.
+    users = {
+        digest: {
+            path
+            for owner, path in versions.current.get(digest, ())
+            if owner != project or not is_chosen(path)
+        }
+        for digest in files
+    }
+    files = {digest for digest in files if not users[digest]}
+    if choice.before:
+        files |= versions.superseded(choice.before, project)
+    for digest in versions.at(project, lambda path: path == shared_file.NAME) if choice.signals else ():
+        content = log.payload(digest) or b""
+        if any(signal.encode() in content for signal in choice.signals):
+            files.add(digest)
+    choice.digests |= files
+    held = {digest for digest in choice.digests if isinstance(log.store.payload(digest), Payload)}
+    places, current = (
+        sorted({path for digest in files & held for owner, path in each.get(digest, ()) if owner == project})
+        for each in (versions.places, versions.current)
+    )
+    shared = sorted({path for digest in users.keys() & versions.texts for path in users[digest]})
+    chosen = sorted(choice.tasks), sorted(choice.documents), sorted(choice.signals)
+    return ForgetAnswer(name, False, len(held), *chosen, places, current, shared)
+
+
+def _endings(log: EventLog, project: str, choice: Choice) -> list[Event]:
+    """Deleting and cleansing keep a team's shared file, or another log, from bringing them back."""
+    now = datetime.now(UTC)
+    ends = dict.fromkeys(sorted(choice.documents), now)
+    for recorded in log.read(project=project, names=[DocumentAdded.NAME]):
+        if isinstance(added := recorded.event, DocumentAdded) and added.document in ends:
+            ends[added.document] = max(ends[added.document], added.at + timedelta(microseconds=1))
+    tasks, signals, paths = (tuple(sorted(each)) for each in (choice.tasks, choice.signals, choice.paths))
+    before = choice.before.isoformat(timespec="seconds") if choice.before else ""
+    return [
+        Forgotten(tasks, tuple(ends), signals, paths, before, choice.everything),
+        *(DocumentDeleted(document, at) for document, at in ends.items()),
+        *(SignalCleansed(signal, now) for signal in signals),
+    ]

@@ -1,0 +1,96 @@
+"""A home's rotating backups, and the writing of a file so that it is whole or absent."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from lodemap.domain.errors import LogDamaged
+from lodemap.ingest.log import lines
+from lodemap.ingest.log.event_log import EventLog
+from lodemap.ingest.log.exchange import parcels
+
+_NAME = re.compile(r"\d{8}T\d{12}Z-(\d+)\.jsonl\.zst")
+
+
+class Backups:
+    """Each is a compressed export, named for its time and its last position."""
+
+    def __init__(self, home: Path) -> None:
+        self.folder = home / "backups" / "log"
+        self._lock = home / "backup.lock"
+
+    def files(self) -> list[Path]:
+        """The newest first."""
+        found = self.folder.iterdir() if self.folder.is_dir() else ()
+        return sorted((file for file in found if _NAME.fullmatch(file.name)), reverse=True)
+
+    def is_due(self, log: EventLog, hours: float) -> bool:
+        newest = next(iter(self.files()), None)
+        if newest and 0 <= time.time() - newest.stat().st_mtime < hours * 3600:
+            return False
+        return log.head().position != (position_of(newest) if newest else 0)
+
+    def take(self, log: EventLog, keep: int, *, files: bool) -> Path:
+        """Older ones go only once it is whole, which it never is if what it reads of the log is damaged."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(self._lock):
+            self._clear_drafts()
+            last = log.head().position
+            file = self.folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z-{last}.jsonl.zst"
+            with drafted(file) as draft:
+                encoded = lines.encode(parcels(log, until=last, files=files), log.origin)
+                lines.write_lines(encoded, draft, compressed=True)
+            for old in [each for each in self.files() if each != file][keep - 1 :]:
+                old.unlink()
+        return file
+
+    def clear(self) -> None:
+        with FileLock(self._lock):
+            self._clear_drafts()
+            for file in self.files():
+                file.unlink()
+
+    def _clear_drafts(self) -> None:
+        for draft in self.folder.glob(".*.draft*"):
+            draft.unlink()
+
+
+def refuse_if_gone(home: Path) -> None:
+    """An empty log would otherwise take its place unnoticed, and in time push out its backups."""
+    file, backups = home / "log.db", Backups(home)
+    if not (file.exists() and file.stat().st_size) and backups.files():
+        raise LogDamaged(
+            f"The log {file} is missing or empty, but it has backups.",
+            f"Run `lodemap log recover`; or delete {backups.folder} to start afresh.",
+        )
+
+
+def position_of(backup: Path) -> int:
+    named = _NAME.fullmatch(backup.name)
+    return int(named[1]) if named else 0
+
+
+@contextmanager
+def drafted(file: Path) -> Iterator[Path]:
+    """An empty file that only its owner can read, and that takes the place of `file` once it is on disk."""
+    draft = file.with_name(f".{os.urandom(6).hex()}.draft")
+    draft.touch(mode=0o600, exist_ok=False)
+    try:
+        yield draft
+        with draft.open("rb+") as stream:
+            os.fsync(stream.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+    if os.name == "posix":
+        folder = os.open(file.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)

@@ -1,0 +1,189 @@
+"""Works out from the log alone which payloads hold the words of something that is to be forgotten."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from lodemap.domain.anchors import Anchor
+from lodemap.domain.documents import Card, DocumentAdded, DocumentDeleted
+from lodemap.domain.events import Envelope, Event
+from lodemap.domain.explorations import Explored
+from lodemap.domain.payloads import Forgotten
+from lodemap.domain.signals import Change, SignalProposed, fold
+from lodemap.domain.tasks import ContextGiven, TaskActed, TaskClosed, TaskStarted
+from lodemap.ingest.log.event_log import EventLog
+from lodemap.ingest.payloads import Payload
+
+T = TypeVar("T")
+_OfTask = TaskStarted | TaskActed | TaskClosed
+_OVERVIEW = "overview"
+"""The key of what a session is told first, which names recent tasks."""
+
+
+class Choice(Struct):
+    """Things of one project. `widen` adds what goes with them, and fills in `digests` and `sources`."""
+
+    tasks: set[str] = set()
+    documents: set[str] = set()
+    signals: set[str] = set()
+    paths: set[str] = set()
+    """Files and folders."""
+    before: datetime | None = None
+    everything: bool = False
+    digests: set[str] = set()
+    sources: set[str] = set()
+    """The files that its documents were added from."""
+
+    def covers(self, path: str) -> bool:
+        return any(path == each or path.startswith(f"{each}/") for each in self.paths)
+
+    def is_old(self, time: datetime) -> bool:
+        return self.before is not None and time < self.before
+
+
+def widen(log: EventLog, project: str, choice: Choice) -> None:
+    words = _Words(log, project, choice)
+    if choice.everything:
+        choice.digests.update(d for each in log.read(project=project) for d in each.event.payloads())
+    words.of_tasks()
+    words.of_documents()
+    words.of_signals()
+    words.of_answers()
+
+
+def overdue(log: EventLog, project: str) -> set[str]:
+    """What is still stored of deleted and forgotten things, because it came from another log afterwards."""
+    ends: dict[tuple[str, str], datetime] = {}
+
+    def end(kind: str, names: Collection[str], time: datetime) -> None:
+        ends.update(((kind, name), max(time, ends.get((kind, name), time))) for name in names)
+
+    for recorded in log.read(project=project, names=[DocumentDeleted.NAME, Forgotten.NAME]):
+        if isinstance(event := recorded.event, DocumentDeleted):
+            end("document", [event.document], event.at)
+        elif isinstance(event, Forgotten):
+            end("task", event.tasks, recorded.envelope.time)
+            end("signal", event.signals, recorded.envelope.time)
+    late: set[str] = set()
+    for recorded in log.read(project=project) if ends else ():
+        event = recorded.event
+        if isinstance(event, DocumentAdded):
+            # One that was added again after the deletion is a new document.
+            deleted = ends.get(("document", event.document))
+            is_late = deleted is not None and event.at <= deleted
+        elif isinstance(event, Change):
+            is_late = ("signal", event.signal) in ends or (
+                isinstance(event, SignalProposed) and ("task", event.task) in ends
+            )
+        else:
+            is_late = isinstance(event, _OfTask | ContextGiven) and ("task", event.task) in ends
+        late.update(event.payloads() if is_late else ())
+    return {digest for digest in late if isinstance(log.store.payload(digest), Payload)}
+
+
+class _Words:
+    def __init__(self, log: EventLog, project: str, choice: Choice) -> None:
+        self._log = log
+        self._project = project
+        self._choice = choice
+        self._spans: dict[str, tuple[datetime, datetime]] = {}
+        self._prompts: set[bytes] = set()
+
+    def of_tasks(self) -> None:
+        choice, spans = self._choice, self._spans
+        for each, event in self._read(TaskStarted, TaskActed, TaskClosed):
+            assert isinstance(event, _OfTask)
+            first, last = spans.get(event.task, (each.time, each.time))
+            spans[event.task] = min(first, each.time), max(last, each.time)
+        choice.tasks.update(t for t, (_, last) in spans.items() if choice.everything or choice.is_old(last))
+        for _, event in self._read(TaskStarted, TaskActed, TaskClosed):
+            assert isinstance(event, _OfTask)
+            if event.task in choice.tasks:
+                choice.digests.update(event.payloads())
+                if isinstance(event, TaskStarted) and (prompt := self._content(event.prompt)):
+                    self._prompts.add(prompt.strip())
+            elif isinstance(event, TaskActed) and self._names_a_path(event.detail):
+                choice.digests.add(event.detail)  # The command may be the one that wrote the file.
+
+    def of_documents(self) -> None:
+        choice = self._choice
+        versions: dict[str, list[DocumentAdded]] = {}
+        for _, event in self._read(DocumentAdded):
+            assert isinstance(event, DocumentAdded)
+            versions.setdefault(event.document, []).append(event)
+        for document, added in versions.items():
+            cards = [card for each in added if (card := self._decoded(each.card, Card))]
+            sources = {path for card in cards for path in (card.name, *card.beside)}
+            if document in choice.documents:
+                choice.sources |= sources
+            is_old = all(choice.is_old(each.at) for each in added)
+            if cards and (choice.everything or is_old or any(map(choice.covers, sources))):
+                choice.documents.add(document)
+            for each in added:
+                if document in choice.documents or choice.is_old(each.at):
+                    choice.digests.update(each.payloads())
+
+    def of_signals(self) -> None:
+        choice = self._choice
+        changes: dict[str, list[tuple[str, Change]]] = {}
+        for each, event in self._read(*Change.__args__):
+            assert isinstance(event, Change)
+            changes.setdefault(event.signal, []).append((each.id, event))
+        for signal, made in changes.items():
+            state = fold(made)
+            anchor = self._decoded(state.anchor, Anchor) if state else None
+            # A proposal quotes its task's prompt and command.
+            quotes = any(isinstance(c, SignalProposed) and c.task in choice.tasks for _, c in made)
+            is_old = all(choice.is_old(change.at) for _, change in made)
+            if anchor and (choice.everything or quotes or is_old or choice.covers(anchor.path.rstrip("/"))):
+                choice.signals.add(signal)
+            for _, change in made:
+                if signal in choice.signals:
+                    choice.digests.update(change.payloads())
+                elif state and choice.is_old(change.at):
+                    choice.digests.update({*change.payloads()} - {state.note, state.anchor})
+
+    def of_answers(self) -> None:
+        """What agents were told and what they asked, which may quote any of the rest."""
+        choice = self._choice
+        ids = choice.tasks | choice.documents | choice.signals
+        spans = [self._spans[task] for task in choice.tasks if task in self._spans]
+        since = min((first for first, _ in spans), default=None)
+        for each, event in self._read(ContextGiven, Explored):
+            if choice.everything or choice.is_old(each.time):
+                quotes = True
+            elif isinstance(event, ContextGiven):
+                told = {part for key in event.keys for part in key.split(":")}
+                quotes = (
+                    not ids.isdisjoint({event.task, *told})
+                    or (_OVERVIEW in told and since is not None and each.time >= since)
+                    or any(map(choice.covers, event.files))
+                    or self._names_a_path(event.text)
+                )
+            else:
+                assert isinstance(event, Explored)
+                quotes = (
+                    any(first <= each.time <= last for first, last in spans)
+                    or any(choice.covers(path) for path, _, _ in event.cited)
+                    or self._content(event.question).strip() in self._prompts
+                    or self._names_a_path(event.question)
+                )
+            choice.digests.update(event.payloads() if quotes else ())
+
+    def _read(self, *kinds: type[Event]) -> Iterator[tuple[Envelope, Event]]:
+        for recorded in self._log.read(project=self._project, names=[kind.NAME for kind in kinds]):
+            yield recorded.envelope, recorded.event
+
+    def _content(self, digest: str) -> bytes:
+        return (self._log.payload(digest) if digest else None) or b""
+
+    def _decoded(self, digest: str, kind: type[T]) -> T | None:
+        content = self._content(digest)
+        return msgspec.json.decode(content, type=kind) if content else None
+
+    def _names_a_path(self, digest: str) -> bool:
+        text = self._content(digest) if self._choice.paths else b""
+        return any(path.encode() in text for path in self._choice.paths)

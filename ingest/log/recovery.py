@@ -1,0 +1,189 @@
+"""Builds a sound log from a damaged one and its backups, and says what could not be found."""
+
+import os
+import shutil
+import sqlite3
+import uuid
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from lodemap.domain.errors import LodemapError, LogDamaged, NotFound
+from lodemap.domain.log import Head
+from lodemap.domain.payloads import LOST, PayloadsErased
+from lodemap.domain.progress import Reporter
+from lodemap.ingest.log.backups import Backups, position_of
+from lodemap.ingest.log.event_log import EventLog
+from lodemap.ingest.log.exchange import merge
+from lodemap.ingest.log.salvage import Salvage
+from lodemap.ingest.log.sqlite import SQLiteStore
+from lodemap.ingest.log.sqlite_schema import STREAM
+
+KEPT = "damaged"
+"""The folder of the home in which the originals stay."""
+_NAME = "log.db"
+_SUFFIXES = ("", "-wal", "-shm")
+
+
+class Gap(Struct):
+    first: int
+    last: int
+    """Positions in the damaged log."""
+    names: dict[str, int]
+    """The kinds of event, as far as the index still tells."""
+
+
+class LostText(Struct):
+    position: int
+    """In the recovered log."""
+    name: str
+    time: datetime
+
+
+class Recovery(Struct):
+    recovered: bool
+    """False if the log was sound, and so was left alone."""
+    events: int
+    head: Head
+    original: str = ""
+    sources: dict[str, int] = {}
+    """How many events each gave."""
+    missing: list[Gap] = []
+    end_known: bool = True
+    """False if events may have followed the last one of which there is a trace."""
+    last_seen: int = 0
+    unchecked: list[int] = []
+    lost_texts: list[LostText] = []
+    """Events whose own payload is gone."""
+    lost_file_payloads: int = 0
+    spooled: int = 0
+    problems: list[str] = []
+    ok: bool = True
+    """Whether every event that is known to have been there is back, with its text."""
+
+
+def recover(home: Path, others: Sequence[Path], reporter: Reporter) -> Recovery:
+    """The caller holds the home's lock. Until the last step, a crash leaves the damaged log in its place."""
+    file, backups = home / _NAME, Backups(home).files()
+    if not file.exists() and not backups and not others:
+        raise NotFound(f"{home} has no log and no backup.", "Name a backup with --from, or use `log import`.")
+    kept = home / KEPT / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z"
+    kept.mkdir(parents=True, mode=0o700)
+    try:
+        # Before SQLite opens it, which may move the write-ahead file into it.
+        for name in (_NAME + suffix for suffix in _SUFFIXES[:2]):
+            if (home / name).exists():
+                shutil.copy(home / name, kept)
+        sound = _sound_head(file, reporter)
+    except BaseException:
+        shutil.rmtree(kept)
+        raise
+    if sound and not others and sound.position >= max(map(position_of, backups), default=0):
+        shutil.rmtree(kept)
+        return Recovery(False, sound.position, sound)
+    work = kept / "work"
+    work.mkdir()
+    try:
+        with closing(Salvage(work / "salvage.db")) as salvage:
+            report = _rebuild(salvage, kept / _NAME, [*others, *backups], work / _NAME, reporter)
+        report.end_known = _last_position(file) is not None
+        # Their positions are those of the old chain.
+        for backup in backups:
+            shutil.copy(backup, kept)
+        for suffix in _SUFFIXES[1:]:
+            Path(f"{file}{suffix}").unlink(missing_ok=True)
+        os.replace(work / _NAME, file)
+    except sqlite3.Error as error:
+        raise LodemapError(
+            f"Recovery stopped: {error}.", "Make room on the disk, and run it again."
+        ) from error
+    finally:
+        shutil.rmtree(work)
+    Backups(home).clear()
+    report.original = str(kept)
+    return report
+
+
+def _sound_head(file: Path, reporter: Reporter) -> Head | None:
+    if not file.exists() or not file.stat().st_size:
+        return None
+    try:
+        with EventLog.open(file) as log:
+            found = log.verify(reporter)
+    except LogDamaged:
+        return None
+    return found.head if found.ok else None
+
+
+def _last_position(file: Path) -> int | None:
+    """If SQLite can still reach the end of the events, or of their index."""
+    for statement in (
+        f"SELECT max(originator_version) FROM events WHERE originator_id = '{STREAM}'",
+        "SELECT max(position) FROM event_index",
+    ):
+        try:
+            with closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", uri=True)) as connection:
+                return int(connection.execute(statement).fetchone()[0])
+        except (sqlite3.Error, TypeError, ValueError):
+            continue
+    return None
+
+
+def _rebuild(salvage: Salvage, damaged: Path, others: list[Path], new: Path, reporter: Reporter) -> Recovery:
+    problems = []
+    files = [damaged] * damaged.exists() + others
+    for done, file in enumerate(files):
+        reporter.progress("Salvaging", done, len(files))
+        name = _NAME if file == damaged else str(file)
+        with file.open("rb") as stream:
+            is_database = file == damaged or stream.read(6) == b"SQLite"
+        if is_database:
+            salvage.add_database(file, name)
+        elif problem := salvage.add_lines(file, name):
+            problems.append(problem)
+    reporter.progress("Salvaging", len(files), len(files))
+    origin = _origin(salvage)
+    for name, other in salvage.origins.items():
+        if other != origin and name != _NAME:
+            salvage.drop_events(name)
+            problems.append(f"{name} is of another home's log, and was left out.")
+    with EventLog(SQLiteStore(new, origin), new) as log:
+        salvaged = merge(log, salvage.parcels()).added
+        if not (found := log.verify(reporter)).ok:
+            raise LogDamaged(
+                f"The salvaged log is not sound: {found.problems[0].message}", "Nothing was changed."
+            )
+        report = Recovery(True, found.events, found.head, sources=dict(salvage.taken), problems=problems)
+        _note_lost(log, salvaged, report)
+        log.store.purge()
+    report.last_seen, report.unchecked, end = salvage.last_seen, salvage.unchecked, 0
+    for first, last in [*salvage.positions, (salvage.last_seen + 1, 0)]:
+        if first > end + 1:
+            report.missing.append(Gap(end + 1, first - 1, salvage.names(end + 1, first - 1)))
+        end = last
+    report.ok = not report.missing and not report.lost_texts
+    return report
+
+
+def _origin(salvage: Salvage) -> str:
+    """The log's own row has no checksum, so a backup or an event that all but agrees with it corrects it."""
+    stated = [*salvage.origins.values(), salvage.likely_origin()]
+    first = next(filter(None, stated), uuid.uuid4().hex)
+    alike = (each for each in stated[1:] if sum(a == b for a, b in zip(each, first, strict=False)) > 16)
+    return next(alike, first)
+
+
+def _note_lost(log: EventLog, salvaged: int, report: Recovery) -> None:
+    lost: set[str] = set()
+    for recorded in log.read(after=salvaged):
+        if isinstance(recorded.event, PayloadsErased) and recorded.event.reason == LOST:
+            lost.update(recorded.event.digests)
+    own: set[str] = set()
+    for recorded in log.read(until=salvaged) if lost else ():
+        if gone := lost.intersection(recorded.event.payloads()):
+            own |= gone
+            report.lost_texts.append(LostText(recorded.position, recorded.event.NAME, recorded.envelope.time))
+    report.lost_file_payloads = len(lost - own)

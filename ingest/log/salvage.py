@@ -1,0 +1,185 @@
+"""Gathers what can be read of damaged logs and of backups, and puts the events back in their order."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+
+from lodemap.domain.errors import InvalidInput, LogDamaged, LogTooNew
+from lodemap.domain.events import Envelope
+from lodemap.domain.projects import CheckoutAdded
+from lodemap.ingest.log import chain, lines
+from lodemap.ingest.log.exchange import Parcel, named_by
+from lodemap.ingest.log.pages import rows_in
+from lodemap.ingest.log.sqlite_schema import STREAM
+from lodemap.ingest.log.store import Row
+from lodemap.ingest.payloads import Payload
+
+_SCHEMA = """
+PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+CREATE TABLE events (position INTEGER, source INTEGER, topic TEXT, state BLOB);
+CREATE INDEX in_order ON events (position, source);
+CREATE TABLE payloads (digest TEXT PRIMARY KEY, data BLOB, salt BLOB);
+CREATE TABLE erased (digest TEXT PRIMARY KEY, source INTEGER);
+CREATE TABLE names (position INTEGER PRIMARY KEY, name TEXT);
+"""
+_FARTHEST = 2**40
+
+
+class Salvage:
+    """Kept in a scratch database, so that a log of any size fits. Add the newest source first."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._db = sqlite3.connect(scratch)
+        self._db.executescript(_SCHEMA)
+        self._sources: list[str] = []
+        self.origins: dict[str, str] = {}
+        """By source, of those that still say."""
+        self.taken: Counter[str] = Counter()
+        self.positions: list[tuple[int, int]] = []
+        """The runs of positions that `parcels` found."""
+        self.unchecked: list[int] = []
+        """Events that read well, but whose hash cannot be checked because the one before is gone."""
+        self.last_seen = 0
+        """The highest position of which there is a trace."""
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add_database(self, file: Path, name: str) -> None:
+        source = self._source(name)
+        for rowid, values in rows_in(file):
+            match values:
+                case [str(stream), int(position), str(topic), bytes(state)] if stream == STREAM:
+                    self._add_event(source, Row(position, topic, state))
+                case [str(digest), None, bytes(salt), bytes(data)]:
+                    if (payload := Payload(digest, data, salt)).content() is not None:
+                        self._add_payload(source, payload)
+                case [str(digest), int(), None, None]:
+                    self._add_erased(source, digest)
+                case [None, str(), str(), str(kind)] if rowid and rowid < _FARTHEST:
+                    self._db.execute("INSERT OR IGNORE INTO names VALUES (?, ?)", (rowid, kind))
+                case ["origin", str(origin)] if origin.isascii() and origin.isalnum():
+                    self.origins[name] = origin
+
+    def add_lines(self, file: Path, name: str) -> str:
+        """Returns what was wrong with the file, of which all before the fault is used."""
+        source = self._source(name)
+        if origin := lines.origin_of(file):
+            self.origins[name] = origin
+        try:
+            with file.open("rb") as stream:
+                for parcel in lines.decode(lines.read_lines(stream, name), name):
+                    self._add_event(source, parcel.row)
+                    for payload in parcel.payloads:
+                        self._add_payload(source, payload)
+                    for digest in parcel.erased:
+                        self._add_erased(source, digest)
+        except InvalidInput as error:
+            return error.message
+        return ""
+
+    def drop_events(self, name: str) -> None:
+        self._db.execute("DELETE FROM events WHERE source = ?", (self._sources.index(name),))
+
+    def likely_origin(self) -> str:
+        """Of the last checkout that was added, for when no source says whose log it is."""
+        found = self._db.execute(
+            "SELECT position, topic, state FROM events WHERE topic LIKE ? ORDER BY position DESC",
+            (f"{CheckoutAdded.NAME}@%",),
+        )
+        return next((each.origin for row in found if (each := _opened(Row(*row)))), "")
+
+    def names(self, first: int, last: int) -> dict[str, int]:
+        """What the index still knows of some events."""
+        statement = "SELECT name, count(*) FROM names WHERE position BETWEEN ? AND ? GROUP BY name"
+        return dict(self._db.execute(statement, (first, last)))
+
+    def parcels(self) -> Iterator[Parcel]:
+        before, hashes = 0, {""}
+        stored = self._db.execute("SELECT * FROM events ORDER BY position, source")
+        for position, found in groupby(stored, lambda each: int(each[0])):
+            copies = [(source, Row(position, topic, state)) for _, source, topic, state in found]
+            hashes = hashes if position == before + 1 else set()
+            chosen = self._choose(copies, hashes)
+            # A copy that is changed may still hold the hash by which the next one is checked.
+            before, hashes = position, {chain.hash_of(row) for _, row in ([chosen] if chosen else copies)}
+            if chosen and (envelope := _opened(chosen[1])):
+                self.taken[self._sources[chosen[0]]] += 1
+                start = (
+                    self.positions.pop()[0]
+                    if self.positions and self.positions[-1][1] == position - 1
+                    else position
+                )
+                self.positions.append((start, position))
+                yield self._parcel(chosen[1], envelope)
+        # A rowid has no checksum, so the index counts only as far as it runs on without a wild leap.
+        self.last_seen = self.positions[-1][1] if self.positions else 0
+        beyond = " UNION ".join(
+            f"SELECT position FROM {table} WHERE position > ?1" for table in ("names", "events")
+        )
+        for (position,) in self._db.execute(f"{beyond} ORDER BY 1", (self.last_seen,)):
+            pair = "SELECT 1 FROM names WHERE position = ?"
+            if position == self.last_seen + 1 or self._db.execute(pair, (position - 1,)).fetchone():
+                self.last_seen = position
+
+    def _choose(self, copies: list[tuple[int, Row]], hashes: set[str]) -> tuple[int, Row] | None:
+        for source, row in copies:
+            if any(chain.follows(row, previous) for previous in hashes):
+                return source, row
+        position = copies[0][1].position
+        statement = "SELECT position, topic, state FROM events WHERE position = ?"
+        later = [Row(*each) for each in self._db.execute(statement, (position + 1,))]
+        for source, row in copies:
+            # Only its own hash is damaged, if the next event follows the hash that it should have.
+            for mended in (chain.relink(row, position, previous) for previous in hashes):
+                if any(chain.follows(each, chain.hash_of(mended)) for each in later):
+                    return source, mended
+        follows_sound = self.positions[-1][1] == position - 1 if self.positions else position == 1
+        for source, row in () if follows_sound or hashes else copies:
+            if _opened(row):
+                self.unchecked.append(position)
+                return source, row
+        return None
+
+    def _parcel(self, row: Row, envelope: Envelope) -> Parcel:
+        named = named_by(envelope.event, filter(None, map(self._payload, envelope.event.payloads())))
+        payloads = tuple(filter(None, map(self._payload, named)))
+        absent = set(named) - {payload.digest for payload in payloads}
+        return Parcel(row, "", payloads, tuple(digest for digest in absent if self._is_erased(digest)))
+
+    def _source(self, name: str) -> int:
+        self._sources.append(name)
+        return len(self._sources) - 1
+
+    def _add_event(self, source: int, row: Row) -> None:
+        if 0 < row.position < _FARTHEST:
+            self._db.execute(
+                "INSERT INTO events VALUES (?, ?, ?, ?)", (row.position, source, row.topic, row.state)
+            )
+
+    def _add_payload(self, source: int, payload: Payload) -> None:
+        """Unless a newer source has erased it."""
+        self._db.execute(
+            "INSERT OR IGNORE INTO payloads SELECT ?1, ?2, ?3"
+            " WHERE NOT EXISTS (SELECT 1 FROM erased WHERE digest = ?1 AND source < ?4)",
+            (payload.digest, payload.data, payload.salt, source),
+        )
+
+    def _add_erased(self, source: int, digest: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO erased VALUES (?, ?)", (digest, source))
+
+    def _payload(self, digest: str) -> Payload | None:
+        found = self._db.execute("SELECT * FROM payloads WHERE digest = ?", (digest,)).fetchone()
+        return Payload(*found) if found else None
+
+    def _is_erased(self, digest: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM erased WHERE digest = ?", (digest,)).fetchone())
+
+
+def _opened(row: Row) -> Envelope | None:
+    with suppress(LogDamaged, LogTooNew):
+        return chain.unseal(row).envelope
+    return None

@@ -1,0 +1,73 @@
+"""Every version of every file that the log names: whose it is, and since when no checkout has had it."""
+
+from collections.abc import Callable, Iterable
+from datetime import datetime
+
+from lodemap.domain.payloads import PayloadsErased
+from lodemap.domain.projects import CheckoutRemoved
+from lodemap.domain.scans import FilesScanned
+from lodemap.ingest.log.event_log import EventLog
+
+Place = tuple[str, str]
+"""A project and a path."""
+NAMES = (FilesScanned.NAME, CheckoutRemoved.NAME, PayloadsErased.NAME)
+
+
+class Versions:
+    """By the digests of texts and facts. Equal bytes are stored once, so it covers the whole home."""
+
+    def __init__(self, log: EventLog) -> None:
+        self.position = log.head().position
+        self.places: dict[str, set[Place]] = {}
+        self.current: dict[str, set[Place]] = {}
+        self.texts: set[str] = set()
+        self.replaced: dict[str, datetime] = {}
+        """When a checkout last gave it up."""
+        checkouts: dict[tuple[str, str], dict[str, tuple[str, ...]]] = {}
+        for recorded in log.read(until=self.position, names=NAMES[:2]):
+            event, project, time = recorded.event, recorded.envelope.project, recorded.envelope.time
+            if isinstance(event, CheckoutRemoved):
+                for digests in checkouts.pop((project, event.checkout), {}).values():
+                    self._give_up(digests, time)
+            elif isinstance(event, FilesScanned):
+                delta, files = event.read(log), checkouts.setdefault((project, event.checkout), {})
+                for path in (*delta.removed, *(entry.path for entry in delta.changed)):
+                    self._give_up(files.pop(path, ()), time)
+                for entry in delta.changed:
+                    files[entry.path] = tuple(filter(None, (entry.text, entry.facts)))
+                    self.texts.update([entry.text] * bool(entry.size))
+                    for digest in files[entry.path]:
+                        self.places.setdefault(digest, set()).add((project, entry.path))
+        for (project, _), files in checkouts.items():
+            for path, digests in files.items():
+                for digest in digests:
+                    self.current.setdefault(digest, set()).add((project, path))
+
+    def superseded(self, before: datetime, project: str | None = None) -> set[str]:
+        return {
+            digest
+            for digest, time in self.replaced.items()
+            if time < before and digest not in self.current and project in (None, *self.projects(digest))
+        }
+
+    def at(self, project: str, chosen: Callable[[str], bool]) -> set[str]:
+        return {
+            digest
+            for digest, places in self.places.items()
+            if any(owner == project and chosen(path) for owner, path in places)
+        }
+
+    def projects(self, digest: str) -> set[str]:
+        return {project for project, _ in self.places.get(digest, ())}
+
+    def by_project(self, digests: Iterable[str]) -> dict[str, set[str]]:
+        """Each project that names a payload must hear of its erasure, or its scans would count on it."""
+        found: dict[str, set[str]] = {}
+        for digest in digests:
+            for project in self.projects(digest):
+                found.setdefault(project, set()).add(digest)
+        return found
+
+    def _give_up(self, digests: Iterable[str], time: datetime) -> None:
+        for digest in digests:
+            self.replaced[digest] = max(time, self.replaced.get(digest, time))
