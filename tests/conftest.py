@@ -16,7 +16,7 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LODEMAP_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("LODEMAP_RESIDENT", "0")
     # The coding agents' settings and transcripts are the test's own too.
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "CLAUDE_PID"):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "CLAUDE_PID", "LODEMAP_DATABASE_URL"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path_factory.mktemp("user")))
     for name, value in GIT_ENVIRONMENT.items():
@@ -39,3 +39,28 @@ def resident(home, monkeypatch):
     monkeypatch.setenv("LODEMAP_IDLE_SECONDS", "120")
     yield
     end_resident(home)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    from tests.postgres import Cluster, programs
+
+    if not programs():
+        pytest.skip("PostgreSQL is not installed; .ci/postgres installs it")
+    with Cluster() as started:
+        yield started
+
+
+@pytest.fixture
+def database(home, cluster, monkeypatch):
+    """The address of an empty PostgreSQL database, in which the test's home keeps its log."""
+    monkeypatch.setenv("LODEMAP_DATABASE_URL", url := cluster.new_database())
+    return url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request):
+    """Runs a test on each kind of log."""
+    if request.param == "postgres":
+        request.getfixturevalue("database")
+    return request.param

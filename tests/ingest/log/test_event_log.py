@@ -13,6 +13,7 @@ from lodemap.domain.events import Event
 from lodemap.domain.log import Head
 from lodemap.domain.projects import ProjectRegistered, ProjectRemoved
 from lodemap.ingest.log import Conflict, EventLog, Payload, Unchanged
+from lodemap.ingest.log.opening import open_log
 
 
 class Noted(Event, frozen=True):
@@ -35,17 +36,21 @@ class NotedLater(Event, frozen=True):
 
 
 @pytest.fixture
-def log(home, monkeypatch):
+def log(home, store, monkeypatch):
     monkeypatch.setitem(EVENTS, Noted.NAME, Noted)
-    with EventLog.open(home / "log.db") as opened:
+    with open_log(home) as opened:
         yield opened
 
 
-def test_events_come_back_as_they_were_appended(log):
+# test_postgres.py has the same for PostgreSQL.
+in_a_file = pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+
+
+def test_events_come_back_as_they_were_appended(log, home):
     assert log.head() == Head()
     written = log.record("a", [ProjectRegistered("商店"), ProjectRemoved()], actor="codex")
 
-    with EventLog.open(log.path) as again:
+    with open_log(home) as again:
         assert list(again.read()) == written
         assert again.origin == log.origin == written[0].envelope.origin
         assert again.head() == Head(2, written[1].hash)
@@ -108,6 +113,7 @@ def test_a_conditional_append_fails_once_its_premise_is_stale(log):
         "DELETE FROM payloads",
     ],
 )
+@in_a_file
 def test_the_database_refuses_to_rewrite_history(log, statement):
     payload = Payload.of(b"x")
     log.record("a", [Noted(payload.digest)], [payload])
@@ -115,6 +121,7 @@ def test_the_database_refuses_to_rewrite_history(log, statement):
         db.execute(statement)
 
 
+@in_a_file
 def test_erased_text_is_in_no_file_and_stays_erased_while_the_chain_verifies(log, home):
     payload = Payload.salted(b"my diary: 8d1f6c0b27e94a53")
     log.record("a", [Noted(payload.digest)], [payload])
@@ -186,22 +193,35 @@ def test_a_home_may_have_any_name(tmp_path):
         assert log.head().position == 1
 
 
-def test_threads_and_processes_that_start_together_make_one_chain(home):
+def test_writers_that_start_together_make_one_chain_of_which_no_reader_skips_an_event(home, store):
     script = """
 import pathlib, sys
-from lodemap.domain.projects import ProjectRemoved
-from lodemap.ingest.log import EventLog
+from lodemap.domain.projects import ProjectRegistered
+from lodemap.ingest.log.opening import open_log
 sys.stdin.read()
-with EventLog.open(pathlib.Path(sys.argv[1])) as log:
-    for _ in range(30):
-        log.record("process", [ProjectRemoved()])
+with open_log(pathlib.Path(sys.argv[1])) as log:
+    for number in range(100):
+        log.record("process", [ProjectRegistered(str(number))] * (1 + number % 3))
 """
-    command = [sys.executable, "-c", script, home / "log.db"]
-    writers = [subprocess.Popen(command, stdin=subprocess.PIPE) for _ in range(3)]
+    writers = [
+        subprocess.Popen([sys.executable, "-c", script, home], stdin=subprocess.PIPE) for _ in range(4)
+    ]
     for writer in writers:
         writer.stdin.close()
-    with EventLog.open(home / "log.db") as log, ThreadPoolExecutor(6) as threads:
-        list(threads.map(lambda _: (log.record("thread", [ProjectRemoved()]), log.head()), range(90)))
-        assert [writer.wait() for writer in writers] == [0, 0, 0]
+
+    def follow(**filters):
+        """As a projection does: it never looks behind its checkpoint."""
+        seen, ended = [], False
+        while not ended:
+            ended = all(writer.poll() is not None for writer in writers) and all(f.done() for f in writing)
+            seen += log.read(after=seen[-1].position if seen else 0, **filters)
+        return seen
+
+    with open_log(home) as log, ThreadPoolExecutor(3) as readers, ThreadPoolExecutor(6) as threads:
+        writing = [threads.submit(log.record, "thread", [ProjectRemoved()]) for _ in range(90)]
+        filters = [{}, {"project": "process"}, {"names": [ProjectRegistered.NAME, ProjectRemoved.NAME]}]
+        followed = list(readers.map(lambda each: follow(**each), filters))
+        assert [writer.wait() for writer in writers] == [0] * 4
+        assert followed == [list(log.read(**each)) for each in filters]
         verification = log.verify()
-    assert (verification.ok, verification.events) == (True, 180)
+    assert (verification.ok, verification.events) == (True, 4 * 199 + 90)
