@@ -42,6 +42,11 @@ def write_label(folder: Path, label: Label) -> None:
     draft.replace(folder / _LABEL)
 
 
+def touch_label(folder: Path) -> None:
+    with suppress(OSError):
+        os.utime(folder / _LABEL)
+
+
 def remove_label(folder: Path) -> None:
     with suppress(OSError):
         (folder / _LABEL).unlink()
@@ -63,11 +68,15 @@ def seal(folder: Path, suffixes: tuple[str, ...]) -> None:
 
 
 def unseal(folder: Path, suffixes: tuple[str, ...]) -> bool:
-    """Whether the files are as they were closed. After a crash there is no seal, and SQLite must judge."""
+    """Whether the files are as they were closed.
+
+    After a crash there is no seal. But the label is written after each commit, so no database may be newer.
+    """
     try:
         sealed = (folder / _SEAL).read_bytes()
     except FileNotFoundError:
-        return True
+        labelled = (folder / _LABEL).stat().st_mtime_ns
+        return all(file.stat().st_mtime_ns <= labelled for file in folder.glob("*.db"))
     if sealed != _checksums(folder, suffixes):
         return False
     (folder / _SEAL).unlink()

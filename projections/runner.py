@@ -21,6 +21,7 @@ from lodemap.projections.folder import (
     remove_label,
     seal,
     stamps,
+    touch_label,
     unseal,
     write_label,
 )
@@ -246,6 +247,7 @@ class Runner:
         except BaseException:
             _close_quietly(projection)
             raise
+        touch_label(folder)  # Opening may have taken in a write-ahead file.
         return _Open(projection, label, head)
 
     def _build(self, kind: type[Projection]) -> None:
@@ -258,6 +260,7 @@ class Runner:
             opened = _Open(kind(aside, self), Label(kind.VERSION), Head())
             write_label(aside, opened.label)
         self._catch_up(kind, opened).projection.close()
+        touch_label(aside)
         self.discard(kind)
         aside.rename(live)
         # Tells a projection that went missing, which is news, from one that was never asked for.
@@ -327,3 +330,4 @@ def _is_untouched(opened: _Open) -> bool:
 def _close_quietly(projection: Projection) -> None:
     with suppress(ProjectionDamaged):
         projection.close()
+    touch_label(projection.folder)
