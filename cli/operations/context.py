@@ -11,6 +11,7 @@ from lodemap.cli.operations.budget import DEFAULT_BUDGET, file_words, fit_files
 from lodemap.cli.operations.sections import Section, task_section
 from lodemap.cli.second_core import build_side_by_side
 from lodemap.cli.signals.telling import signal_section
+from lodemap.domain.anchors import mark
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.projects import Checkout
 from lodemap.domain.tokens import count_tokens
@@ -72,7 +73,8 @@ class Draft(Struct):
 
 
 def _file_keys(file: RankedFile) -> list[str]:
-    return [*(f"file:{file.path}#{r.symbol or ''}" for r in file.regions), f"file:{file.path}"]
+    """Keys are kept in events, which cannot be erased, so they hold a mark of a symbol and not its name."""
+    return [*(f"file:{file.path}#{mark(r.symbol or '')}" for r in file.regions), f"file:{file.path}"]
 
 
 def context(

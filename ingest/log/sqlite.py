@@ -300,7 +300,7 @@ class SQLiteStore:
     def copy_to(self, file: Path) -> None:
         """Write the log as it is at one instant into an empty file. Writers go on meanwhile."""
         with self._explained(), closing(sqlite3.connect(self._path, timeout=BUSY_SECONDS)) as connection:
-            connection.execute("VACUUM INTO ?", (os.fsencode(file),))
+            connection.execute("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(file),))
 
     def close(self) -> None:
         self._datastore.close()

@@ -1,0 +1,207 @@
+import os
+import shutil
+
+import pytest
+
+from lodemap.cli.keeping import PENDING, scrub
+from tests.commands import lodemap, lodemap_process
+from tests.homes import holding, lived_in, ok
+from tests.hooks import Agent
+from tests.shop import SHOP
+
+WORDS = {"task": "wombatprompt", "signal": "axolotlsignal", "document": "narwhalnote", "path": "quetzalfile"}
+
+
+@pytest.fixture
+def shop(repository, home):
+    """Each word has also reached an agent, the vault, a backup, a past state and the resident's log."""
+    shop = lived_in(repository)
+    later = Agent(shop.root, "two")
+    later.send("SessionStart", source="startup")
+    assert "axolotlsignal" in later.prompt("issue a refund for an order")
+    later.stop()
+    ok(shop.root, "explore", "where is private/plan.py's launch_quetzalfile defined?")
+    ok(shop.root, "replay")
+    ok(shop.root, "export", "obsidian")
+    ok(shop.root, "context", "refund", "--as-of", "now")
+    shutil.copytree(*(next(home.glob("projections/*/past")).with_name(name) for name in ("past", "aside")))
+    (home / "config.toml").write_text("[log]\nbackup_files = true\n")
+    ok(shop.root, "log", "backup")
+    for name in ("resident.log", "spool/1.record.rejected", "spool/claudeone.held"):
+        (home / name).write_text(" ".join(WORDS.values()))
+    return shop
+
+
+def subject(shop, kind):
+    if kind == "task":
+        return next(t["id"] for t in ok(shop.root, "history")["tasks"] if "wombat" in t["title"])
+    if kind == "signal":
+        return ok(shop.root, "sniff")["signals"][0]["id"]
+    return "note.md" if kind == "document" else "private"
+
+
+def in_log(home):
+    return {kind for kind, word in WORDS.items() if "log.db" in holding(home, word)}
+
+
+@pytest.mark.parametrize("kind", WORDS)
+def test_what_is_forgotten_is_in_no_file_and_the_rest_stays(shop, home, kind):
+    named = subject(shop, kind)
+    assert {"log.db", "backups"} <= {file.split("/")[0] for file in holding(home, WORDS[kind])}
+
+    answer = ok(shop.root, "forget", f"--{kind}", named, "--yes")
+
+    assert answer["erased"]
+    assert holding(home, WORDS[kind]) == []
+    assert ok(shop.root, "log", "verify")["ok"]
+    assert "memory.forgotten" in lodemap(shop.root, "log", "show", "--json").stdout
+    ok(shop.root, "replay", "--verify", "--strict")
+    ok(shop.root, "export", "obsidian")
+    assert holding(home, WORDS[kind]) == []
+    assert in_log(home) == WORDS.keys() - {kind}
+
+
+def test_a_forgotten_task_leaves_the_history_and_its_session_goes_on_in_a_new_one(repository, home):
+    shop = repository(SHOP)
+    agent = Agent(shop.root)
+    agent.prompt("refund wombatprompt")
+    agent.shell("echo wombatprompt")
+    task = ok(shop.root, "history")["tasks"][0]["id"]
+
+    ok(shop.root, "forget", "--task", task[:6], "--yes")
+    agent.tool("Edit", "src/shop/money.py")
+
+    assert holding(home, "wombatprompt") == []
+    (listed,) = ok(shop.root, "task", "list")["tasks"]
+    assert (listed["id"] != task, listed["files"]) == (True, ["src/shop/money.py"])
+
+
+def test_a_signal_that_was_proposed_from_a_task_goes_with_it(repository, home):
+    shop = repository(SHOP)
+    agent, file = Agent(shop.root), shop.root / "src/shop/money.py"
+    before = file.read_text()
+    agent.prompt("round like wombatprompt")
+    file.write_text("broken")
+    agent.tool("Edit", "src/shop/money.py")
+    agent.shell("pytest", "1 failed", ok=False)
+    file.write_text(before)
+    os.utime(file, (file.stat().st_mtime + 1,) * 2)
+    agent.stop()
+
+    answer = ok(shop.root, "forget", "--task", ok(shop.root, "history")["tasks"][0]["id"], "--yes")
+
+    assert len(answer["signals"]) == 1
+    assert holding(home, "wombatprompt") == []
+
+
+def test_a_whole_project_is_forgotten_and_can_start_again(shop, repository, home):
+    other = repository(
+        "--- src/shop/money.py\ndef to_cents(amount):\n    return round(amount * 100)\n", "till"
+    )
+    ok(other.root, "scan")
+    ok(shop.root, "correction", "add", "create", "Pangolinconcept", "src/shop/refunds.py")
+    Agent(shop.root, "three").do("issue a refund for an order")
+
+    answer = ok(other.root, "forget", "--project", "shop", "--all", "--yes")
+
+    assert answer["shared"] == ["src/shop/money.py"]
+    for word in (*WORDS.values(), "pangolinconcept", "left the depot", "start shop"):
+        assert holding(home, word) == [], word
+    assert [project["name"] for project in ok(other.root, "project", "list")["projects"]] == ["till"]
+    assert ok(other.root, "query", "to_cents")["results"]
+    assert ok(shop.root, "context", "parcel left the depot")["files"][0]["path"] == "src/shop/orders.py"
+    assert ok(shop.root, "log", "verify")["ok"]
+
+
+def test_age_takes_what_is_older_but_no_file_that_a_checkout_has(shop, home):
+    (shop.root / "note.md").unlink()
+    ok(shop.root, "scan")
+    assert ok(shop.root, "forget", "--older-than", "1d", "--yes")["payloads"] == 0
+
+    ok(shop.root, "forget", "--older-than", "now", "--yes")
+
+    assert in_log(home) == {"path"}
+
+
+def test_nothing_goes_without_consent(shop, home):
+    head = ok(shop.root, "log", "verify")["head"]
+
+    refused = lodemap(shop.root, "forget", "--path", "private")
+    planned = ok(shop.root, "forget", "--path", "private", "--dry-run")
+
+    assert (refused.status, "--yes" in refused.stderr) == (2, True)
+    assert (planned["erased"], planned["on_disk"]) == (False, ["private/plan.py"])
+    assert ok(shop.root, "log", "verify")["head"] == head
+    assert in_log(home) == set(WORDS)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [[], ["--task", ""], ["--path", ""], ["--path", "."], ["--path", "nowhere"], ["--older-than", "90"]],
+)
+def test_a_vague_request_erases_nothing(repository, arguments):
+    shop = repository(SHOP)
+
+    done = lodemap(shop.root, "forget", *arguments, "--yes")
+
+    assert (done.status > 0, "Hint:" in done.stderr) == (True, True)
+    assert ok(shop.root, "log", "verify")["erased"] == 0
+
+
+@pytest.mark.parametrize("step", ["_clear_litter", "_rewrite_vaults", "_renew_backups"])
+def test_a_forget_that_was_cut_short_is_finished_by_the_next_command(shop, home, step):
+    task = subject(shop, "task")
+
+    def crash(*_):
+        raise SystemExit
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(scrub, step, crash)
+        lodemap(shop.root, "forget", "--task", task, "--yes")
+    assert holding(home, "wombatprompt")
+
+    ok(shop.root, "project", "list")
+
+    assert (holding(home, "wombatprompt"), (home / PENDING).exists()) == ([], False)
+
+
+def test_the_text_is_gone_while_the_resident_still_runs(repository, home, resident):
+    shop = repository(SHOP + "--- plan.py\ndef launch_quetzalfile(): ...\n")
+    assert "plan.py" in lodemap_process(shop.root, "impact", "launch_quetzalfile").stdout
+
+    assert lodemap_process(shop.root, "forget", "--path", "plan.py", "--yes").status == 0
+
+    assert lodemap_process(shop.root, "query", "quetzalfile", "--json").json["results"] == []
+    assert holding(home, "quetzalfile") == []
+
+
+def test_gc_drops_replaced_versions_and_as_of_says_so(repository, home):
+    shop = repository(SHOP + f"--- old.py\nQUETZALFILE = 1\n# {os.urandom(200_000).hex(' ', 8)}\n")
+    ok(shop.root, "context", "refund")
+    then = ok(shop.root, "log", "verify")["head"]["position"]
+    shop.write("--- old.py\nNEWER = 1\n")
+    ok(shop.root, "context", "refund")
+    size = (home / "log.db").stat().st_size
+    assert ok(shop.root, "log", "gc")["payloads"] == 0
+
+    assert ok(shop.root, "log", "gc", "--keep", "0")["erased"]
+
+    assert (home / "log.db").stat().st_size < size - 150_000
+    assert ok(shop.root, "log", "verify")["ok"]
+    assert ok(shop.root, "context", "parcel left the depot")["files"][0]["path"] == "src/shop/orders.py"
+    assert "reaches back further" in lodemap(shop.root, "context", "refund", "--as-of", then).stderr
+
+
+def test_a_version_that_gc_dropped_returns_when_its_branch_does(repository):
+    shop = repository(SHOP + "--- old.py\nfrom shop.money import to_cents\ndef launch_quetzalfile(): ...\n")
+    ok(shop.root, "scan")
+    shop.write("--- old.py\nNEWER = 1\n")
+    ok(shop.root, "scan")
+    ok(shop.root, "log", "gc", "--keep", "0")
+    ok(shop.root, "replay")
+
+    shop.git("checkout", "old.py")
+
+    assert ok(shop.root, "context", "quetzalfile")["files"][0]["path"] == "old.py"
+    assert "old.py" in [each["path"] for each in ok(shop.root, "impact", "src/shop/money.py")["dependents"]]
+    assert ok(shop.root, "replay", "--verify")["ok"]
