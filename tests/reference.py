@@ -1,10 +1,16 @@
-"""Writes the manual's generated pages. Run it after changing a command, an event or a tool."""
+"""Writes the manual's generated pages. Run it after changing a command, an event, a tool or a route."""
 
 import inspect
+from itertools import groupby
 from pathlib import Path
 
 import click
+import msgspec
 
+from lodemap.cli.http.openapi import STATUSES, needed_role
+from lodemap.cli.http.route import PREFIX, PROJECT
+from lodemap.cli.http.routes import ROUTES
+from lodemap.cli.http.tools import ROUTE_OF
 from lodemap.cli.mcp.tools import INSTRUCTIONS, TOOLS
 from lodemap.cli.program import program
 from lodemap.domain.catalog import EVENTS
@@ -88,7 +94,36 @@ def formats_page():
     return "\n\n".join(parts) + "\n"
 
 
+def routes_page():
+    def arguments(route):
+        fields = [
+            each for each in msgspec.structs.fields(route.arguments) if each.name not in ("checkout", "as_of")
+        ]
+        shown = [each for each in fields if route.place_of(each.name) != "path"]
+        return ", ".join(f"**`{each.name}`**" if each.required else f"`{each.name}`" for each in shown)
+
+    parts = [
+        f"# Routes\n\n{GENERATED} [HTTP](http.md) says how to call them.\n\n"
+        f"Paths start at `{PREFIX}`, and `…` stands for `{PROJECT}`. Bold arguments are required.\n"
+        f"`{PREFIX}/openapi.json` has every type, limit and answer."
+    ]
+    for module, routes in groupby(ROUTES.values(), lambda route: inspect.getmodule(route.handler)):
+        rows = [
+            f"| `{r.method} {r.path.removeprefix(PREFIX).replace(PROJECT, '…')}` | {needed_role(r)} "
+            f"| {arguments(r)} | {r.summary} |"
+            for r in routes
+        ]
+        columns = ["| Route | Role | Arguments | Does |", "|---|---|---|---|"]
+        parts.append("\n".join([f"## {module.__doc__.rstrip('.')}\n", *columns, *rows]))
+    tools = [f"| `{tool}` | {needed_role(ROUTES[route])} |" for tool, (route, _) in ROUTE_OF.items()]
+    parts.append("\n".join(["## MCP tools\n", "| Tool | Role |", "|---|---|", *tools]))
+    statuses = [f"| {status} | {words} |" for status, words in STATUSES.items()]
+    parts.append("\n".join(["## Errors\n", "| Status | Meaning |", "|---|---|", *statuses]))
+    return "\n\n".join(parts) + "\n"
+
+
 PAGES = {
+    "routes.md": routes_page,
     "formats.md": formats_page,
     "commands.md": commands_page,
     "events.md": events_page,

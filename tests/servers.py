@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import anyio
@@ -104,3 +105,10 @@ class Server:
 def ok(response):
     assert response.status_code == 200, response.text
     return response.json()
+
+
+def patiently(send, *arguments, **options):
+    """Send again for as long as the server says to slow down."""
+    while (response := send(*arguments, **options)).status_code == 429:
+        time.sleep(0.1)
+    return response

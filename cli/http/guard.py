@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lodemap.cli.http.exchange import Failure, Reply, failure
 
 LARGEST_BODY = 8 * 2**20
+LONGEST_QUERY = 64 * 2**10
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _MOST_BUCKETS = 10_000
 _HEADERS = {
@@ -64,12 +65,12 @@ class Guard:
             await send(message)
 
         try:
-            self._check(Headers(scope=scope))
+            self._check(Headers(scope=scope), scope["query_string"])
         except Refused as refusal:
             return await refusal.response(scope, receive, send_guarded)
         return await self._app(scope, receive, send_guarded)
 
-    def _check(self, headers: Headers) -> None:
+    def _check(self, headers: Headers, query: bytes) -> None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         if host_name(host) not in self._hosts:
             raise Refused(
@@ -81,6 +82,10 @@ class Guard:
             )
         if int(headers.get("content-length", 0)) > LARGEST_BODY:
             raise too_large()
+        if len(query) > LONGEST_QUERY:
+            raise Refused(
+                414, f"The query is over the limit of {LONGEST_QUERY:,} bytes.", "Send a long task by POST."
+            )
 
 
 def too_large() -> Refused:

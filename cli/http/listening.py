@@ -9,7 +9,7 @@ from starlette.types import ASGIApp
 from lodemap.domain.errors import LodemapError
 
 USUAL_PORT = 7467
-LONGEST_HEAD = 64 * 1024
+LONGEST_HEAD = 2**20
 
 
 def listen(host: str, port: int | None) -> socket.socket:

@@ -16,6 +16,7 @@ STATUSES = {
     404: "There is no such thing, or it is a project that the token may not read.",
     409: "The present state does not allow it.",
     413: "The request is too large.",
+    414: "The query is too long.",
     429: "The token is over its rate. See `Retry-After`.",
     503: "The database or the resident is away just now.",
 }

@@ -17,13 +17,15 @@ Over = Literal["project", "some", "all"]
 PREFIX = "/api/v1"
 PROJECT = "/projects/{project}"
 
-_ONE_LINE = r"^[^\x00]*$"
-Name = Annotated[str, Meta(min_length=1, max_length=1000, pattern=_ONE_LINE)]
+_NO_NUL = r"^[^\x00]*$"
+Name = Annotated[str, Meta(min_length=1, max_length=1000, pattern=_NO_NUL)]
 """An id, a name, a path or a target."""
-Filter = Annotated[str, Meta(max_length=1000, pattern=_ONE_LINE)]
+Filter = Annotated[str, Meta(max_length=1000, pattern=_NO_NUL)]
 """The same, or empty for all."""
 Names = Annotated[tuple[Name, ...], Meta(max_length=200)]
 Text = Annotated[str, Meta(max_length=1_000_000)]
+"""In an address it may be only as long as `_Words`."""
+_Words = Annotated[str, Meta(max_length=5000)]
 Limit = Annotated[int, Meta(ge=1, le=1000)]
 Position = Annotated[int, Meta(ge=0, le=2**53)]
 
@@ -79,7 +81,11 @@ def route(
         if long:
             forms[f"{handler.__name__}_by_post"] = "POST"
         for name, verb in forms.items():
-            arguments = msgspec.defstruct(name, fields, kw_only=True, forbid_unknown_fields=True)
+            own: list[Any] = [
+                (key, _Words if kind == Text and verb == "GET" else kind, *rest)
+                for key, kind, *rest in fields
+            ]
+            arguments = msgspec.defstruct(name, own, kw_only=True, forbid_unknown_fields=True)
             whole = PREFIX + PROJECT * (over == "project") + path
             assert name not in ROUTES, f"two routes are called {name}"
             ROUTES[name] = Route(name, verb, whole, role, over, reading, handler, arguments, hints["return"])

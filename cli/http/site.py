@@ -2,6 +2,7 @@
 
 import mimetypes
 from collections.abc import Collection
+from importlib.resources import files
 from pathlib import Path
 
 import msgspec
@@ -42,6 +43,7 @@ def build_site(owner_secret: str | None, hosts: Collection[str], per_second: flo
             if file.is_file()
         ),
         _asset("/", PAGE / "index.html"),
+        _asset("/d3.js", Path(str(files("xstatic.pkg.d3") / "data" / "d3.js"))),
     ]
     site = Starlette(
         routes=addresses,

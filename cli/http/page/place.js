@@ -1,0 +1,27 @@
+// Where the page is: the view, the project, the moment and the view's own arguments. All of it is in the address.
+
+const read = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+
+export let place = read();
+
+const fragment = (fields) => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`;
+
+/** The address of a view, in the same project and moment. */
+export const link = (view, fields = {}) => fragment({ view, project: place.project, at: place.at, ...fields });
+
+export function go(fields) {
+  location.hash = fragment({ ...place, ...fields });
+}
+
+/** Changes the address without drawing the view again. */
+export function note(fields) {
+  history.replaceState(null, "", fragment({ ...place, ...fields }));
+  place = read();
+}
+
+export function onMove(listener) {
+  addEventListener("hashchange", () => {
+    place = read();
+    listener();
+  });
+}

@@ -1,0 +1,117 @@
+"""Many clients at once on real servers: is any acknowledged write lost, and how quick are the answers?
+
+python -m tests.benchmarks.server_load REPOSITORY [--store sqlite] [--clients 50] [--seconds 60]
+"""
+
+import argparse
+import json
+import random
+import statistics
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from tests.postgres import Cluster
+from tests.servers import Server, ok
+
+
+def main(repository, store, clients, seconds):
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        url = stack.enter_context(Cluster()).new_database() if store == "postgres" else ""
+        servers = [
+            stack.enter_context(Server(scratch / name, scratch, database=url))
+            for name in "ab"[: 1 + bool(url)]
+        ]
+        # On PostgreSQL a third home scans, so that the servers have no folder, as a team's have not.
+        scanner = Server(scratch / "scanner", scratch, database=url, resident=False) if url else servers[0]
+        project = scanner.lodemap("scan", "--json", folder=repository).json["project"]
+        admin = servers[0].new_token("operations", "--role=admin", "--all-projects")
+        api, views = servers[0].client(admin), [server.client(admin, project) for server in servers]
+        files = ok(views[0].get("/files", params={"limit": 1000}))
+        paths = [each["path"] for each in files["files"] if each["role"] == "source"]
+        questions = [each["title"] for each in ok(views[0].get("/history", params={"limit": 200}))["tasks"]]
+        for view in views:
+            ok(view.get("/context", params={"task": questions[0]}))
+        tokens = [
+            ok(api.post("/tokens", json={"actor": f"client-{n}", "grants": {project: "writer"}}))["secret"]
+            for n in range(clients)
+        ]
+        tasks = [ok(views[0].post("/tasks", json={"text": f"load {n}"}))["id"] for n in range(clients)]
+
+        def work(number):
+            draw, done = random.Random(number), []
+            with closing(
+                HTTPConnection(servers[number % len(servers)].url.removeprefix("http://"))
+            ) as connection:
+                while time.monotonic() < started + seconds:
+                    mark, path = f"{number}-{len(done)}", draw.choice(paths)
+                    kind, route, body = draw.choice(
+                        [
+                            (
+                                "leave a signal",
+                                "signals",
+                                {"target": path, "message": mark, "type": "INSIGHT"},
+                            ),
+                            (
+                                "record a step",
+                                f"tasks/{tasks[number]}/steps",
+                                {"action": "ran", "detail": mark},
+                            ),
+                            ("sniff a file", f"signals?{urlencode({'target': path})}", None),
+                            ("context", f"context?{urlencode({'task': draw.choice(questions)})}", None),
+                        ]
+                    )
+                    sent, address = time.monotonic(), f"/api/v1/projects/{quote(project)}/{route}"
+                    headers = {"Authorization": f"Bearer {tokens[number]}"}
+                    connection.request("POST" if body else "GET", address, body and json.dumps(body), headers)
+                    response = connection.getresponse()
+                    response.read()
+                    done.append((kind, response.status, time.monotonic() - sent, body and mark))
+            return done
+
+        started = time.monotonic()
+        with ThreadPoolExecutor(clients) as threads:
+            done = [each for some in threads.map(work, range(clients)) for each in some]
+        took = time.monotonic() - started
+
+        acknowledged = Counter(mark for _, status, _, mark in done if mark and status == 200)
+        held = [stored(view, tasks) for view in views]
+        is_intact = ok(api.get("/log/verify"))["ok"]
+    print(f"{project}, {files['total']:,} files; {len(servers)} server(s) on {store}; {clients} clients")
+    print(f"{len(done):,} requests in {took:.0f} s: {len(done) / took:.0f} a second")
+    print(f"statuses: {dict(Counter(status for _, status, _, _ in done))}")
+    times = defaultdict(list)
+    for kind, _, elapsed, _ in done:
+        times[kind].append(elapsed)
+        times["all"].append(elapsed)
+    for kind, each in sorted(times.items()):
+        cuts = statistics.quantiles(each, n=20)
+        print(f"{kind:<15} median {cuts[9] * 1000:.0f} ms, p95 {cuts[18] * 1000:.0f} ms")
+    for each in held:
+        lost, extra = (acknowledged - each).total(), (each - acknowledged).total()
+        print(f"{acknowledged.total():,} writes acknowledged: {lost} lost, {extra} extra")
+    print("the chain verifies" if is_intact else "THE CHAIN IS BROKEN")
+    return int(not is_intact or any(each != acknowledged for each in held))
+
+
+def stored(view, tasks):
+    marks = Counter(each["message"] for each in ok(view.get("/signals"))["signals"])
+    for task in tasks:
+        marks.update(step["detail"] for step in ok(view.get(f"/tasks/{task}"))["steps"])
+    return marks
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("repository", type=Path)
+    parser.add_argument("--store", choices=["postgres", "sqlite"], default="postgres")
+    parser.add_argument("--clients", type=int, default=50)
+    parser.add_argument("--seconds", type=float, default=60)
+    sys.exit(main(**vars(parser.parse_args())))

@@ -1,0 +1,23 @@
+import pytest
+
+from tests.repositories import GIT_ENVIRONMENT, Repository
+from tests.servers import Server, ok
+from tests.shop import SHOP
+
+PAYROLL = "--- pay/salaries.py\ndef monthly_salary(person):\n    return person.salary / 12\n"
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    """One server for a module's tests, started in `shop`. It knows `payroll` too."""
+    folder = tmp_path_factory.mktemp("served")
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in (GIT_ENVIRONMENT | {"HOME": str(tmp_path_factory.mktemp("user"))}).items():
+            patch.setenv(name, value)
+        shop, payroll = Repository(folder / "shop", SHOP), Repository(folder / "payroll", PAYROLL)
+        server = Server(folder / "home", shop.root, "--rate", "100000")
+    with server:
+        server.shop = shop
+        assert server.lodemap("scan", folder=payroll.root).status == 0
+        ok(server.client(project="shop").post("/scan"))
+        yield server
