@@ -12,11 +12,11 @@ from lodemap.cli.keeping import PENDING
 from lodemap.cli.resident.wire import LOG
 from lodemap.cli.settings import read_settings
 from lodemap.domain.errors import LodemapError
-from lodemap.domain.payloads import FORGOTTEN, Forgotten, PayloadsErased, erasures
+from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.progress import Reporter
 from lodemap.ingest.hooks.spool import DRAFT, HELD, REJECTED, TROUBLE, Spool
 from lodemap.ingest.log.backups import Backups, drafted
-from lodemap.ingest.log.forgetting import overdue
+from lodemap.ingest.log.follow_up import follow_up
 from lodemap.ingest.log.recovery import KEPT
 from lodemap.projections.registry import PROJECTIONS
 from lodemap.projections.runner import Runner
@@ -63,8 +63,7 @@ def scrub(app: "Application", reporter: Reporter) -> None:
     note, log = app.home / PENDING, app.log
     noted = note.read_bytes()
     since = int(noted) if noted.isdigit() else 0
-    for project in {each.envelope.project for each in log.read(after=since)}:
-        log.record(project, erasures(overdue(log, project), FORGOTTEN))
+    follow_up(log, since)
     projects: set[str] = set()
     for each in log.read(after=since, names=[PayloadsErased.NAME, Forgotten.NAME]):
         if not isinstance(each.event, PayloadsErased) or each.event.is_forgetting:

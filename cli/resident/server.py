@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 IDLE_SECONDS = 1800.0
 """It exits after this long without a command, and unloads a project after a third of it."""
+_LONGEST_BUSY_SECONDS = 3600
 _LARGEST_LOG = 1_000_000
 
 
@@ -36,6 +37,7 @@ class Resident:
         self._endpoint = Endpoint(home)
         self._started = time.time()
         self._last_used = time.monotonic()
+        self._backup_looked_at = time.monotonic()
         self._leaving = threading.Event()
         self._threads: list[threading.Thread] = []
         self._starting = threading.Lock()
@@ -50,6 +52,7 @@ class Resident:
             while not self._leaving.is_set():
                 channel = self._endpoint.accept(min(30, self._idle_seconds / 6))
                 self._threads = [thread for thread in self._threads if thread.is_alive()]
+                self._back_up(is_quiet=channel is None)
                 if channel:
                     self._spawn(self._serve, channel)
                 elif not self._threads:
@@ -69,11 +72,17 @@ class Resident:
         self._threads.append(threading.Thread(target=work, args=arguments))
         self._threads[-1].start()
 
+    def _back_up(self, *, is_quiet: bool) -> None:
+        """At a quiet moment, unless there has been none for long."""
+        is_overdue = time.monotonic() - self._backup_looked_at > _LONGEST_BUSY_SECONDS
+        if self._service and (is_quiet or is_overdue) and not self._leaving.is_set():
+            self._backup_looked_at = time.monotonic()
+            self._service.back_up()
+
     def _rest(self) -> None:
         if time.monotonic() - self._last_used > self._idle_seconds or not self._endpoint.is_published():
             self._leaving.set()
         elif self._service:
-            self._service.back_up()
             self._service.unload_idle(self._idle_seconds / 3)
 
     def _prepare(self) -> "Service":

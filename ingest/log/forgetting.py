@@ -1,6 +1,6 @@
 """Works out from the log alone which payloads hold the words of something that is to be forgotten."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from typing import TypeVar
 
@@ -8,17 +8,15 @@ import msgspec
 from msgspec import Struct
 
 from lodemap.domain.anchors import Anchor
-from lodemap.domain.documents import Card, DocumentAdded, DocumentDeleted
+from lodemap.domain.documents import Card, DocumentAdded
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.explorations import Explored
-from lodemap.domain.payloads import Forgotten
 from lodemap.domain.signals import Change, SignalProposed, fold
 from lodemap.domain.tasks import ContextGiven, TaskActed, TaskClosed, TaskStarted
 from lodemap.ingest.log.event_log import EventLog
-from lodemap.ingest.payloads import Payload
 
 T = TypeVar("T")
-_OfTask = TaskStarted | TaskActed | TaskClosed
+OfTask = TaskStarted | TaskActed | TaskClosed
 _OVERVIEW = "overview"
 """The key of what a session is told first, which names recent tasks."""
 
@@ -54,36 +52,6 @@ def widen(log: EventLog, project: str, choice: Choice) -> None:
     words.of_answers()
 
 
-def overdue(log: EventLog, project: str) -> set[str]:
-    """What is still stored of deleted and forgotten things, because it came from another log afterwards."""
-    ends: dict[tuple[str, str], datetime] = {}
-
-    def end(kind: str, names: Collection[str], time: datetime) -> None:
-        ends.update(((kind, name), max(time, ends.get((kind, name), time))) for name in names)
-
-    for recorded in log.read(project=project, names=[DocumentDeleted.NAME, Forgotten.NAME]):
-        if isinstance(event := recorded.event, DocumentDeleted):
-            end("document", [event.document], event.at)
-        elif isinstance(event, Forgotten):
-            end("task", event.tasks, recorded.envelope.time)
-            end("signal", event.signals, recorded.envelope.time)
-    late: set[str] = set()
-    for recorded in log.read(project=project) if ends else ():
-        event = recorded.event
-        if isinstance(event, DocumentAdded):
-            # One that was added again after the deletion is a new document.
-            deleted = ends.get(("document", event.document))
-            is_late = deleted is not None and event.at <= deleted
-        elif isinstance(event, Change):
-            is_late = ("signal", event.signal) in ends or (
-                isinstance(event, SignalProposed) and ("task", event.task) in ends
-            )
-        else:
-            is_late = isinstance(event, _OfTask | ContextGiven) and ("task", event.task) in ends
-        late.update(event.payloads() if is_late else ())
-    return {digest for digest in late if isinstance(log.store.payload(digest), Payload)}
-
-
 class _Words:
     def __init__(self, log: EventLog, project: str, choice: Choice) -> None:
         self._log = log
@@ -95,12 +63,12 @@ class _Words:
     def of_tasks(self) -> None:
         choice, spans = self._choice, self._spans
         for each, event in self._read(TaskStarted, TaskActed, TaskClosed):
-            assert isinstance(event, _OfTask)
+            assert isinstance(event, OfTask)
             first, last = spans.get(event.task, (each.time, each.time))
             spans[event.task] = min(first, each.time), max(last, each.time)
         choice.tasks.update(t for t, (_, last) in spans.items() if choice.everything or choice.is_old(last))
         for _, event in self._read(TaskStarted, TaskActed, TaskClosed):
-            assert isinstance(event, _OfTask)
+            assert isinstance(event, OfTask)
             if event.task in choice.tasks:
                 choice.digests.update(event.payloads())
                 if isinstance(event, TaskStarted) and (prompt := self._content(event.prompt)):

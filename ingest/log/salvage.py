@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lodemap.domain.errors import InvalidInput, LogDamaged, LogTooNew
 from lodemap.domain.events import Envelope
+from lodemap.domain.payloads import LOST, PayloadsErased
 from lodemap.domain.projects import CheckoutAdded
 from lodemap.ingest.log import chain, lines
 from lodemap.ingest.log.exchange import Parcel, named_by
@@ -23,6 +24,7 @@ CREATE TABLE events (position INTEGER, source INTEGER, topic TEXT, state BLOB);
 CREATE INDEX in_order ON events (position, source);
 CREATE TABLE payloads (digest TEXT PRIMARY KEY, data BLOB, salt BLOB);
 CREATE TABLE erased (digest TEXT PRIMARY KEY, source INTEGER);
+CREATE TABLE given (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE names (position INTEGER PRIMARY KEY, name TEXT);
 """
 _FARTHEST = 2**40
@@ -63,6 +65,7 @@ class Salvage:
                     self._db.execute("INSERT OR IGNORE INTO names VALUES (?, ?)", (rowid, kind))
                 case ["origin", str(origin)] if origin.isascii() and origin.isalnum():
                     self.origins[name] = origin
+        self._reopen_lost(source)
 
     def add_lines(self, file: Path, name: str) -> str:
         """Returns what was wrong with the file, of which all before the fault is used."""
@@ -79,7 +82,18 @@ class Salvage:
                         self._add_erased(source, digest)
         except InvalidInput as error:
             return error.message
+        finally:
+            self._reopen_lost(source)
         return ""
+
+    def _reopen_lost(self, source: int) -> None:
+        """What an earlier recovery lost was not erased on purpose, so an older source may give it."""
+        statement = "SELECT position, topic, state FROM events WHERE source = ? AND topic LIKE ?"
+        for row in self._db.execute(statement, (source, f"{PayloadsErased.NAME}@%")).fetchall():
+            event = each.event if (each := _opened(Row(*row))) else None
+            if isinstance(event, PayloadsErased) and event.reason == LOST:
+                lost = [(digest, source) for digest in event.digests]
+                self._db.executemany("DELETE FROM erased WHERE digest = ? AND source = ?", lost)
 
     def drop_events(self, name: str) -> None:
         self._db.execute("DELETE FROM events WHERE source = ?", (self._sources.index(name),))
@@ -98,23 +112,32 @@ class Salvage:
         return dict(self._db.execute(statement, (first, last)))
 
     def parcels(self) -> Iterator[Parcel]:
-        before, hashes = 0, {""}
+        """The log's events in order; then those that only a source with another chain has."""
+        before, hashes = 0, dict.fromkeys(range(len(self._sources)), "")
+        strays: list[tuple[int, int]] = []
         stored = self._db.execute("SELECT * FROM events ORDER BY position, source")
         for position, found in groupby(stored, lambda each: int(each[0])):
             copies = [(source, Row(position, topic, state)) for _, source, topic, state in found]
-            hashes = hashes if position == before + 1 else set()
-            chosen = self._choose(copies, hashes)
+            hashes = hashes if position == before + 1 else {}
+            chosen = self._choose(copies, set(hashes.values()))
+            for source, row in copies:
+                if chosen and row != chosen[1] and chain.follows(row, hashes.get(source, "")):
+                    strays.append((position, source))
             # A copy that is changed may still hold the hash by which the next one is checked.
-            before, hashes = position, {chain.hash_of(row) for _, row in ([chosen] if chosen else copies)}
+            before, hashes = position, {source: chain.hash_of(row) for source, row in copies}
             if chosen and (envelope := _opened(chosen[1])):
-                self.taken[self._sources[chosen[0]]] += 1
-                start = (
-                    self.positions.pop()[0]
-                    if self.positions and self.positions[-1][1] == position - 1
-                    else position
-                )
-                self.positions.append((start, position))
-                yield self._parcel(chosen[1], envelope)
+                hashes[chosen[0]] = chain.hash_of(chosen[1])
+                runs_on = self.positions and self.positions[-1][1] == position - 1
+                self.positions.append((self.positions.pop()[0] if runs_on else position, position))
+                yield from self._parcel(*chosen, envelope)
+        for position, source in strays:
+            statement = "SELECT position, topic, state FROM events WHERE position = ? AND source = ?"
+            row = Row(*self._db.execute(statement, (position, source)).fetchone())
+            if envelope := _opened(row):
+                yield from self._parcel(source, row, envelope)
+        self._find_end()
+
+    def _find_end(self) -> None:
         # A rowid has no checksum, so the index counts only as far as it runs on without a wild leap.
         self.last_seen = self.positions[-1][1] if self.positions else 0
         beyond = " UNION ".join(
@@ -137,18 +160,21 @@ class Salvage:
             for mended in (chain.relink(row, position, previous) for previous in hashes):
                 if any(chain.follows(each, chain.hash_of(mended)) for each in later):
                     return source, mended
-        follows_sound = self.positions[-1][1] == position - 1 if self.positions else position == 1
-        for source, row in () if follows_sound or hashes else copies:
+        for source, row in () if hashes else copies:
             if _opened(row):
                 self.unchecked.append(position)
                 return source, row
         return None
 
-    def _parcel(self, row: Row, envelope: Envelope) -> Parcel:
+    def _parcel(self, source: int, row: Row, envelope: Envelope) -> Iterator[Parcel]:
+        """Nothing for an event that was given before."""
+        if not self._db.execute("INSERT OR IGNORE INTO given VALUES (?)", (envelope.id,)).rowcount:
+            return
+        self.taken[self._sources[source]] += 1
         named = named_by(envelope.event, filter(None, map(self._payload, envelope.event.payloads())))
         payloads = tuple(filter(None, map(self._payload, named)))
         absent = set(named) - {payload.digest for payload in payloads}
-        return Parcel(row, "", payloads, tuple(digest for digest in absent if self._is_erased(digest)))
+        yield Parcel(row, "", payloads, tuple(digest for digest in absent if self._is_erased(digest)))
 
     def _source(self, name: str) -> int:
         self._sources.append(name)

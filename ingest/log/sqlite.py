@@ -28,6 +28,8 @@ from lodemap.ingest.payloads import Payload
 
 BUSY_SECONDS = 60
 _VARIABLES = 500
+_LATEST_LIKELY_FORMAT = 999
+_RECOVERY_HINT = "Run `lodemap log recover`. It keeps this file, and salvages it and the backups."
 # SQLite lets any column hold any type; the casts turn such damage into a failed check, not a crash.
 _EVENT = "originator_version, CAST(topic AS BLOB), CAST(state AS BLOB)"
 _PAYLOAD = "digest, erased_by, CAST(salt AS BLOB), CAST(data AS BLOB)"
@@ -160,8 +162,9 @@ class SQLiteStore:
                     "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
                 ).fetchone()
                 if 0 < found <= FORMAT:
-                    for (topic,) in connection.execute("SELECT CAST(topic AS BLOB) FROM topics").fetchall():
-                        event_class(*split_topic((topic or b"").decode("utf-8", "replace")))
+                    _check_topics(connection)
+        if not 0 <= found <= _LATEST_LIKELY_FORMAT:
+            raise LogDamaged(f"The log {self._path} has a damaged header.", _RECOVERY_HINT)
         if found > FORMAT:
             raise LogTooNew(
                 f"The log {self._path} has format {found}, and this Lodemap reads up to {FORMAT}.",
@@ -200,7 +203,7 @@ class SQLiteStore:
                 ) from error
             raise LogDamaged(
                 f"The log {self._path} is damaged: {error}.",
-                "Run `lodemap log recover`. It keeps this file, and salvages it and the backups.",
+                _RECOVERY_HINT,
             ) from error
 
     @contextmanager
@@ -304,6 +307,17 @@ class SQLiteStore:
 
     def close(self) -> None:
         self._datastore.close()
+
+
+def _check_topics(connection: sqlite3.Connection) -> None:
+    for (stored,) in connection.execute("SELECT CAST(topic AS BLOB) FROM topics").fetchall():
+        topic = (stored or b"").decode("utf-8", "replace")
+        try:
+            event_class(*split_topic(topic))
+        except LogTooNew:
+            if connection.execute("SELECT 1 FROM events WHERE topic = ? LIMIT 1", (topic,)).fetchone():
+                raise
+            raise sqlite3.DatabaseError(f"it lists {topic!r}, but holds no such event") from None
 
 
 def _slots(values: Collection[object]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from datetime import datetime
 
+from lodemap.domain.files import FileEntry
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.projects import CheckoutRemoved
 from lodemap.domain.scans import FilesScanned
@@ -23,24 +24,26 @@ class Versions:
         self.texts: set[str] = set()
         self.replaced: dict[str, datetime] = {}
         """When a checkout last gave it up."""
-        checkouts: dict[tuple[str, str], dict[str, tuple[str, ...]]] = {}
+        self.checkouts: dict[tuple[str, str], dict[str, FileEntry]] = {}
+        """The files that each has now, by project and checkout."""
+        checkouts = self.checkouts
         for recorded in log.read(until=self.position, names=NAMES[:2]):
             event, project, time = recorded.event, recorded.envelope.project, recorded.envelope.time
             if isinstance(event, CheckoutRemoved):
-                for digests in checkouts.pop((project, event.checkout), {}).values():
-                    self._give_up(digests, time)
+                for entry in checkouts.pop((project, event.checkout), {}).values():
+                    self._give_up(_digests(entry), time)
             elif isinstance(event, FilesScanned):
                 delta, files = event.read(log), checkouts.setdefault((project, event.checkout), {})
                 for path in (*delta.removed, *(entry.path for entry in delta.changed)):
-                    self._give_up(files.pop(path, ()), time)
+                    self._give_up(_digests(files.pop(path, None)), time)
                 for entry in delta.changed:
-                    files[entry.path] = tuple(filter(None, (entry.text, entry.facts)))
+                    files[entry.path] = entry
                     self.texts.update([entry.text] * bool(entry.size))
-                    for digest in files[entry.path]:
+                    for digest in _digests(entry):
                         self.places.setdefault(digest, set()).add((project, entry.path))
         for (project, _), files in checkouts.items():
-            for path, digests in files.items():
-                for digest in digests:
+            for path, entry in files.items():
+                for digest in _digests(entry):
                     self.current.setdefault(digest, set()).add((project, path))
 
     def superseded(self, before: datetime, project: str | None = None) -> set[str]:
@@ -71,3 +74,7 @@ class Versions:
     def _give_up(self, digests: Iterable[str], time: datetime) -> None:
         for digest in digests:
             self.replaced[digest] = max(time, self.replaced.get(digest, time))
+
+
+def _digests(entry: FileEntry | None) -> list[str]:
+    return [digest for digest in (entry.text, entry.facts) if digest] if entry else []

@@ -12,8 +12,10 @@ import sqlite3
 import sys
 import tempfile
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
+
+import zstandard
 
 from lodemap.domain.errors import LodemapError
 from lodemap.ingest.log import EventLog
@@ -74,6 +76,14 @@ def change(file, kind, chance):
             db.execute(f"CREATE TRIGGER {name} {trigger}")
 
 
+def contents(file):
+    """Unpacked without Lodemap. A zstd frame has a few bits on which its content does not depend."""
+    with closing(sqlite3.connect(file)) as db, suppress(zstandard.ZstdError):
+        frames = db.execute("SELECT data FROM payloads WHERE data IS NOT NULL ORDER BY digest")
+        return [zstandard.ZstdDecompressor().decompressobj().decompress(frame) for (frame,) in frames]
+    return None
+
+
 def is_caught(file):
     try:
         with EventLog.open(file) as log:
@@ -88,14 +98,20 @@ def measure(folder, changes, seed):
     ok(shop.root, "forget", "--path", "private", "--yes")
     sound, copy = Path(os.environ["LODEMAP_HOME"], "log.db"), folder / "changed.db"
     chance, made, missed = random.Random(seed), Counter(), Counter()
+    same_content = 0
     assert not is_caught(sound)
     for number in range(changes):
         kind = list(CHANGES)[number % len(CHANGES)]
         shutil.copy(sound, copy)
         change(copy, kind, chance)
         made[kind] += 1
-        missed.update([] if is_caught(copy) else [kind])
-    return {"changes": changes, "made": dict(made), "missed": dict(missed)}
+        if is_caught(copy):
+            continue
+        if kind == "a bit of a payload" and contents(copy) == contents(sound):
+            same_content += 1
+        else:
+            missed[kind] += 1
+    return {"changes": changes, "made": dict(made), "same_content": same_content, "missed": dict(missed)}
 
 
 def main():

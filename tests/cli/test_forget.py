@@ -205,3 +205,16 @@ def test_a_version_that_gc_dropped_returns_when_its_branch_does(repository):
     assert ok(shop.root, "context", "quetzalfile")["files"][0]["path"] == "old.py"
     assert "old.py" in [each["path"] for each in ok(shop.root, "impact", "src/shop/money.py")["dependents"]]
     assert ok(shop.root, "replay", "--verify")["ok"]
+
+
+def test_a_forgotten_file_stays_so_in_a_new_clone_until_a_full_scan(repository, tmp_path):
+    shop = repository(SHOP + "--- old.py\nfrom shop.money import to_cents\ndef launch_quetzalfile(): ...\n")
+    ok(shop.root, "forget", "--path", "old.py", "--yes")
+    ok(shop.root, "replay")
+
+    shop.git("clone", ".", tmp_path / "clone")
+
+    assert ok(tmp_path / "clone", "context", "quetzalfile")["files"] == []
+    ok(tmp_path / "clone", "scan", "--full")
+    assert ok(tmp_path / "clone", "context", "quetzalfile")["files"][0]["path"] == "old.py"
+    assert ok(shop.root, "replay", "--verify")["ok"]

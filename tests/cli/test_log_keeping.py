@@ -8,6 +8,7 @@ import sqlite3
 import threading
 import time
 from contextlib import closing, contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,11 @@ from tests.commands import lodemap, lodemap_process
 from tests.homes import holding, lived_in, ok
 from tests.hooks import Agent
 from tests.shop import SHOP
+
+NEWER_EVENT = """
+INSERT INTO topics VALUES ('task.started@9');
+INSERT INTO events VALUES ('log', 1, 'task.started@9', x'00')
+"""
 
 
 @contextmanager
@@ -87,7 +93,8 @@ def test_forgotten_text_stays_gone_in_whatever_order_exports_arrive(repository, 
     task = ok(shop.root, "history")["tasks"][0]["id"]
     ok(shop.root, "forget", "--task", task, "--path", "private", "--yes")
     texts["late"] = exported(tmp_path)
-    *_, before, last, _ = texts["late"].splitlines()
+    events = [line for line in texts["late"].splitlines() if '"type":"event"' in line]
+    before, last = next(pair for pair in pairwise(events) if "payloads.erased" in pair[1])
     last = last[:-1] + f',"previous":"{json.loads(before)["hash"]}"}}'
     texts["erasures"] = "\n".join(['{"type":"log","format":1}', last, '{"type":"end","events":1}'])
 
@@ -179,15 +186,13 @@ def test_an_export_as_windows_saves_it_is_read(repository, tmp_path, encoding):
         assert exported(tmp_path) == text
 
 
-@pytest.mark.parametrize(
-    "change", ["PRAGMA user_version = 99", "INSERT INTO topics VALUES ('task.started@9')"]
-)
+@pytest.mark.parametrize("change", ["PRAGMA user_version = 99", NEWER_EVENT])
 @pytest.mark.parametrize("crashed", [False, True])
 def test_a_log_from_a_newer_version_is_refused_untouched(tmp_path, home, change, crashed):
     EventLog.open(tmp_path / "log.db").close()
     home.mkdir()
     with closing(sqlite3.connect(tmp_path / "log.db", isolation_level=None)) as db:
-        db.execute(change)
+        db.executescript(change)
         if not crashed:
             db.close()
         before = {f.name: f.read_bytes() for f in tmp_path.glob("log.db*") if not f.name.endswith("shm")}
@@ -330,7 +335,7 @@ def test_recovery_names_exactly_the_events_and_texts_that_are_gone(home, seed):
     data = bytearray(file.read_bytes())
     for _ in range(len(data) // 25_000):
         size = chance.choice([1, 64, 4096])
-        at = chance.randrange(100, len(data) - size)
+        at = chance.randrange(len(data) - size)
         data[at : at + size] = chance.randbytes(size)
     file.write_bytes(data[: len(data) * 3 // 4] if seed % 4 == 0 else data)
 
@@ -347,3 +352,36 @@ def test_recovery_names_exactly_the_events_and_texts_that_are_gone(home, seed):
         assert recorded.envelope == before[at - 1] or at in report.unchecked
     assert lost == [each.position for each in report.lost_texts]
     assert report.last_seen == len(before) or not report.end_known
+
+
+def test_a_backup_that_turns_up_later_fills_what_recovery_could_not(tmp_path, home):
+    with EventLog.open(home / "log.db") as log:
+        add_tasks(log, 10)
+        texts = {each.envelope.id: log.payload(each.event.prompt) for each in log.read()}
+        damaged = next(log.read(after=7)).event.prompt
+    ok(tmp_path, "log", "backup", "drawer.db")
+    with unguarded(home / "log.db") as db:
+        db.execute("DELETE FROM events WHERE originator_version IN (3, 4, 5)")
+        db.execute("UPDATE payloads SET data = x'00' WHERE digest = ?", (damaged,))
+    first = lodemap_process(tmp_path, "log", "recover")
+
+    second = recover_log(home, [tmp_path / "drawer.db"], Silent())
+
+    assert first.status == 1
+    assert "Missing: events 3 to 5 of the old log (3 task.started)." in first.stdout
+    assert (second.ok, second.sources[str(tmp_path / "drawer.db")]) == (True, 3)
+    with EventLog.open(home / "log.db") as log:
+        found = log.read(names=[TaskStarted.NAME])
+        assert {each.envelope.id: log.payload(each.event.prompt) for each in found} == texts
+
+
+def test_an_imported_erasure_reaches_the_same_text_in_another_project(repository, tmp_path, home):
+    copy = "--- plan.py\ndef launch_quetzalfile(): ...\n"
+    ok(repository(copy + "--- till.txt\n", "till").root, "context", "quetzalfile")
+    with other_home(tmp_path / "other"):
+        ok(repository(SHOP + copy).root, "forget", "--path", "plan.py", "--yes")
+        theirs = exported(tmp_path)
+
+    ok(tmp_path, "log", "import", "-", stdin=theirs)
+
+    assert holding(home, "quetzalfile") == []
