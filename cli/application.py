@@ -152,8 +152,8 @@ class Request(Struct, frozen=True):
     """A time or a position in the log, whose state is to answer. Only for operations that read."""
     caller: Caller | None = None
     """Who asks, if it is over HTTP. `project` is then a name or an id, never a path."""
-    checkout_id: str | None = None
-    """Which of the project's checkouts such a caller means."""
+    served: Checkout | None = None
+    """The checkout that was chosen for such a caller, so that one request never sees two."""
 
     @property
     def has_token(self) -> bool:
@@ -162,10 +162,12 @@ class Request(Struct, frozen=True):
 
     def checkout(self) -> Checkout:
         """Resolved on each call, and registered on first use."""
+        if self.served and self.served.project == self.project:
+            return self.served
         if self.caller or (database_url() and self._names_no_folder()):
             project = self.app.projects.called(self.project or "", self.caller.may if self.caller else bool)
             runner = self.app.runner(project.id, self.reporter)
-            return served_checkout(self.app.projects, project, runner, self.checkout_id)
+            return served_checkout(self.app.projects, project, runner)
         if self.project is None:
             return self.app.projects.locate(self.folder)
         return self.app.projects.find(self.project, self.folder)

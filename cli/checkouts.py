@@ -9,7 +9,9 @@ from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 
 
-def served_checkout(projects: Projects, project: Project, runner: Runner, wanted: str | None) -> Checkout:
+def served_checkout(
+    projects: Projects, project: Project, runner: Runner, wanted: str | None = None
+) -> Checkout:
     """The oldest on this machine; else the last that any home scanned into the log; else an empty one."""
     for checkout in project.checkouts:
         if wanted in (None, checkout.id) and os.path.isdir(checkout.root):

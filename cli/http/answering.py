@@ -8,9 +8,11 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from lodemap.cli.application import Application, Request
+from lodemap.cli.checkouts import served_checkout
 from lodemap.cli.http.exchange import Asked, Reply, failure, failure_of
 from lodemap.cli.http.route import Route
 from lodemap.cli.http.routes import ROUTES
+from lodemap.cli.keeping.others import follow_erasures
 from lodemap.domain.access import EVERY_PROJECT, OWNER, Caller
 from lodemap.domain.errors import Forbidden, InvalidInput, LodemapError
 from lodemap.domain.progress import Silent
@@ -32,6 +34,7 @@ def answer(application: Callable[[], Application], asked: Asked) -> Reply:
     route, notices = ROUTES[asked.route], _Notices()
     try:
         caller = OWNER if asked.digest is None else app.tokens.caller(asked.digest, datetime.now(UTC))
+        follow_erasures(app, Silent())
         request = Request(app, app.home, reporter=notices, actor=caller.actor, caller=caller)
         if route.over == "project":
             project = app.projects.called(str(asked.arguments.get("project", "")), caller.may)
@@ -40,10 +43,9 @@ def answer(application: Callable[[], Application], asked: Asked) -> Reply:
         arguments = _checked(route, asked.arguments)
         if route.over == "project":
             del arguments["project"]
-            request = replace(
-                request, checkout_id=arguments.pop("checkout"), as_of=arguments.pop("as_of", None)
-            )
-            request = replace(request, folder=request.checkout().root)
+            runner = app.runner(project.id, notices)
+            served = served_checkout(app.projects, project, runner, arguments.pop("checkout"))
+            request = replace(request, served=served, folder=served.root, as_of=arguments.pop("as_of", None))
         return Reply(
             200, msgspec.Raw(msgspec.json.encode(route.handler(request, **arguments))), notices.heard
         )

@@ -33,6 +33,7 @@ export async function call(method, path, query = {}, body) {
 const inProject = (path) => `/projects/${project().id}${path}`;
 
 /** Reads as of the page's moment. A `body` is for what may be too long for an address. */
-export const get = (path, query, body) => call(body ? "POST" : "GET", inProject(path), { as_of: place.at, ...query }, body);
+export const get = (path, query, body) =>
+  call(body ? "POST" : "GET", inProject(path), { as_of: place.at, ...query }, body);
 
 export const send = (method, path, body) => call(method, inProject(path), {}, body);

@@ -16,7 +16,9 @@ export function h(name, ...rest) {
 }
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((each) => each != null && each !== false && each !== ""));
+  element.replaceChildren(
+    ...children.flat(Infinity).filter((each) => each != null && each !== false && each !== ""),
+  );
   return element;
 }
 
@@ -35,20 +37,35 @@ export const waiting = () => h("p.waiting", t("Working… The first look at a la
 export const section = (title, items) => (items.length ? h("section", h("h3", title), items) : null);
 
 export const form = (submit, ...children) =>
-  h("form.row", { onsubmit: (event) => (event.preventDefault(), submit(Object.fromEntries(new FormData(event.target)), event.target)) }, children);
+  h(
+    "form.row",
+    {
+      onsubmit: (event) => (
+        event.preventDefault(),
+        submit(Object.fromEntries(new FormData(event.target)), event.target)
+      ),
+    },
+    children,
+  );
 
 export const field = (name, label, more = {}) =>
   h("input", { name, placeholder: label, "aria-label": label, autocomplete: "off", ...more });
 
 export const choice = (label, options, chosen, more = {}) =>
-  h("select", { "aria-label": label, ...more }, options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
+  h(
+    "select",
+    { "aria-label": label, ...more },
+    options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
+  );
 
 /** Shows what `load` builds, or why it could not. Only the latest call for an element counts. */
 export async function show(element, load, { quietly = false } = {}) {
   const turn = (element.turn = Symbol());
   const slow = quietly ? 0 : setTimeout(() => element.turn === turn && fill(element, waiting()), 250);
   element.setAttribute("aria-busy", "true");
-  const content = await load().catch((error) => h(".empty.failure", { role: "alert" }, h("h2", error.message), h("p", error.hint)));
+  const content = await load().catch((error) =>
+    h(".empty.failure", { role: "alert" }, h("h2", error.message), h("p", error.hint)),
+  );
   clearTimeout(slow);
   if (element.turn !== turn) return;
   element.removeAttribute("aria-busy");
@@ -67,7 +84,12 @@ export const complain = (error) => toast(`${error.message} ${error.hint ?? ""}`)
 
 export function dialog(title, ...children) {
   const close = h("button.quiet", { onclick: () => element.close() }, t("Close"));
-  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() }, h(".row.head", h("h2", title), close), children);
+  const element = h(
+    "dialog",
+    { "aria-label": title, onclose: () => element.remove() },
+    h(".row.head", h("h2", title), close),
+    children,
+  );
   document.body.append(element);
   element.showModal();
   return element;
@@ -77,8 +99,15 @@ export function dialog(title, ...children) {
 export function askFor(title, value = "", suggestions = []) {
   return new Promise((resolve) => {
     const input = field("answer", title, { value, required: true, autofocus: true, list: "suggestions" });
-    const list = h("datalist", { id: "suggestions" }, suggestions.map((each) => h("option", { value: each })));
-    const element = dialog(title, form(({ answer }) => (resolve(answer), element.close()), input, list, h("button", t("Save"))));
+    const list = h(
+      "datalist",
+      { id: "suggestions" },
+      suggestions.map((each) => h("option", { value: each })),
+    );
+    const element = dialog(
+      title,
+      form(({ answer }) => (resolve(answer), element.close()), input, list, h("button", t("Save"))),
+    );
     element.addEventListener("close", () => resolve(null));
     input.select();
   });

@@ -39,14 +39,20 @@ async function draw() {
   await show(main, async () => {
     if (!hasToken()) return signInForm();
     try {
-      [{ roles: session.roles }, { projects: session.projects }] = await Promise.all([call("GET", "/me"), call("GET", "/projects")]);
+      [{ roles: session.roles }, { projects: session.projects }] = await Promise.all([
+        call("GET", "/me"),
+        call("GET", "/projects"),
+      ]);
     } catch (error) {
       if (error.status !== 401) throw error;
-      return signInForm(t("That token does not work here. `lodemap serve` prints a new one each time it starts."));
+      return signInForm(
+        t("That token does not work here. `lodemap serve` prints a new one each time it starts."),
+      );
     }
     if (!project()) note({ project: session.projects[0]?.id, at: null });
     drawHeader();
-    if (!project()) return empty(t("No project yet"), t("Run this in a repository, then reload."), "lodemap init");
+    if (!project())
+      return empty(t("No project yet"), t("Run this in a repository, then reload."), "lodemap init");
     drawSlider(document.getElementById("time"));
     view = chosen()[2]();
     return view.content;
@@ -58,25 +64,46 @@ async function draw() {
 function signInForm(trouble) {
   const advice = t("Open the address that `lodemap serve` printed, or paste a token.");
   const token = field("token", t("Token"), { type: "password", required: true, "data-first": true });
-  return h(".empty", h("h2", t("Sign in")), h("p", trouble ?? advice), form(({ token }) => (signIn(token), draw()), token, h("button", t("Sign in"))));
+  return h(
+    ".empty",
+    h("h2", t("Sign in")),
+    h("p", trouble ?? advice),
+    form(({ token }) => (signIn(token), draw()), token, h("button", t("Sign in"))),
+  );
 }
 
 function drawHeader() {
   const root = document.documentElement;
-  const dark = (localStorage.getItem("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light")) === "dark";
+  const dark =
+    (localStorage.getItem("theme") ??
+      (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light")) === "dark";
   const toggle = (key, value, text) =>
-    h("button.quiet", { "data-key": key, onclick: () => (localStorage.setItem(key, value), key === "theme" ? drawHeader() : draw()) }, text);
+    h(
+      "button.quiet",
+      {
+        "data-key": key,
+        onclick: () => (localStorage.setItem(key, value), key === "theme" ? drawHeader() : draw()),
+      },
+      text,
+    );
   root.lang = language();
   root.dataset.theme = dark ? "dark" : "light";
   document.title = [chosen()[1], project()?.name, "Lodemap"].filter(Boolean).join(" · ");
   const projects = session.projects.map(({ id, name }) => [id, name]);
-  const switchProject = (event) => (location.hash = link(place.view, { project: event.target.value, at: null }));
+  const switchProject = (event) =>
+    (location.hash = link(place.view, { project: event.target.value, at: null }));
   refill(
     document.querySelector("header"),
     h("button.skip", { onclick: () => main.focus() }, t("Skip to the content")),
     h("span.brand", h("img", { src: "icon.svg", alt: "" }), "Lodemap"),
-    project() && choice(t("Project"), projects, project().id, { "data-key": "project", onchange: switchProject }),
-    h("nav", views().map(([name, title]) => h("a", { href: link(name), "data-key": name, "aria-current": name === chosen()[0] && "page" }, title))),
+    project() &&
+      choice(t("Project"), projects, project().id, { "data-key": "project", onchange: switchProject }),
+    h(
+      "nav",
+      views().map(([name, title]) =>
+        h("a", { href: link(name), "data-key": name, "aria-current": name === chosen()[0] && "page" }, title),
+      ),
+    ),
     language() === "en" ? toggle("language", "zh-CN", "中文") : toggle("language", "en", "English"),
     dark ? toggle("theme", "light", t("Light")) : toggle("theme", "dark", t("Dark")),
     h("button.quiet", { onclick: showKeys, "data-key": "keys" }, t("Keys")),
@@ -91,7 +118,13 @@ function showKeys() {
     ["Space, Enter, Esc", t("On the map: show impact, open, go back up")],
     ["a, r, n, m, u", t("In the review: accept, reject, rename, merge, undo")],
   ];
-  dialog(t("Keys"), h("table", keys.map(([key, use]) => h("tr", h("td", h("kbd", key)), h("td", use)))));
+  dialog(
+    t("Keys"),
+    h(
+      "table",
+      keys.map(([key, use]) => h("tr", h("td", h("kbd", key)), h("td", use))),
+    ),
+  );
 }
 
 addEventListener("keydown", (event) => {

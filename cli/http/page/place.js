@@ -7,7 +7,8 @@ export let place = read();
 const fragment = (fields) => `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value))}`;
 
 /** The address of a view, in the same project and moment. */
-export const link = (view, fields = {}) => fragment({ view, project: place.project, at: place.at, ...fields });
+export const link = (view, fields = {}) =>
+  fragment({ view, project: place.project, at: place.at, ...fields });
 
 export function go(fields) {
   location.hash = fragment({ ...place, ...fields });

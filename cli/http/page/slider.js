@@ -28,7 +28,12 @@ function slider(first, last) {
     const position = input.value;
     const [event] = (await events({ until: position })).events;
     if (position !== input.value || !event) return;
-    fill(label, position < last ? t("As of event {0}, {1}. Nothing can be changed here.", Number(position), when(event.time)) : t("Now"));
+    fill(
+      label,
+      position < last
+        ? t("As of event {0}, {1}. Nothing can be changed here.", Number(position), when(event.time))
+        : t("Now"),
+    );
     input.setAttribute("aria-valuetext", label.textContent);
   }
   const later = (action) => () => (clearTimeout(pause), (pause = setTimeout(action, PAUSE_MILLISECONDS)));

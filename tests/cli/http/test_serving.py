@@ -142,3 +142,13 @@ def test_it_works_without_a_resident_and_ends_quietly(home, repository):
 
         server.process.send_signal(signal.SIGINT)
         assert (server.process.wait(30), "Traceback" in server.errors()) == (0, False)
+
+
+def test_a_checkout_is_chosen_by_its_id_and_only_within_the_project(served, shop):
+    served.shop.git("worktree", "add", "-q", "-b", "trial", worktree := served.shop.root.parent / "trial")
+    assert served.lodemap("scan", folder=worktree).status == 0
+    payroll, (_, trial) = (each["checkouts"] for each in ok(served.client().get("/projects"))["projects"])
+
+    assert ok(shop.get("/status"))["branch"] == "main"
+    assert ok(shop.get("/status", params={"checkout": trial["id"]}))["branch"] == "trial"
+    assert shop.get("/status", params={"checkout": payroll[0]["id"]}).status_code == 404

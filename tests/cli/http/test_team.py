@@ -117,3 +117,23 @@ def test_a_server_says_when_its_database_is_away_and_goes_on_when_it_is_back(clu
         server.environment["LODEMAP_DATABASE_URL"] = own.new_database()
         assert server.lodemap("project", "list", "--json").json["projects"] == []
         ok(client.get("/projects/billing/signals"))
+
+
+def test_what_one_home_forgets_leaves_every_server(team, repository, monkeypatch):
+    monkeypatch.setenv("LODEMAP_DATABASE_URL", team[0].environment["LODEMAP_DATABASE_URL"])
+    clinic = repository(f"{SHOP}--- notes.py\ndef zanzibarquux():\n    pass\n", "clinic")
+    lodemap(clinic.root, "scan")
+    client = team[1].client(project="clinic")
+
+    def copies():
+        return [
+            file
+            for file in team[1].home.rglob("*")
+            if file.is_file() and b"zanzibarquux" in file.read_bytes()
+        ]
+
+    assert ok(client.get("/query", params={"text": "zanzibarquux"}))["results"] and copies()
+    (clinic.root / "notes.py").unlink()
+    assert lodemap(clinic.root, "forget", "--path", "notes.py", "--yes").status == 0
+
+    assert ok(client.get("/query", params={"text": "zanzibarquux"}))["results"] == copies() == []

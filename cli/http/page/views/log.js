@@ -10,30 +10,73 @@ const PAGE = 100;
 
 export function log() {
   const [events, state, verdict] = [h("div"), h("div"), h("div", { role: "status" })];
-  const refresh = (quietly = true) => Promise.all([show(events, listed, { quietly }), show(state, status, { quietly })]);
+  const refresh = (quietly = true) =>
+    Promise.all([show(events, listed, { quietly }), show(state, status, { quietly })]);
   refresh(false);
-  const filters = [["type", t("Type, such as signal")], ["actor", t("Actor")], ["target", t("Path")]];
-  const filter = form((fields) => go({ ...fields, until: null }), filters.map(([name, label]) => field(name, label, { value: place[name], "data-key": name })), h("button", t("Filter")));
-  const check = session.roles["*"] === "admin" && h("button", { onclick: () => show(verdict, verified) }, t("Verify the chain"));
-  return { content: h(".page", h(".columns", h("div", filter, events), h("aside", state, check, verdict))), refresh };
+  const filters = [
+    ["type", t("Type, such as signal")],
+    ["actor", t("Actor")],
+    ["target", t("Path")],
+  ];
+  const filter = form(
+    (fields) => go({ ...fields, until: null }),
+    filters.map(([name, label]) => field(name, label, { value: place[name], "data-key": name })),
+    h("button", t("Filter")),
+  );
+  const check =
+    session.roles["*"] === "admin" &&
+    h("button", { onclick: () => show(verdict, verified) }, t("Verify the chain"));
+  return {
+    content: h(".page", h(".columns", h("div", filter, events), h("aside", state, check, verdict))),
+    refresh,
+  };
 }
 
 async function listed() {
   const { type, actor, target, until } = place;
   const { events, more } = await get("/events", { type, actor, target, until, limit: PAGE });
   if (!events.length) return empty(t("Nothing matches"));
-  const older = more && h("button.quiet", { onclick: () => go({ until: events[0].position - 1 }) }, t("Older"));
-  const moment = ({ position }) => h("a.position", { href: link("log", { at: position }), title: t("See the page as of this event"), "data-key": position }, String(position));
+  const older =
+    more && h("button.quiet", { onclick: () => go({ until: events[0].position - 1 }) }, t("Older"));
+  const moment = ({ position }) =>
+    h(
+      "a.position",
+      {
+        href: link("log", { at: position }),
+        title: t("See the page as of this event"),
+        "data-key": position,
+      },
+      String(position),
+    );
   return [h(".card", timeline([...events].reverse(), moment)), older];
 }
 
 async function status() {
   const { chain, projections, files } = await get("/status", { as_of: null });
   const lag = ({ built, lag, set_aside }) =>
-    !built ? t("built when needed") : set_aside ? t("{0} set aside", set_aside) : lag ? t("{0} behind", lag) : t("up to date");
+    !built
+      ? t("built when needed")
+      : set_aside
+        ? t("{0} set aside", set_aside)
+        : lag
+          ? t("{0} behind", lag)
+          : t("up to date");
   return [
-    h("section", h("h3", t("Projections")), h("table", projections.map((each) => h("tr", h("td", each.name), h("td.faint", lag(each))))), h("p.faint", t("A projection catches up when it is next asked."))),
-    h("section", h("h3", t("Chain")), h("p", t("Events: {0} · Files: {1}", chain.position, files)), h("p", h("code.faint", `${chain.position}:${chain.hash}`))),
+    h(
+      "section",
+      h("h3", t("Projections")),
+      h(
+        "table",
+        projections.map((each) => h("tr", h("td", each.name), h("td.faint", lag(each)))),
+      ),
+      h("p.faint", t("A projection catches up when it is next asked.")),
+    ),
+    h(
+      "section",
+      h("h3", t("Chain")),
+      h("p", t("Events: {0} · Files: {1}", chain.position, files)),
+      h("p", h("code.faint", `${chain.position}:${chain.hash}`)),
+    ),
   ];
 }
 

@@ -27,7 +27,14 @@ export function map() {
 async function concepts() {
   const { concepts, edges } = await get("/map");
   return {
-    nodes: coloured(concepts.map((each) => ({ ...each, label: each.name, target: each.name, about: t("Files: {0}", each.files) }))),
+    nodes: coloured(
+      concepts.map((each) => ({
+        ...each,
+        label: each.name,
+        target: each.name,
+        about: t("Files: {0}", each.files),
+      })),
+    ),
     edges,
     open: ({ id }) => go({ concept: id }),
     affects: (impact) => impact.concepts.map(({ id }) => id),
@@ -37,10 +44,22 @@ async function concepts() {
 async function files() {
   const { files, edges } = await get("/files", { concept: place.concept, limit: 1000 });
   const name = (path, parts) => path.split("/").slice(-parts).join("/");
-  const label = (path) => [1, 2, 3].map((parts) => name(path, parts)).find((end, at) => files.every((other) => other.path === path || name(other.path, at + 1) !== end)) ?? path;
+  const label = (path) =>
+    [1, 2, 3]
+      .map((parts) => name(path, parts))
+      .find((end, at) => files.every((other) => other.path === path || name(other.path, at + 1) !== end)) ??
+    path;
   const largest = files.sort((a, b) => b.size - a.size);
   return {
-    nodes: coloured(largest.map((each) => ({ ...each, id: each.path, label: label(each.path), target: each.path, about: each.path }))),
+    nodes: coloured(
+      largest.map((each) => ({
+        ...each,
+        id: each.path,
+        label: label(each.path),
+        target: each.path,
+        about: each.path,
+      })),
+    ),
     edges,
     open: ({ id }) => go({ file: id }),
     affects: (impact) => impact.dependents.map(({ path }) => path),
@@ -51,15 +70,26 @@ async function symbols() {
   const { file, symbols, signals } = await get("/file", { path: place.file });
   const unique = [...new Map(symbols.map((each) => [each.name, each])).values()];
   const names = new Set(unique.map(({ name }) => name));
-  const parent = (name) => [name.slice(0, Math.max(0, name.lastIndexOf(".")))].find((outer) => names.has(outer)) ?? file.path;
+  const parent = (name) =>
+    [name.slice(0, Math.max(0, name.lastIndexOf(".")))].find((outer) => names.has(outer)) ?? file.path;
   const node = (each) => ({
     ...each,
     id: each.name,
     label: parent(each.name) === file.path ? each.name : each.name.split(".").pop(),
     about: `${each.kind} ${each.start}–${each.end}`,
-    activity: { signals: Object.fromEntries(signals.filter(({ line, end }) => each.start <= line && end <= each.end).map(({ type }) => [type, 1])) },
+    activity: {
+      signals: Object.fromEntries(
+        signals.filter(({ line, end }) => each.start <= line && end <= each.end).map(({ type }) => [type, 1]),
+      ),
+    },
   });
-  const whole = { ...file, id: file.path, label: file.path.split("/").pop(), target: file.path, about: file.path };
+  const whole = {
+    ...file,
+    id: file.path,
+    label: file.path.split("/").pop(),
+    target: file.path,
+    about: file.path,
+  };
   return {
     nodes: coloured([whole, ...unique.sort((a, b) => b.end - b.start - (a.end - a.start)).map(node)]),
     edges: unique.map(({ name }) => ({ source: name, target: parent(name), weight: 1 })),
@@ -81,8 +111,20 @@ function coloured(nodes) {
 }
 
 function drawn(level) {
-  if (!level.nodes.length) return [trail(), empty(t("Nothing to draw yet"), t("Concepts are made from the folders of source files. You can also make one:"), "lodemap correction add create Billing src/billing")];
-  const panel = h(".impact", { "aria-live": "polite" }, h("p.faint", t("Click a node to see what depends on it. Double-click to open it, and scroll to zoom.")));
+  if (!level.nodes.length)
+    return [
+      trail(),
+      empty(
+        t("Nothing to draw yet"),
+        t("Concepts are made from the folders of source files. You can also make one:"),
+        "lodemap correction add create Billing src/billing",
+      ),
+    ];
+  const panel = h(
+    ".impact",
+    { "aria-live": "polite" },
+    h("p.faint", t("Click a node to see what depends on it. Double-click to open it, and scroll to zoom.")),
+  );
   const matches = h(".matches");
   function choose(node) {
     graph.light(node.id);
@@ -96,13 +138,30 @@ function drawn(level) {
       return told(impact);
     });
   }
-  const graph = drawGraph(t("Map"), level.nodes.slice(0, MOST_NODES), level.edges, { choose, open: level.open });
+  const graph = drawGraph(t("Map"), level.nodes.slice(0, MOST_NODES), level.edges, {
+    choose,
+    open: level.open,
+  });
   const oninput = ({ target: { value } }) => {
-    const found = value.trim() ? level.nodes.filter((node) => `${node.label} ${node.id}`.toLowerCase().includes(value.trim().toLowerCase())) : [];
-    fill(matches, found.slice(0, MOST_LISTED).map((node) => h("button.path", { onclick: () => choose(node) }, node.label)));
+    const found = value.trim()
+      ? level.nodes.filter((node) =>
+          `${node.label} ${node.id}`.toLowerCase().includes(value.trim().toLowerCase()),
+        )
+      : [];
+    fill(
+      matches,
+      found
+        .slice(0, MOST_LISTED)
+        .map((node) => h("button.path", { onclick: () => choose(node) }, node.label)),
+    );
   };
-  const hidden = level.nodes.length > MOST_NODES && h("span", t("The largest {0} of {1}; search finds the rest.", MOST_NODES, level.nodes.length));
-  return [h(".canvas", trail(), graph.element, legend(hidden)), h("aside", field("find", t("Find on the map"), { type: "search", oninput }), matches, panel)];
+  const hidden =
+    level.nodes.length > MOST_NODES &&
+    h("span", t("The largest {0} of {1}; search finds the rest.", MOST_NODES, level.nodes.length));
+  return [
+    h(".canvas", trail(), graph.element, legend(hidden)),
+    h("aside", field("find", t("Find on the map"), { type: "search", oninput }), matches, panel),
+  ];
 }
 
 const trail = () =>
@@ -117,22 +176,41 @@ const trail = () =>
 const legend = (hidden) =>
   h(
     ".legend",
-    h("span", t("Changed long ago"), [0, 1, 2, 3, 4].map((heat) => h("i", { "data-heat": heat })), t("lately")),
-    h("span", URGENCY.map((kind) => badge(kind))),
+    h(
+      "span",
+      t("Changed long ago"),
+      [0, 1, 2, 3, 4].map((heat) => h("i", { "data-heat": heat })),
+      t("lately"),
+    ),
+    h(
+      "span",
+      URGENCY.map((kind) => badge(kind)),
+    ),
     h("span", h("i.affected"), t("Depends on the chosen node")),
     hidden,
   );
 
-function told({ dependents, dependencies, tests, signals }) {
+function told({ dependents, dependencies, tests, signals, concepts }) {
   const listed = (title, entries) => {
     const rows = (some) => some.map(({ path }) => h("p", fileLink(path)));
-    const rest = h("details", { ontoggle: () => rest.children.length > 1 || rest.append(...rows(entries.slice(MOST_LISTED))) }, h("summary", t("and {0} more", entries.length - MOST_LISTED)));
-    return section(`${title} · ${entries.length}`, [...rows(entries.slice(0, MOST_LISTED)), ...(entries.length > MOST_LISTED ? [rest] : [])]);
+    const rest = h(
+      "details",
+      { ontoggle: () => rest.children.length > 1 || rest.append(...rows(entries.slice(MOST_LISTED))) },
+      h("summary", t("and {0} more", entries.length - MOST_LISTED)),
+    );
+    return section(`${title} · ${entries.length}`, [
+      ...rows(entries.slice(0, MOST_LISTED)),
+      ...(entries.length > MOST_LISTED ? [rest] : []),
+    ]);
   };
   const tested = new Set(tests.map(({ path }) => path));
+  const owned = new Set(concepts.flatMap(({ files }) => files));
+  const users = dependents
+    .filter(({ path }) => !tested.has(path))
+    .sort((a, b) => owned.has(b.path) - owned.has(a.path));
   return [
     section(t("Signals"), signals.map(signalLine)),
-    dependents.length ? listed(t("Used by"), dependents.filter(({ path }) => !tested.has(path))) : h("p.faint", t("Nothing is known to depend on it.")),
+    dependents.length ? listed(t("Used by"), users) : h("p.faint", t("Nothing is known to depend on it.")),
     listed(t("Tests"), tests),
     listed(t("Uses"), dependencies),
   ];

@@ -57,30 +57,84 @@ export function review() {
     u: [t("Undo"), undo],
   };
   const button = (key, possible = true) =>
-    h(key === "a" ? "button" : "button.quiet", { onclick: actions[key][1], disabled: !mayWrite() || !possible, "data-key": key }, actions[key][0], " ", h("kbd", key));
+    h(
+      key === "a" ? "button" : "button.quiet",
+      { onclick: actions[key][1], disabled: !mayWrite() || !possible, "data-key": key },
+      actions[key][0],
+      " ",
+      h("kbd", key),
+    );
 
   function drawn() {
     const item = items[at];
-    if (!item) return [empty(t("Nothing to review"), t("New concepts, uncertain links and proposed signals wait here.")), done.length > 0 && button("u")];
+    if (!item)
+      return [
+        empty(t("Nothing to review"), t("New concepts, uncertain links and proposed signals wait here.")),
+        done.length > 0 && button("u"),
+      ];
     const row = (each, number) =>
-      h("li", { role: "option", id: `item-${each.id}`, "aria-selected": String(number === at), onclick: () => ((at = number), draw()) }, badge(each.kind), h("span", said(each.title)));
-    const list = h("ul.list", { role: "listbox", tabindex: 0, "aria-label": t("Review"), "aria-activedescendant": `item-${item.id}`, "data-key": "list" }, items.map(row));
+      h(
+        "li",
+        {
+          role: "option",
+          id: `item-${each.id}`,
+          "aria-selected": String(number === at),
+          onclick: () => ((at = number), draw()),
+        },
+        badge(each.kind),
+        h("span", said(each.title)),
+      );
+    const list = h(
+      "ul.list",
+      {
+        role: "listbox",
+        tabindex: 0,
+        "aria-label": t("Review"),
+        "aria-activedescendant": `item-${item.id}`,
+        "data-key": "list",
+      },
+      items.map(row),
+    );
     const evidence = h(
       "article.card",
       h("h2", said(item.title)),
-      h("p.faint", t("{0} of {1}", at + 1, total), " · ", t("Confidence {0}%", Math.round(item.confidence * 100))),
-      h(".row", button("a"), button("r"), button("n"), button("m", item.kind !== "signal"), button("u", done.length > 0)),
-      section(t("Evidence"), item.evidence.map((line) => h("p", said(line)))),
-      section(t("Files"), item.files.map((path) => h("p", fileLink(path)))),
+      h(
+        "p.faint",
+        t("{0} of {1}", at + 1, total),
+        " · ",
+        t("Confidence {0}%", Math.round(item.confidence * 100)),
+      ),
+      h(
+        ".row",
+        button("a"),
+        button("r"),
+        button("n"),
+        button("m", item.kind !== "signal"),
+        button("u", done.length > 0),
+      ),
+      section(
+        t("Evidence"),
+        item.evidence.map((line) => h("p", said(line))),
+      ),
+      section(
+        t("Files"),
+        item.files.map((path) => h("p", fileLink(path))),
+      ),
     );
     return h(".split", list, evidence);
   }
 
   queue = show(body, load);
   const kinds = [["", t("Every kind")], ...KINDS.map((kind) => [kind, said(kind)])];
-  const filter = choice(t("Kind"), kinds, place.kind ?? "", { "data-key": "kind", onchange: (event) => go({ kind: event.target.value }) });
+  const filter = choice(t("Kind"), kinds, place.kind ?? "", {
+    "data-key": "kind",
+    onchange: (event) => go({ kind: event.target.value }),
+  });
   const keys = Object.fromEntries(Object.entries(actions).map(([key, [, action]]) => [key, action]));
-  return { content: h(".page", h(".row", filter), body), keys: { ...keys, j: move(1), k: move(-1), ArrowDown: move(1), ArrowUp: move(-1) } };
+  return {
+    content: h(".page", h(".row", filter), body),
+    keys: { ...keys, j: move(1), k: move(-1), ArrowDown: move(1), ArrowUp: move(-1) },
+  };
 }
 
 const takingBack = ({ corrections }) => corrections.map(({ id }) => ["DELETE", `/corrections/${id}`]);
@@ -93,7 +147,9 @@ async function judge(verdict, item, inverse) {
 /** A proposal becomes a concept before it can be corrected. */
 async function correct(action, item, value, inverse) {
   if (item.kind === "proposal") await judge("accept", item, inverse);
-  inverse.push(...takingBack(await send("POST", "/corrections", { action, concept: item.concept, values: [value] })));
+  inverse.push(
+    ...takingBack(await send("POST", "/corrections", { action, concept: item.concept, values: [value] })),
+  );
 }
 
 async function rename(item, inverse) {
@@ -113,7 +169,9 @@ async function rename(item, inverse) {
 
 async function merge(item, inverse) {
   if (item.kind === "signal") return null;
-  const others = (await get("/concepts")).concepts.map(({ name }) => name).filter((name) => name !== item.concept);
+  const others = (await get("/concepts")).concepts
+    .map(({ name }) => name)
+    .filter((name) => name !== item.concept);
   const into = await askFor(t("Merge {0} into", item.concept), "", others);
   if (!into) return null;
   await correct("merge", item, into, inverse);
