@@ -36,6 +36,8 @@ class Told(Struct, frozen=True):
     """What was said: a prompt, a command, a message, the context."""
     subject: str = ""
     """The id of the signal, document or decision."""
+    more_paths: int = 0
+    """How many were left out of `paths`."""
 
 
 class Entry(Told, frozen=True, kw_only=True):
@@ -142,7 +144,8 @@ class Narrator:
         note, anchor = self._read(field("note"), signals.Note), self._read(field("anchor"), Anchor)
         verb = getattr(event, "verdict", None) or event.NAME.partition(".")[2]
         paths = (anchor.path,) if anchor else ()
-        did = f"{_VERBS.get(verb, verb)} a {field('type')} signal"
+        kind = field("type")
+        did = f"{_VERBS.get(verb, verb)} {'an' if kind.startswith(tuple('AEIOU')) else 'a'} {kind} signal"
         return Told(did, paths, note.message if note else ERASED, event.signal)
 
     def _decision(self, verb: str, key: str, content: str) -> Told:

@@ -51,9 +51,7 @@ def trail(log: LogReader, project: str, sieve: Sieve) -> Iterator[Entry]:
             told = _about(narrator, event, places) if places else narrator.tell(event)
             if told and told.subject.startswith(sieve.subject):
                 if (more := len(told.paths) - MOST_PATHS) > 0:
-                    told = replace(
-                        told, paths=told.paths[:MOST_PATHS], words=told.words or f"and {more:,} more"
-                    )
+                    told = replace(told, paths=told.paths[:MOST_PATHS], more_paths=more)
                 yield narrator.entry(recorded, told)
         if places and isinstance(event, FilesScanned):
             places.update([old for old, new in event.read(narrator).renamed if _is_in(new, places)])

@@ -114,5 +114,5 @@ def _when(entry: Entry) -> str:
 def _deed(entry: Entry) -> str:
     """On one line, so that no name can pass for another event."""
     about = " on " if entry.subject or entry.type == "context.given" else " "
-    paths = about + some_files(list(entry.paths)) if entry.paths else ""
+    paths = about + some_files(entry.paths, entry.more_paths) if entry.paths else ""
     return " ".join(f"{entry.actor} {entry.did}{paths}".split())

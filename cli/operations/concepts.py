@@ -209,7 +209,12 @@ def remove_corrections(request: Request, names: Sequence[str]) -> CorrectionsAns
 def list_review(request: Request, kinds: Sequence[str] = (), limit: int | None = None) -> ReviewAnswer:
     items = [
         ReviewItem(
-            each.id, "signal", signal_line(each), each.strength, ["an edit failed the tests and was undone"]
+            each.id,
+            "signal",
+            signal_line(each),
+            each.strength,
+            ["an edit failed the tests and was undone"],
+            files=[each.path],
         )
         for each in signals.proposals(request).signals
     ]

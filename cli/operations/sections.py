@@ -52,8 +52,8 @@ def outcome(task: TaskSummary) -> str:
     return task.status + (f", tests {task.tests}" if task.tests else "")
 
 
-def some_files(paths: Sequence[str]) -> str:
-    more = len(paths) - _NAMED_FILES
+def some_files(paths: Sequence[str], unlisted: int = 0) -> str:
+    more = len(paths) + unlisted - _NAMED_FILES
     return ", ".join(paths[:_NAMED_FILES]) + (f" and {more} more" if more > 0 else "")
 
 

@@ -11,6 +11,7 @@ from lodemap.domain.concepts import ConceptMark, Decision, slug
 from lodemap.projections.concepts.projection import Concepts
 
 _SURE = 0.7
+_SHOWN_FILES = 10
 
 Kind = Literal["signal", "proposal", "file", "relation", "concept"]
 
@@ -21,6 +22,10 @@ class ReviewItem(Struct):
     title: str
     confidence: float
     evidence: list[str]
+    concept: str = ""
+    """The name of the concept that it is about. A signal has none."""
+    files: list[str] = []
+    """Some of the files to look at."""
 
 
 class Pending(Struct):
@@ -51,7 +56,7 @@ def _every(concepts: Concepts, checkout: str) -> Iterator[tuple[ReviewItem, Deci
         mark = marks[known.id] if known else ConceptMark(slug(each.name), each.name)
         evidence = [*filter(None, [each.summary]), *(file.path for file in files)]
         item = ReviewItem(
-            item_id("proposal", slug(each.name)), "proposal", each.name, each.confidence, evidence
+            item_id("proposal", slug(each.name)), "proposal", each.name, each.confidence, evidence, each.name
         )
         yield item, Decision("create", mark, files=files, summary=each.summary), Decision("dismiss", mark)
     for key, concept in chart.concepts.items():
@@ -59,17 +64,30 @@ def _every(concepts: Concepts, checkout: str) -> Iterator[tuple[ReviewItem, Deci
         if concept.source == "automatic":
             confidence = max(member.confidence for member in concept.files.values())
             evidence = list(dict.fromkeys(member.evidence for member in concept.files.values()))
-            item = ReviewItem(item_id("concept", key), "concept", concept.name, confidence, evidence)
+            item = ReviewItem(
+                item_id("concept", key),
+                "concept",
+                concept.name,
+                confidence,
+                evidence,
+                concept.name,
+                sorted(concept.files)[:_SHOWN_FILES],
+            )
             yield item, Decision("accept", mark), Decision("reject", mark)
         for edge in edges[key]:
             if edge.confidence < _SURE:
                 title = f"{concept.name} {edge.kind} {edge.target}"
                 item = ReviewItem(
-                    item_id(key, edge.kind, edge.target), "file", title, edge.confidence, edge.evidence
+                    item_id(key, edge.kind, edge.target),
+                    "file",
+                    title,
+                    edge.confidence,
+                    edge.evidence,
+                    concept.name,
                 )
                 if edge.to_concept:
                     related = Decision("relate", mark, edge.kind, other=marks[edge.target])
                     yield replace(item, kind="relation"), related, replace(related, action="unrelate")
                 else:
                     mapped = Decision("map", mark, files=chart.file_marks([edge.target]))
-                    yield item, mapped, replace(mapped, action="unmap")
+                    yield replace(item, files=[edge.target]), mapped, replace(mapped, action="unmap")

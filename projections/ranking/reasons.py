@@ -28,7 +28,7 @@ def reasons(atlas: Atlas, evidence: Evidence, candidate: int) -> list[str]:
         found.append(f"defines {symbol}")
     if _has_message(evidence, candidate):
         found.append("has the quoted message")
-    said: set[int] = set()
+    said: dict[int, str] = {}
     for field, verb in ((Field.PATH, "path has"), (Field.BODY, "mentions")):
         if words := _telling_words(evidence, candidate, field, said):
             found.append(f"{verb} {', '.join(words)}")
@@ -52,7 +52,7 @@ def _has_message(evidence: Evidence, candidate: int) -> bool:
     return bool(runs[first:after].max(initial=0) >= max(5.0, 0.8 * runs.max(initial=0)))
 
 
-def _telling_words(evidence: Evidence, candidate: int, field: Field, said: set[int]) -> list[str]:
+def _telling_words(evidence: Evidence, candidate: int, field: Field, said: dict[int, str]) -> list[str]:
     """Up to three of the task's words in a field, leaving out the ideas in `said` and adding to them."""
     query, counts = evidence.query, evidence.counts[field][candidate]
     worth = (3 * query.weights("title") + query.weights("text")) * counts / (counts + 1)
@@ -61,9 +61,9 @@ def _telling_words(evidence: Evidence, candidate: int, field: Field, said: set[i
         if len(words) == 3 or worth[asked] == 0 or (field is Field.PATH and query.rarity[asked] < 0.5):
             break
         word, idea = query.words[asked], int(query.ideas[asked])
-        if idea not in said and not any(word in each for each in words):
+        if idea not in said and not any(word in each for each in said.values()):
             words.append(word)
-            said.add(idea)
+            said[idea] = word
     pieces = (piece for name in query.wording.names for piece in name.split("."))
     as_written = {piece.replace("_", "").lower(): piece for piece in pieces}
     return [as_written.get(word, word) for word in words]

@@ -1,12 +1,11 @@
 import json
-import time
 from pathlib import Path
 
 import pytest
 
 from tests.hooks import Agent, hook_process
 from tests.shop import SHOP
-from tests.signals import CANCEL, ORDERS, change, messages, run, secrete
+from tests.signals import CANCEL, ORDERS, change, messages, run, secrete, try_a_change
 
 RISKY = {"old_string": "self.cancelled = True", "new_string": "self.cancelled = 1"}
 PATCH = f"*** Begin Patch\n*** Update File: {ORDERS}\n@@\n{{}}\n*** End Patch"
@@ -117,22 +116,6 @@ def test_the_gate_fails_open(shop, home):
     done = hook_process("claude", event)
 
     assert (done.returncode, done.stdout) == (0, b"")
-
-
-def try_a_change(shop, *, before=None, undo=True, after=True):
-    agent = Agent(shop.root)
-    agent.prompt("make sessions last longer")
-    if before is not None:
-        agent.shell("pytest -q", ok=before)
-    change(shop, "src/shop/sessions.py", "3600", "7200")
-    agent.tool("Edit", "src/shop/sessions.py")
-    agent.shell("pytest -q", "1 failed", ok=False)
-    time.sleep(0.02)  # A file's time is coarser than the clock.
-    change(shop, "src/shop/sessions.py", "7200", "3600" if undo else "5400")
-    agent.shell("git checkout .")
-    agent.shell("pytest -q", ok=after)
-    agent.stop()
-    return run(shop, "signal", "proposals")["signals"]
 
 
 def test_an_edit_that_failed_the_tests_and_was_undone_is_proposed_as_a_danger(shop):
