@@ -1,5 +1,6 @@
 """Takes a request's token, holds it to its rate, and reads its arguments."""
 
+import json
 from typing import Any, get_origin
 
 import msgspec
@@ -77,9 +78,8 @@ async def _body(request: Request) -> dict[str, Any]:
         if len(content) > LARGEST_BODY:
             raise too_large()
     try:
-        body = msgspec.json.decode(
-            content.removeprefix(b"\xef\xbb\xbf").strip() or b"{}", type=dict[str, Any]
-        )
+        text = content.decode(json.detect_encoding(content))
+        body = msgspec.json.decode(text.strip() or "{}", type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Refused(400, f"The body is not a JSON object: {error}.", "Send one, in UTF-8.") from None
     level: list[Any] = [body]

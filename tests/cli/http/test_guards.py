@@ -94,6 +94,15 @@ def test_a_bad_request_names_its_cause(served, content, query, cause):
     assert cause in response.json()["error"]["message"] and response.json()["error"]["hint"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_body_reads_however_its_file_was_saved(served, encoding):
+    content = '{\r\n  "task": "会话过期"\r\n}\r\n\r\n'.encode(encoding)
+
+    assert ok(served.client(project="shop").post("/context", content=content))["files"][0]["path"].endswith(
+        "sessions.py"
+    )
+
+
 def test_no_path_leads_outside_the_map(served, outside):
     shop = served.client(project="shop")
     paths = [
