@@ -1,6 +1,6 @@
 """Measures verify, a full replay and start-up in real processes, as one project's log grows.
 
-python -m tests.benchmarks.long_log [--sizes 1000 100000 300000 1000000]
+python -m tests.benchmarks.long_log [--sizes 1000 100000 300000 1000000] [--start-up]
 """
 
 import argparse
@@ -50,6 +50,8 @@ def task(chance, checkout):
 
 def grow(home, root, size):
     chance = random.Random(size)
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text("[log]\nbackups = 0\n")
     with closing(Application(home)) as app:
         checkout = app.projects.locate(root)
         app.scan(checkout, Silent())
@@ -80,11 +82,9 @@ def timed(root, *arguments):
     }, json.loads(done.stdout)
 
 
-def measure(folder, sizes, starts=7):
+def measure(folder, sizes):
     """It fills the home that LODEMAP_HOME names."""
     home, root = Path(os.environ["LODEMAP_HOME"]), Repository(folder / "shop", SHOP).root
-    home.mkdir()
-    (home / "config.toml").write_text("[log]\nbackups = 0\n")
     for size in sizes:
         grow(home, root, size)
         verify, verified = timed(root, "log", "verify")
@@ -94,20 +94,33 @@ def measure(folder, sizes, starts=7):
         assert replayed["ok"]
         row = {"events": verified["events"], "log_mb": (home / "log.db").stat().st_size >> 20}
         row |= {"verify": verify, "replay": replay}
-        for name, arguments in (("start", ("project", "list")), ("context", ("context", "refund an order"))):
-            row[f"{name}_cpu_seconds"] = statistics.median(
-                timed(root, *arguments)[0]["cpu_seconds"] for _ in range(starts)
-            )
-        yield row
+        yield row | {"context": timed(root, "context", "refund an order")[0]}
+
+
+def start_ups(folder, sizes, rounds=15):
+    """Median processor seconds of `project list`. The sizes take turns, since a machine's speed drifts."""
+    root, seconds = Repository(folder / "shop", SHOP).root, {size: [] for size in sizes}
+    for size in sizes:
+        grow(folder / str(size), root, size)
+    for size in sizes * rounds:
+        os.environ["LODEMAP_HOME"] = str(folder / str(size))
+        seconds[size].append(timed(root, "project", "list")[0]["cpu_seconds"])
+    return {size: statistics.median(each) for size, each in seconds.items()}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 100_000, 300_000, 1_000_000])
+    parser.add_argument("--start-up", action="store_true", help="of the shortest log and the longest")
+    options = parser.parse_args()
+    sizes = sorted(options.sizes)
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"LODEMAP_HOME": f"{folder}/home", "LODEMAP_RESIDENT": "0"}
-        for row in measure(Path(folder), sorted(parser.parse_args().sizes)):
-            print(json.dumps(row), flush=True)
+        if options.start_up:
+            print(json.dumps(start_ups(Path(folder), [sizes[0], sizes[-1]])))
+        else:
+            for row in measure(Path(folder), sizes):
+                print(json.dumps(row), flush=True)
 
 
 if __name__ == "__main__":
