@@ -10,6 +10,7 @@ from msgspec import Struct
 
 _LABEL = "projection.json"
 _SEAL = "seal"
+_BINARY = getattr(os, "O_BINARY", 0)
 
 Stamps = frozenset[tuple[str, int, int, int]]
 
@@ -37,9 +38,9 @@ def read_label(folder: Path) -> Label | None:
 
 
 def write_label(folder: Path, label: Label) -> None:
-    draft = folder / f"{_LABEL}.new"
-    draft.write_bytes(msgspec.json.encode(label))
-    draft.replace(folder / _LABEL)
+    """In place: ext4 makes a rename over a file wait for the disk, and a torn label only costs a rebuild."""
+    with open(os.open(folder / _LABEL, os.O_WRONLY | os.O_CREAT | _BINARY, 0o666), "wb") as file:
+        file.write(msgspec.json.encode(label).ljust(os.fstat(file.fileno()).st_size))
 
 
 def touch_label(folder: Path) -> None:

@@ -79,8 +79,16 @@ def mine_command(call: Call, limit: int, revision: str, repo: str | None, bodies
     metavar="NAME INDEX QUERY",
     help="Time another tool too, by its two commands. In QUERY, {task} stands for the task.",
 )
+@click.option(
+    "--commits",
+    type=click.IntRange(0),
+    default=0,
+    help="Also measure the disk after following this many commits.",
+)
 @with_call
-def speed_command(call: Call, task: str, runs: int, peers: tuple[tuple[str, str, str], ...]) -> int:
+def speed_command(
+    call: Call, task: str, runs: int, peers: tuple[tuple[str, str, str], ...], commits: int
+) -> int:
     """Time Lodemap on a scratch clone of the project, beside tree-sitter, git status and rg.
 
     \b
@@ -89,7 +97,9 @@ def speed_command(call: Call, task: str, runs: int, peers: tuple[tuple[str, str,
       lodemap benchmark speed --peer other "other index" "other search {task}"
     """
     root, terminal = call.request.checkout().root, call.terminal
-    speed = measure_speed(root, task, [Peer(*peer) for peer in peers], runs, terminal.environment, terminal)
+    speed = measure_speed(
+        root, task, [Peer(*peer) for peer in peers], runs, terminal.environment, terminal, commits
+    )
     call.show(speed, _speed_words)
     return 0 if speed.same_after_rebuild else 1
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 from lodemap.cli.application import Request
 from lodemap.domain.log import Head, LogReader
 from lodemap.domain.projects import Checkout
+from lodemap.ingest.reading import MAX_TEXT_BYTES
 from lodemap.projections.projection import Projection
 from lodemap.projections.registry import PROJECTIONS
 from lodemap.projections.runner import Runner
@@ -44,6 +45,8 @@ class StatusAnswer(Struct):
     projections: list[ProjectionStatus]
     chain: Head
     """The log's last event."""
+    text_bytes: int
+    """The size of the files whose text is indexed."""
 
 
 def status(request: Request) -> StatusAnswer:
@@ -64,6 +67,7 @@ def status(request: Request) -> StatusAnswer:
             commits=len(tables.history(checkout.id)),
             events=chain.position,
             chain=chain,
+            text_bytes=sum(e.size for e in entries if e.text and e.size <= MAX_TEXT_BYTES),
             roles=dict(Counter(entry.role.value for entry in entries).most_common()),
             languages=dict(Counter(entry.language for entry in entries if entry.language).most_common()),
             skipped=[Skipped(e.path, e.problem, bool(e.text)) for e in entries if e.problem],

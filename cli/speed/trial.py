@@ -21,7 +21,7 @@ from lodemap.domain.errors import LodemapError
 from lodemap.domain.progress import Reporter
 
 _IDLE_SECONDS = 2
-_STEPS = 15
+_STEPS = 16
 
 
 class Peer(Struct, frozen=True):
@@ -63,7 +63,7 @@ class _Trial:
 
     def figure(self, name: str, value: float, unit: str = "s", baseline: str | None = None) -> Figure:
         self._values[name] = value
-        ratio = round(value / self._values[baseline], 2) if baseline in self._values and baseline else None
+        ratio = round(value / self._values[baseline], 2) if baseline and self._values.get(baseline) else None
         return Figure(name, round(value, 4), unit, baseline, ratio)
 
     def baselines(self, parsing: Parsing) -> Iterator[Figure]:
@@ -93,7 +93,7 @@ class _Trial:
         seconds = self.watch.typical(self._ask, lambda: file.write_bytes(b"\n" * next(edits) + original))
         yield self.figure("answer after an edit", seconds, baseline="git status")
         file.write_bytes(original)
-        self.watch.run(["git", "switch", "--quiet", "--detach", self._older_commit()])
+        self.watch.run(["git", "switch", "--quiet", "--detach", self._last_commits(50)[-1]])
         self._scan()
         self.watch.run(["git", "checkout", "--quiet", "-"])
         yield self.figure("parsed on switching back", self._scan()["parsed"], "files")
@@ -108,15 +108,36 @@ class _Trial:
         _, before = self.watch.run(ask)
         seconds, _ = self.watch.run([*self.lodemap, "replay", "--reset"])
         yield self.figure("rebuilding the projections", seconds, baseline="first answer")
-        self.stop()
-        yield self.figure(
-            "disk", sum(f.stat().st_size for f in self._home.rglob("*") if f.is_file()) / 1e6, "MB"
-        )
+        status = msgspec.json.decode(self.watch.run([*self.lodemap, "status", "--json"])[1])
+        yield self.figure("indexed text", status["text_bytes"] / 1e6, "MB")
+        yield self._disk("disk")
         shutil.rmtree(self._home / "projections")
         self.same_after_rebuild = self.watch.run(ask)[1] == before
 
+    def ageing(self, commits: int, reporter: Reporter) -> Iterator[Figure]:
+        """From an empty home, it asks once at each of the last commits, and then collects."""
+        history = self._last_commits(commits + 1)[::-1]
+        self.stop()
+        shutil.rmtree(self._home)
+        for done, commit in enumerate(history, 1):
+            self.watch.run(["git", "switch", "--quiet", "--detach", commit])
+            self.watch.run(self._ask)
+            reporter.progress("Following commits", done, len(history))
+        self.watch.run([*self.lodemap, "replay"])
+        yield self._disk(f"disk after {len(history) - 1:,} commits")
+        self.watch.run([*self.lodemap, "log", "gc", "--keep=0"])
+        self.watch.run([*self.lodemap, "replay"])
+        yield self._disk("disk after log gc")
+
+    def _disk(self, name: str) -> Figure:
+        self.stop()
+        size = sum(file.stat().st_size for file in self._home.rglob("*") if file.is_file())
+        return self.figure(name, size / 1e6, "MB", "indexed text")
+
     def peer(self, peer: Peer) -> Iterator[Figure]:
         query = [part.replace("{task}", self._task) for part in shlex.split(peer.query)]
+        self.stop()
+        self.watch.run(["git", "clean", "--quiet", "-dxf"])  # What an earlier peer left in the clone.
         first = self.watch.run(shlex.split(peer.index))[0] + self.watch.run(query)[0]
         yield self.figure(f"{peer.name}: first answer", first, baseline="first answer")
         yield self.figure(f"{peer.name}: warm answer", self.watch.typical(query), baseline="warm answer")
@@ -124,8 +145,10 @@ class _Trial:
     def stop(self) -> None:
         self.watch.run([*self.lodemap, "resident", "stop"])
 
-    def _older_commit(self) -> str:
-        return self.watch.run(["git", "rev-list", "--first-parent", "--max-count=50", "HEAD"])[1].split()[-1]
+    def _last_commits(self, count: int) -> list[str]:
+        return self.watch.run(["git", "rev-list", "--first-parent", f"--max-count={count}", "HEAD"])[
+            1
+        ].split()
 
     def _scan(self, *flags: str) -> dict[str, int]:
         return dict(msgspec.json.decode(self.watch.run([*self.lodemap, "scan", "--json", *flags])[1]))
@@ -144,6 +167,7 @@ def measure_speed(
     runs: int,
     environment: Mapping[str, str],
     reporter: Reporter,
+    commits: int = 0,
 ) -> Speed:
     """Works on a scratch clone of HEAD with a scratch home, so neither the project nor the log changes."""
     with tempfile.TemporaryDirectory(prefix="lodemap-", ignore_cleanup_errors=True) as scratch:
@@ -158,11 +182,12 @@ def measure_speed(
         parsing = msgspec.json.decode(printed, type=Parsing)
         figures: list[Figure] = []
         stages = [trial.baselines(parsing), trial.first_use(), trial.changes(parsing), trial.rebuilding()]
+        stages += [trial.ageing(commits, reporter)] if commits else []
         try:
             for stage in (*stages, *map(trial.peer, peers)):
                 for figure in stage:
                     figures.append(figure)
-                    reporter.progress("Measuring", len(figures), _STEPS + 2 * len(peers))
+                    reporter.progress("Measuring", len(figures), _STEPS + 2 * (len(peers) + bool(commits)))
         finally:
             trial.stop()
         return Speed(files, parsing.language, trial.same_after_rebuild, figures)

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import filterfalse
 from typing import Protocol
 
@@ -54,14 +54,25 @@ class Changes:
         self.counts: Counter[str] = Counter()
         """By the names of `ScanReport`'s fields."""
 
-    def take_in(self, tree: Tree, workers: Workers, reporter: Reporter, *, full: bool) -> None:
+    def take_in(
+        self,
+        tree: Tree,
+        workers: Workers,
+        reporter: Reporter,
+        *,
+        full: bool,
+        only: Collection[str] | None = None,
+    ) -> None:
+        """With `only`, every other path is known to be as the log has it."""
         files, version = self._files, self._reader_version
-        for path in sorted(filterfalse(tree.blobs.__contains__, files)):
+        blobs = tree.blobs if only is None else {p: tree.blobs[p] for p in sorted(only) if p in tree.blobs}
+        known = files.keys() if only is None else [path for path in only if path in files]
+        for path in sorted(filterfalse(tree.blobs.__contains__, known)):
             if files[path].blob and files[path].size:
                 self._gone.setdefault(files[path].blob, []).append(path)
         doubtful = [
             (path, blob)
-            for path, blob in tree.blobs.items()
+            for path, blob in blobs.items()
             if full
             or not blob
             or not (old := files.get(path))
@@ -81,7 +92,7 @@ class Changes:
                 reporter.progress("Scanning", done, len(unknown))
         if len(unknown) >= 50:
             reporter.progress("Scanning", len(unknown), len(unknown))
-        self._append(removed=sorted(filterfalse(tree.blobs.__contains__, files)))
+        self._append(removed=sorted(filterfalse(tree.blobs.__contains__, known)))
 
     def _prepare(self, file: Content | FileEntry, full: bool) -> Content | Reading:
         """A file's reading if no parser is needed for it."""

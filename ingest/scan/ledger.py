@@ -46,7 +46,7 @@ class Ledger:
         snapshot = None if afresh else cache.load(file, _Snapshot)
         if snapshot is None or log.hash_at(snapshot.head.position) != snapshot.head.hash:
             snapshot = _Snapshot()
-        self._head = snapshot.head
+        self.head = snapshot.head
         self.checkouts = snapshot.checkouts
         self.commits = snapshot.commits
         """Each recorded commit, and whether its parents are known."""
@@ -62,7 +62,7 @@ class Ledger:
         return self._versions.get((path, blob, reader))
 
     def catch_up(self) -> None:
-        for recorded in self._log.read(after=self._head.position, project=self._project, names=_NAMES):
+        for recorded in self._log.read(after=self.head.position, project=self._project, names=_NAMES):
             match event := recorded.event:
                 case FilesScanned():
                     # Without a damaged payload its files look new, so the scan records them again.
@@ -87,7 +87,7 @@ class Ledger:
                     if event.reason == LOST:
                         self._doubt(gone)
                     self._unsaved += _SNAPSHOT_AFTER
-            self._head = Head(recorded.position, recorded.hash)
+            self.head = Head(recorded.position, recorded.hash)
             self._unsaved += 1
 
     def _doubt(self, lost: set[str]) -> None:
@@ -115,7 +115,7 @@ class Ledger:
             return
         current = {entry for state in self.checkouts.values() for entry in state.files.values()}
         earlier = [entry for entry in self._versions.values() if entry not in current]
-        cache.save(self._file, _Snapshot(self._head, self.checkouts, earlier, self.commits))
+        cache.save(self._file, _Snapshot(self.head, self.checkouts, earlier, self.commits))
         self._unsaved = 0
 
 

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from lodemap.domain.commits import CommitsRecorded
 from lodemap.domain.errors import LodemapError, NotFound
+from lodemap.domain.log import Head
 from lodemap.domain.paths import storable
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
@@ -37,6 +38,8 @@ class _Warm:
         self.lock = threading.Lock()
         self.ledger: Ledger | None = None
         self.trees: dict[str, WorkTree] = {}
+        self.agreed: dict[str, Head] = {}
+        """Where the ledger stood when each tree was last found to agree with it."""
         self.reader_version = cache(reader_version)
         self.missing: list[str] = []
         """The extras that were not installed when those versions were looked up."""
@@ -67,7 +70,9 @@ class Scanner:
                 head, branch = "", ""  # The walk meets the same failure, and reports it.
             tree.refresh(reporter, full=full)
             finished = ScanFinished(checkout.id, head, storable(branch))
-            report = self._record(checkout, warm, ledger, tree, git, finished, reporter, full)
+            only = tree.doubtful if warm.agreed.pop(checkout.id, None) == ledger.head else None
+            report = self._record(checkout, warm, ledger, tree, git, finished, reporter, full, only)
+            tree.doubtful, warm.agreed[checkout.id] = set(), ledger.head
             # Later scans of a warm process leave saving to `close`.
             if checkout.id not in warm.trees:
                 warm.trees[checkout.id] = tree
@@ -94,6 +99,7 @@ class Scanner:
             with warm.lock:
                 for tree in warm.trees.values():
                     tree.save()
+                    tree.close()
                 warm.ledger, warm.trees = None, {}
                 warm.reader_version.cache_clear()
 
@@ -101,7 +107,8 @@ class Scanner:
         """Delete what is cached of a checkout that was removed."""
         if warm := self._projects.get(checkout.project):
             with warm.lock:
-                warm.trees.pop(checkout.id, None)
+                if tree := warm.trees.pop(checkout.id, None):
+                    tree.close()
         with suppress(OSError):
             (self._folder / f"{checkout.id}.stamps").unlink()
 
@@ -163,12 +170,13 @@ class Scanner:
         finished: ScanFinished,
         reporter: Reporter,
         full: bool,
+        only: Collection[str] | None = None,
     ) -> ScanReport:
         if warm.missing != (missing := list(missing_extras())):
-            warm.missing = missing
+            warm.missing, warm.agreed, only = missing, {}, None
             warm.reader_version.cache_clear()
         changes = Changes(self._log, ledger, checkout, warm.reader_version)
-        changes.take_in(tree, self._workers, reporter, full=full)
+        changes.take_in(tree, self._workers, reporter, full=full, only=only)
         counts = changes.counts
         state = ledger.checkout(checkout.id)
         events: list[CommitsRecorded | ScanFinished] = []

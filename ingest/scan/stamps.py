@@ -29,13 +29,17 @@ def stamp(path: str, now: int, *, follow: bool = False) -> int:
     return UNSURE if recent else fingerprint(status)
 
 
-def moved(prefix: str, stamps: dict[str, int], *, follow: bool = False) -> list[str]:
-    """The paths whose stamps no longer hold. This loop is all that a scan without changes costs."""
+def moved(
+    prefix: str, stamps: dict[str, int], *, follow: bool = False, linked: set[str] | None = None
+) -> list[str]:
+    """The paths whose stamps no longer hold. Those that have a second name are added to `linked`."""
     found = []
     stat = os.stat if follow else os.lstat
     for path, known in stamps.items():
         try:
-            current = hash(_TELLING(stat(prefix + path)))
+            current = hash(_TELLING(status := stat(prefix + path)))
+            if linked is not None and status.st_nlink > 1:
+                linked.add(path)
         except OSError:
             current = ABSENT
         if current != known:

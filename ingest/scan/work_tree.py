@@ -20,6 +20,7 @@ from lodemap.ingest.reading import LINK, MAX_TEXT_BYTES, SECRET, TOO_LARGE, Cont
 from lodemap.ingest.scan import cache
 from lodemap.ingest.scan.identities import LIVE, identify
 from lodemap.ingest.scan.listing import Listing, Walk, checksum, entries_of
+from lodemap.ingest.scan.notices import Notices
 from lodemap.ingest.scan.stamps import UNSURE, moved, stamp
 
 
@@ -56,6 +57,12 @@ class WorkTree:
         self._stamps: dict[str, int] = {}
         self.blobs: dict[str, str] = {}
         """Every file by its storable path, with its blob's id, or "" if it must be read to know that."""
+        self.doubtful: set[str] | None = None
+        """The paths whose blobs were put in doubt since the caller last emptied this; None for any."""
+        self._notices = Notices(self._prefix)
+        self._is_reused = False
+        self._unheralded: set[str] = set()
+        """Files to look at though there is no notice of them: written lately, or through another name."""
         if cached := cache.load(file, _Cached):
             self._listing = Listing([], cached.folders.table(), cached.names.table(), cached.rules.table())
             self._stamps, self.blobs = cached.files.table(), cached.blobs
@@ -65,7 +72,17 @@ class WorkTree:
         now = time.time_ns()
         if full:
             self._stamps, self.blobs = {}, {}
-        if full or not self._listing_holds(now):
+        # A process that scans only once has no use for notices.
+        touched = self._notices.touched(self._listing.folders) if self._is_reused else None
+        self._is_reused = True
+        try:
+            self._look(reporter, touched, now, full)
+        except BaseException:
+            self._notices.close()  # Those that were read are spent.
+            raise
+
+    def _look(self, reporter: Reporter, touched: set[str] | None, now: int, full: bool) -> None:
+        if full or not self._listing_holds(touched, now):
             listing = Walk(self._root, self._excluded, reporter).run()
             if listing.names[""] == checksum(None):
                 raise LodemapError(
@@ -76,16 +93,22 @@ class WorkTree:
             self.blobs = {path: self.blobs.get(path, "") for path in map(storable, listing.files)}
             self._listing = listing
             self._unsaved = True
-        for name in moved(self._prefix, self._stamps):
+            touched = self.doubtful = None
+        stamps = _among(self._stamps, None if touched is None else touched | self._unheralded)
+        self._unheralded = set()
+        for name in moved(self._prefix, stamps, linked=self._unheralded):
             self.blobs[storable(name)] = ""
             self._stamps[name] = UNSURE
+            self._unheralded.add(name)
+            if self.doubtful is not None:
+                self.doubtful.add(storable(name))
 
-    def _listing_holds(self, now: int) -> bool:
+    def _listing_holds(self, touched: set[str] | None, now: int) -> bool:
         listing = self._listing
         if not listing.folders or moved("", listing.rules, follow=True):
             return False
         # An editor that saves by renaming touches the folder, but leaves the same names in it.
-        for folder in moved(self._prefix, listing.folders):
+        for folder in moved(self._prefix, _among(listing.folders, touched)):
             current = stamp(self._prefix + folder, now)
             if checksum(entries_of(self._prefix + folder)) != listing.names[folder]:
                 return False
@@ -146,3 +169,10 @@ class WorkTree:
             files, folders, names, rules = map(_Stamps.of, tables)
             cache.save(self._file, _Cached(files, folders, names, rules, self.blobs))
             self._unsaved = False
+
+    def close(self) -> None:
+        self._notices.close()
+
+
+def _among(stamps: dict[str, int], names: set[str] | None) -> dict[str, int]:
+    return stamps if names is None else {name: stamps[name] for name in names if name in stamps}

@@ -14,7 +14,6 @@ class CheckoutMemory:
         self.offers: dict[str, set[str]] = defaultdict(set)
         self.outgoing: dict[str, tuple[FileEdge, ...]] | None = None
         self.incoming: dict[str, dict[str, FileEdge]] = defaultdict(dict)
-        self.edges: list[FileEdge] | None = None
 
     def replace_file(self, old: MappedFile | None, new: MappedFile | None) -> None:
         assert self.files is not None
@@ -35,4 +34,3 @@ class CheckoutMemory:
         for edge in edges:
             self.incoming[edge.target][path] = edge
         self.outgoing[path] = edges
-        self.edges = None

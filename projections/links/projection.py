@@ -60,16 +60,18 @@ class Links(SqlProjection):
         self._payloads: dict[str, bytes | None] = {}
         self._compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
 
+    def outgoing(self, checkout: str) -> Mapping[str, tuple[FileEdge, ...]]:
+        """A live view of each file's edges, which stay the same object for as long as they are true."""
+        return self._with_edges(checkout).outgoing or {}
+
     def file_edges(self, checkout: str) -> Sequence[FileEdge]:
-        """Every edge between two files, by source. The same object comes back while it is still true."""
-        state = self._with_edges(checkout)
-        if state.edges is None and state.outgoing is not None:
-            state.edges = list(chain.from_iterable(state.outgoing[path] for path in sorted(state.outgoing)))
-        return state.edges or ()
+        """Every edge between two files, by source."""
+        outgoing = self.outgoing(checkout)
+        return list(chain.from_iterable(outgoing[path] for path in sorted(outgoing)))
 
     def dependencies(self, checkout: str, path: str) -> Sequence[FileEdge]:
         """The edges from a file, strongest first."""
-        return (self._with_edges(checkout).outgoing or {}).get(path, ())
+        return self.outgoing(checkout).get(path, ())
 
     def dependents(self, checkout: str, path: str) -> Sequence[FileEdge]:
         """The edges to a file, strongest first. Those of its tests are among them."""

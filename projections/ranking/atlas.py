@@ -13,9 +13,12 @@ from lodemap.projections.ranking.history import History
 from lodemap.projections.tables import Tables
 from lodemap.projections.text.corpus import Corpus, Paths
 from lodemap.projections.text.index import TextIndex
+from lodemap.projections.text.postings import add_up
 from lodemap.projections.text.terms import Integers, Scores
 
 _INFERRED = 0.6
+
+Outgoing = dict[str, tuple[FileEdge, ...]]
 
 
 class Edges(Struct, frozen=True):
@@ -24,6 +27,10 @@ class Edges(Struct, frozen=True):
     source: Integers
     target: Integers
     weight: Scores
+    strength: Scores
+    """The weight, against all that leaves the source and all that reaches the target."""
+    outward: Scores
+    """By file, the weight of all its edges."""
 
 
 class Atlas(Struct, frozen=True):
@@ -39,6 +46,7 @@ class _Parts(Struct, frozen=True):
     paths: Paths
     revision: int
     commits: Sequence[Commit]
+    outgoing: Outgoing
 
 
 def load_atlas(sources: Sources, checkout: str) -> Atlas:
@@ -50,24 +58,38 @@ def load_atlas(sources: Sources, checkout: str) -> Atlas:
         if isinstance(corpus.derived, _Parts) and corpus.derived.paths is corpus.paths
         else None
     )
-    atlas = Atlas(
-        corpus,
-        last.atlas.history if last and last.commits is commits else History(commits, corpus.paths),
-        last.atlas.edges
-        if last and last.revision == revision
-        else _number(sources.get(Links).file_edges(checkout), corpus.paths),
-    )
-    corpus.derived = _Parts(atlas, corpus.paths, revision, commits)
+    if last and last.revision == revision:
+        outgoing, edges = last.outgoing, last.atlas.edges
+    else:
+        outgoing = dict(sources.get(Links).outgoing(checkout))
+        edges = _edges(outgoing, corpus.paths, last)
+    history = last.atlas.history if last and last.commits is commits else History(commits, corpus.paths)
+    atlas = Atlas(corpus, history, edges)
+    corpus.derived = _Parts(atlas, corpus.paths, revision, commits, outgoing)
     return atlas
 
 
-def _number(edges: Sequence[FileEdge], paths: Paths) -> Edges:
-    number = paths.number
-    source = np.array([number[edge.source] for edge in edges], np.int64)
-    target = np.array([number[edge.target] for edge in edges], np.int64)
-    weight = np.log1p([edge.count for edge in edges]) * np.where(
-        [edge.certain for edge in edges], 1, _INFERRED
-    )
+def _edges(outgoing: Outgoing, paths: Paths, last: _Parts | None) -> Edges:
+    """Only the edges of the files whose links have changed since `last` are numbered anew."""
+    number, before = paths.number, last.outgoing if last else {}
+    changed = [path for path, edges in outgoing.items() if before.get(path) is not edges]
+    changed += before.keys() - outgoing.keys() if len(before) > len(outgoing) - len(changed) else ()
+    if last and not changed:
+        return last.atlas.edges
+    new = [edge for path in changed for edge in outgoing.get(path, ())]
+    source = np.array([number[edge.source] for edge in new], np.int64)
+    target = np.array([number[edge.target] for edge in new], np.int64)
+    weight = np.log1p([edge.count for edge in new]) * np.where([edge.certain for edge in new], 1, _INFERRED)
+    if last:
+        old = last.atlas.edges
+        kept = ~np.isin(old.source, [number.get(path, -1) for path in changed])
+        source = np.concatenate([old.source[kept], source])
+        target = np.concatenate([old.target[kept], target])
+        weight = np.concatenate([old.weight[kept], weight])
     # Sums of floats depend on their order, and answers must not depend on the order of scans.
-    order = np.argsort(source * len(number) + target)
-    return Edges(source[order], target[order], weight[order])
+    order = np.argsort(source * len(number) + target, kind="stable")
+    source, target, weight = source[order], target[order], weight[order]
+    outward, inward = add_up(source, weight, len(number)), add_up(target, weight, len(number))
+    return Edges(
+        source, target, weight, weight / np.sqrt((outward[source] + 2) * (inward[target] + 2)), outward
+    )

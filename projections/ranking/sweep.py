@@ -76,7 +76,7 @@ def sweep(atlas: Atlas, query: Query, quotes: Quotes, recalled: Recalled, wanted
 def against_best(scores: Scores, among: NDArray[np.bool_]) -> Scores:
     """Scores as shares of the best among some files; those of the other files, of the best of all."""
     overall = max(float(scores.max(initial=0)), 1e-9)
-    return scores / np.where(among, max(float(scores[among].max(initial=0)), overall / 4), overall)
+    return scores / np.where(among, max(float(scores.max(initial=0, where=among)), overall / 4), overall)
 
 
 def _neighbourhood(atlas: Atlas, first: Scores) -> dict[str, Scores]:
@@ -84,9 +84,7 @@ def _neighbourhood(atlas: Atlas, first: Scores) -> dict[str, Scores]:
     is_source = corpus.has_role(Role.SOURCE)
     hits, tests = _seeds(first, is_source), _seeds(first, corpus.has_role(Role.TEST))
     documents = _seeds(first, corpus.has_role(Role.DOCUMENT))
-    outward, inward = add_up(edges.source, edges.weight, size), add_up(edges.target, edges.weight, size)
-    strength = edges.weight / np.sqrt((outward[edges.source] + 2) * (inward[edges.target] + 2))
-    folders = corpus.paths.folders
+    strength, folders = edges.strength, corpus.paths.folders
     evidence = {
         "graph.used_by_hits": add_up(edges.target, hits[edges.source] * strength, size),
         "graph.uses_hits": add_up(edges.source, hits[edges.target] * strength, size),
@@ -97,16 +95,17 @@ def _neighbourhood(atlas: Atlas, first: Scores) -> dict[str, Scores]:
     }
     from_source = edges.weight * is_source[edges.source]
     return {name: against_best(scores, is_source) for name, scores in evidence.items()} | {
-        "graph.best_in_folder": greatest(folders, hits, size)[folders] ** (1 / 6),
+        "graph.best_in_folder": (greatest(folders, hits, int(folders.max()) + 1) ** (1 / 6))[folders],
         "graph.dependents": against_best(np.log1p(add_up(edges.target, from_source, size)), is_source),
-        "graph.dependencies": against_best(np.log1p(outward), is_source),
+        "graph.dependencies": against_best(np.log1p(edges.outward), is_source),
     }
 
 
 def _seeds(first: Scores, among: NDArray[np.bool_]) -> Scores:
     """Near 1 for the strongest hits of a kind, and near 0 for the rest."""
     scores = first * among
-    return (scores / max(float(scores.max(initial=0)), 1e-9)) ** 6
+    squared: Scores = np.square(scores / max(float(scores.max(initial=0)), 1e-9))
+    return squared * squared * squared
 
 
 def _choose(corpus: Corpus, query: Query, order: Scores, wanted: int) -> Integers:

@@ -2,7 +2,10 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
+from itertools import compress
+from operator import is_not
 from typing import Protocol
 
 import numpy as np
@@ -82,6 +85,7 @@ class Corpus:
         self.derived: object = None
         """A place for what a reader works out from this corpus, so that it is freed with it."""
         self._shelf = shelf
+        self._slot_of_file: Integers = np.zeros(0, np.int64)
         self._outlines: OrderedDict[FileEntry, Outline] = OrderedDict()
         self._start_afresh()
 
@@ -89,31 +93,48 @@ class Corpus:
         return len(self.entries)
 
     def update(self, files: Mapping[str, FileEntry]) -> None:
-        if files.keys() != self.paths.number.keys():
-            self.paths = Paths(sorted(files))
-        self.entries = [files[path] for path in self.paths.all]
-        new = [entry for entry in self.entries if entry not in self._slots]
+        changed = self._take_entries(files)
+        new = [entry for file in changed if (entry := self.entries[file]) not in self._slots]
         afresh = len(self._slots) - self._settled_slots + len(new) > _MOST_CHURN * self._settled_slots
         if afresh:
             self._start_afresh()
             self._settled = self._add(self.entries)
             self._settled_slots = len(self._slots)
+            changed = range(len(self.entries))
         elif new:
             self._recent = np.concatenate([self._recent, self._add(new)])
             self._recent.sort()
-        slots = np.array([self._slots[entry] for entry in self.entries], np.int64)
+        slots = self._slot_of_file
+        slots[changed] = [self._slots[self.entries[file]] for file in changed]
         self._file_of_slot = np.full(len(self._slots), -1)
         self._file_of_slot[slots] = np.arange(len(slots))
-        body, names, path, self._roles = self._measures[slots].T
+        body, names, path, self._roles = self._measures[slots].T.copy()
+        self._by_roles: dict[tuple[Role, ...], NDArray[np.bool_]] = {}
         # Words are judged rare or common mainly among source files, which is where most answers lie.
         self._standing = np.where(self.has_role(Role.SOURCE), 1.0, 0.125) * (body > 0)
         self._standing[self.has_role(Role.TRANSLATION, Role.GENERATED, Role.VENDORED, Role.DATA)] /= 8
         self.lengths = {Field.BODY: body, Field.NAMES: names, Field.PATH: path}
 
+    def _take_entries(self, files: Mapping[str, FileEntry]) -> Sequence[int]:
+        """Returns the numbers of the files that may have changed."""
+        before = self.entries
+        if len(files) == len(before):
+            with suppress(KeyError):
+                self.entries = list(map(files.__getitem__, self.paths.all))
+                return list(compress(range(len(before)), map(is_not, before, self.entries)))
+        self.paths = Paths(sorted(files))
+        self.entries = list(map(files.__getitem__, self.paths.all))
+        self._slot_of_file = np.zeros(len(files), np.int64)
+        return range(len(files))
+
     def has_role(self, *roles: Role) -> NDArray[np.bool_]:
-        wanted = np.zeros(len(Role), bool)
-        wanted[[_ROLE_CODES[role] for role in roles]] = True
-        return wanted[self._roles]
+        """The same array comes back while it is true, so it cannot be written to."""
+        if roles not in self._by_roles:
+            wanted = np.zeros(len(Role), bool)
+            wanted[[_ROLE_CODES[role] for role in roles]] = True
+            self._by_roles[roles] = wanted[self._roles]
+            self._by_roles[roles].flags.writeable = False
+        return self._by_roles[roles]
 
     def find(self, terms: Terms, field: Field = Field.BODY) -> Matches:
         keys = terms ^ np.uint32(field)

@@ -98,12 +98,15 @@ def test_a_bad_case_is_named(shop, tmp_path, second, cause):
 def test_speed_is_measured_on_a_scratch_clone_beside_a_peer(shop):
     peer = ["--peer", "grep", "git gc -q", "git grep -q {task}"]
 
-    speed = lodemap(shop.root, "benchmark", "speed", "--runs", 1, "--task", "refund", *peer, "--json").json
+    speed = lodemap(
+        shop.root, "benchmark", "speed", "--runs", 1, "--task", "refund", "--commits", 5, *peer, "--json"
+    ).json
 
     figures = {figure["name"]: figure for figure in speed["figures"]}
     assert (speed["files"], speed["language"], speed["same_after_rebuild"]) == (10, "python", True)
     assert (
         figures["parsed on switching back"]["value"] == figures["parsed in a second worktree"]["value"] == 0
     )
+    assert figures["disk after log gc"]["baseline"] == "indexed text"
     assert figures["grep: warm answer"]["baseline"] == "warm answer"
     assert shop.git("status", "--porcelain") == ""

@@ -78,13 +78,13 @@ def test_a_change_is_followed_though_the_old_facts_were_erased(tmp_path):
     assert found.links() == {"cart.py imports money.py", "till.py imports money.py"}
 
 
-def test_the_list_of_edges_is_kept_while_it_is_true(tmp_path):
+def test_a_files_edges_are_kept_while_they_are_true(tmp_path):
     found = Map(tmp_path / "map").change(LIBRARY)
-    edges = found.projection.file_edges(CHECKOUT)
+    edges, own = found.projection.file_edges(CHECKOUT), found.projection.outgoing(CHECKOUT)["cart.py"]
 
     found.change({"cart.py": "\n" + LIBRARY["cart.py"]})
 
-    assert found.projection.file_edges(CHECKOUT) is edges
+    assert found.projection.outgoing(CHECKOUT)["cart.py"] is own
     assert [(edge.source, edge.kinds) for edge in edges] == [
         ("cart.py", ("imports", "calls")),
         ("till.py", ("imports",)),
