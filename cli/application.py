@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 from time import monotonic
@@ -18,6 +19,7 @@ from lodemap.cli.checkouts import served_checkout
 from lodemap.cli.home import create_home
 from lodemap.cli.keeping import PENDING
 from lodemap.cli.resident.client import tell
+from lodemap.cli.second_core import build_side_by_side
 from lodemap.cli.settings import read_settings
 from lodemap.cli.side_effects import record_side_effects
 from lodemap.cli.signals.setbacks import propose_dangers
@@ -93,7 +95,7 @@ class Application:
         runner = self._runners.get(project) or self._runners.setdefault(
             project, Runner(self.log, project, self.home / "projections" / project)
         )
-        runner.reporter = reporter
+        runner.reporter, runner.head_start = reporter, partial(build_side_by_side, self.home, project)
         self._used[project] = monotonic()
         return runner
 

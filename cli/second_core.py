@@ -12,7 +12,6 @@ import threading
 from pathlib import Path
 
 from lodemap.domain.log import Head
-from lodemap.domain.projects import Checkout
 from lodemap.ingest.log.opening import open_log
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
@@ -22,26 +21,29 @@ FEWEST_FILES = 2000
 """Below this, starting a process costs more than it saves."""
 
 
-def build_side_by_side(home: Path, runner: Runner, checkout: Checkout) -> None:
+def build_side_by_side(home: Path, project: str, runner: Runner) -> None:
     """Call it within `Runner.answer`. It does nothing once the index exists."""
     if runner.label(TextIndex) or (os.cpu_count() or 1) < 2:
         return
     tables = runner.get(Tables)
-    if len(tables.files(checkout.id)) < FEWEST_FILES:
+    if all(len(tables.files(checkout)) < FEWEST_FILES for checkout in tables.checkouts()):
         return
     from lodemap.projections.links import Links  # Not above: the other process starts sooner without it.
 
-    head, scratch = tables.checkpoint(), home / "projections" / checkout.project / "second-core"
+    head, scratch = tables.checkpoint(), runner.folder / "second-core"
     shutil.rmtree(scratch, ignore_errors=True)
-    arguments = [home, checkout.project, scratch, head.position, head.hash]
+    arguments = [home, project, scratch, head.position, head.hash]
     child = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, *map(str, arguments)],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
     )
     try:
-        runner.get(Links)
+        links = runner.get(Links)
+        for checkout in list(tables.checkouts())[:1]:
+            links.outgoing(checkout)  # Ranking needs them next, and this core would only wait.
         if child.wait() == 0:
             runner.adopt(TextIndex, scratch / TextIndex.NAME)
     finally:
@@ -62,6 +64,7 @@ def _build(home: str, project: str, scratch: str, position: str, chain: str) -> 
         runner.strict = True  # Any trouble is left for the parent to meet and report.
         runner.get(TextIndex)
         runner.close()
+    os._exit(0)  # Freeing it all takes a while.
 
 
 if __name__ == "__main__":

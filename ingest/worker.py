@@ -35,6 +35,8 @@ def serve(extract: Extract) -> None:
     """Work until the input ends. The last argument of the process is the time allowed for a file."""
     seconds = float(sys.argv[-1])
     _die_with_parent()
+    if sys.platform != "win32":
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
     answers = os.fdopen(os.dup(1), "wb")
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), 1)  # A parser that prints must not garble the answers.
@@ -43,11 +45,20 @@ def serve(extract: Extract) -> None:
         os.dup2(nowhere.fileno(), 2)  # Nobody reads errors once the start has succeeded.
         while batch := receive(sys.stdin.buffer):
             for content in msgspec.msgpack.decode(batch, type=list[Content]):
-                # This watchdog needs neither the interpreter's lock, which a hung parser holds, nor a parent.
-                faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+                _die_after(seconds)
                 reading = read(content, extract)
-                faulthandler.cancel_dump_traceback_later()
+                _die_after(0)
                 send(answers, msgspec.msgpack.encode(reading))
+
+
+def _die_after(seconds: float) -> None:
+    """0 calls it off. Neither way needs the interpreter's lock, which a hung parser holds, or a parent."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+    elif seconds:
+        faulthandler.dump_traceback_later(seconds, exit=True)  # It starts a thread each time.
+    else:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def _die_with_parent() -> None:

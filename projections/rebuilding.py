@@ -8,8 +8,10 @@ from time import monotonic
 from msgspec import Struct
 
 from lodemap.domain.errors import ProjectionDamaged
+from lodemap.projections.links import Links
 from lodemap.projections.projection import Projection
 from lodemap.projections.runner import Runner
+from lodemap.projections.text.index import TextIndex
 
 MOST_DIFFERENCES = 20
 _ASIDE = "aside"
@@ -71,6 +73,8 @@ def _aside(runner: Runner) -> Iterator[Runner]:
 
 def _build(side: Runner, kinds: Sequence[type[Projection]]) -> dict[str, float]:
     seconds = {}
+    if {Links, TextIndex} <= set(kinds):
+        side.answer(side.head_start, first_use=True)
     for kind in kinds:
         started = monotonic()
         # What an earlier attempt passed over gets another try.

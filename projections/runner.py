@@ -67,6 +67,8 @@ class Runner:
         """Where it stops reading the log, if not at the end."""
         self.moment: datetime | None = None
         """The time for which it answers, if not now."""
+        self.head_start: Callable[[Runner], None] = lambda _: None
+        """Set by whoever can build in another process. Those who will need every large projection call it."""
         self.rebuilding = threading.Lock()
         """Held by whoever builds aside."""
         self._open: dict[type[Projection], _Open] = {}
@@ -130,7 +132,7 @@ class Runner:
     def beside(self, name: str) -> "Runner":
         """A runner of the same project with a folder of its own, which reports as this thread does."""
         other = Runner(self._log, self._project, self.folder / name)
-        other.reporter, other.strict = self.reporter, self.strict
+        other.reporter, other.strict, other.head_start = self.reporter, self.strict, self.head_start
         return other
 
     def get(self, kind: type[P]) -> P:

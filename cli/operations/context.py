@@ -9,7 +9,6 @@ from lodemap.cli.application import Request
 from lodemap.cli.memory.telling import concept_leads, concept_section, document_section
 from lodemap.cli.operations.budget import DEFAULT_BUDGET, file_words, fit_files
 from lodemap.cli.operations.sections import Section, task_section
-from lodemap.cli.second_core import build_side_by_side
 from lodemap.cli.signals.telling import signal_section
 from lodemap.domain.anchors import mark
 from lodemap.domain.errors import InvalidInput
@@ -94,8 +93,6 @@ def context(
         first = preferred_files(request, task)
 
     def query(runner: Runner, checkout: Checkout) -> ContextAnswer:
-        if not request.as_of:
-            build_side_by_side(request.app.home, runner, checkout)
         return answer_task(runner, checkout, task, limit=limit, budget=budget, first=first)
 
     return request.ask(query)
@@ -132,6 +129,7 @@ def draft_answer(
     first: Sequence[str] = (),
 ) -> Draft:
     """Each section takes what it needs of its share of the budget, and the files take the rest."""
+    runner.head_start(runner)
     tasks = runner.get(Tasks)
     related = related_tasks(tasks, task)
     ranking = with_named_parts(

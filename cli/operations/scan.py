@@ -33,5 +33,6 @@ def init(request: Request) -> ScanAnswer:
     started = monotonic()
     answer = scan(request)
     runner = request.app.runner(request.checkout().project, request.reporter)
+    runner.answer(runner.head_start, first_use=True)
     runner.answer(lambda _: [runner.get(kind) for kind in PROJECTIONS])
     return structs.replace(answer, seconds=round(monotonic() - started, 3))

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from lodemap.domain.commits import CommitsRecorded
+from lodemap.domain.commits import Commit, CommitsRecorded
 from lodemap.domain.errors import LodemapError, NotFound
 from lodemap.domain.log import Head
 from lodemap.domain.paths import storable
@@ -176,22 +177,23 @@ class Scanner:
             warm.missing, warm.agreed, only = missing, {}, None
             warm.reader_version.cache_clear()
         changes = Changes(self._log, ledger, checkout, warm.reader_version)
-        changes.take_in(tree, self._workers, reporter, full=full, only=only)
-        counts = changes.counts
-        state = ledger.checkout(checkout.id)
-        events: list[CommitsRecorded | ScanFinished] = []
-        payloads = []
+        counts, state = changes.counts, ledger.checkout(checkout.id)
         history = history_key(git, finished.head) if git and finished.head else ""
-        if git and history and (full or history != state.history):
+        commits: list[Commit] = []
+        with ThreadPoolExecutor(1) as beside:
+            reading = None
+            if git and history and (full or history != state.history):
+                covered = "" if full else state.history
+                reading = beside.submit(new_commits, git, finished.head, dict(ledger.commits), covered)
+            changes.take_in(tree, self._workers, reporter, full=full, only=only)
             try:
-                commits = new_commits(git, finished.head, ledger.commits, "" if full else state.history)
+                commits = reading.result() if reading else []
             except GitFailed as error:
                 reporter.notice(f"{error.message} Its history was not recorded.")
-                commits, history = [], ""
-            if commits:
-                payloads.append(Payload.of(msgspec.msgpack.encode(commits)))
-                events.append(CommitsRecorded(payloads[0].digest))
-                counts["commits"] = len(commits)
+                history = ""
+        payloads = [Payload.of(msgspec.msgpack.encode(commits))] if commits else []
+        events = [CommitsRecorded(payload.digest) for payload in payloads]
+        counts["commits"] = len(commits)
         if events or state.finished != finished:
             counts["events"] += len(self._log.record(checkout.project, [*events, finished], payloads))
             ledger.catch_up()

@@ -44,6 +44,7 @@ _RESOLVED = _by_file(
     *(sql.Column(name, sql.LargeBinary) for name in ("stamp", "edges", "consulted", "links")),
 )
 _KEPT_INTERFACES = 400
+_BATCH = 1000
 
 
 class Links(SqlProjection):
@@ -190,11 +191,15 @@ class Links(SqlProjection):
         rows = []
         for done, path in enumerate(sorted(paths - gone), 1):
             resolved = resolver.resolve(files[path], decode_facts(self._payload(files[path].facts)))
+            self._payloads.pop(files[path].facts)
             state.replace_edges(path, resolved.edges)
             links, edges = msgspec.msgpack.encode(resolved.links), msgspec.msgpack.encode(resolved.edges)
             stamp = crc32(links).to_bytes(4) + crc32(edges).to_bytes(4)
             consulted = array("I", resolved.consulted).tobytes()
             rows.append((checkout, path, stamp, self._compress(edges), consulted, self._compress(links)))
+            if len(rows) == _BATCH:
+                self.put(_RESOLVED, rows)
+                rows = []
             if len(paths) > _KEPT_INTERFACES:
                 self.sources.reporter.progress("Linking", done, len(paths) - len(gone))
         self.put(_RESOLVED, rows)

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 from lodemap.domain.files import FileEntry, Role
 from lodemap.projections.text.documents import Bag
 from lodemap.projections.text.outline import Outline
-from lodemap.projections.text.postings import Matches, Postings, add_up, build_postings, look_up, rarity
+from lodemap.projections.text.postings import Matches, Postings, add_up, look_up, pack_postings, rarity
 from lodemap.projections.text.terms import Field, Integers, Scores, Terms
 
 _ROLE_CODES = {role: code for code, role in enumerate(Role)}
 _OPEN_OUTLINES = 1500
+_BATCH = 1000
 _MOST_CHURN = 0.25
 """The share of files that may be replaced before the postings are sorted afresh."""
 
@@ -183,6 +184,15 @@ class Corpus:
         self._measures = np.zeros((0, 4), np.int64)
 
     def _add(self, entries: Sequence[FileEntry]) -> Postings:
+        """In batches, so that little more than the postings is in memory at once."""
+        packed = bytearray()
+        for start in range(0, len(entries), _BATCH):
+            packed += self._add_batch(entries[start : start + _BATCH]).data
+        postings = np.frombuffer(packed, np.uint64)
+        postings.sort()
+        return postings
+
+    def _add_batch(self, entries: Sequence[FileEntry]) -> Postings:
         bags = self._shelf.bags(entries)
         slots = np.arange(len(self._slots), len(self._slots) + len(entries))
         self._slots.update(zip(entries, slots.tolist(), strict=True))
@@ -191,7 +201,7 @@ class Corpus:
             for bag, entry in zip(bags, entries, strict=True)
         ]
         self._measures = np.concatenate([self._measures, np.array(measures, np.int64).reshape(-1, 4)])
-        return build_postings(
+        return pack_postings(
             np.frombuffer(b"".join(bag.keys for bag in bags), np.uint32),
             np.repeat(slots, np.array([len(bag.counts) for bag in bags], np.int64)),
             np.frombuffer(b"".join(bag.counts for bag in bags), np.uint8),

@@ -1,6 +1,7 @@
 """One version of one file as the index stores it: a bag of terms, and the same terms in order."""
 
 import posixpath
+import threading
 from collections.abc import Sequence
 from zlib import crc32
 
@@ -13,7 +14,15 @@ from numpy.typing import NDArray
 from lodemap.domain.errors import ProjectionDamaged
 from lodemap.domain.facts import Symbol
 from lodemap.projections.text.postings import MOST_COUNTED
-from lodemap.projections.text.terms import Field, Terms, name_key, terms
+from lodemap.projections.text.terms import Field, Integers, Terms, name_key, terms
+
+
+class _Compressors(threading.local):
+    def __init__(self) -> None:
+        self.own = zstandard.ZstdCompressor(1)
+
+
+_compressors = _Compressors()
 
 
 class Bag(Struct, frozen=True, array_like=True, gc=False):
@@ -42,20 +51,13 @@ def short_name(symbol: Symbol) -> str:
 def index_document(path: str, text: bytes, symbols: Sequence[Symbol]) -> tuple[bytes, bytes]:
     """The stored forms of a file's bag and sequence."""
     body = terms(text + b"\n")
-    vocabulary, sequence, counts = np.unique(body, return_inverse=True, return_counts=True)
+    vocabulary, sequence, counts = _distinct(body)
     names = [own_name(symbol) for symbol in symbols]
     defined = [*names, *(short_name(symbol) for symbol in symbols if "." in symbol.name)]
     name_terms, path_terms = terms(" ".join(names)), terms(posixpath.splitext(path)[0])
-    keys, key_counts = np.unique(
-        np.concatenate(
-            [
-                name_terms ^ np.uint32(Field.NAMES),
-                path_terms ^ np.uint32(Field.PATH),
-                np.array([name_key(name) ^ Field.DEFINES for name in defined], np.uint32),
-            ]
-        ),
-        return_counts=True,
-    )
+    defines = np.array(list(map(name_key, defined)), np.uint32)
+    fields = (name_terms, Field.NAMES), (path_terms, Field.PATH), (defines, Field.DEFINES)
+    keys, _, key_counts = _distinct(np.concatenate([found ^ np.uint32(field) for found, field in fields]))
     bag = Bag(
         vocabulary.tobytes() + keys.tobytes(),
         np.minimum(np.concatenate([counts, key_counts]), MOST_COUNTED).astype(np.uint8).tobytes(),
@@ -65,7 +67,21 @@ def index_document(path: str, text: bytes, symbols: Sequence[Symbol]) -> tuple[b
         len(path_terms),
     )
     packed = sequence.astype(_width(bag)).tobytes()
-    return _seal(msgspec.msgpack.encode(bag)), _seal(zstandard.compress(packed, 1))
+    return _seal(msgspec.msgpack.encode(bag)), _seal(_compressors.own.compress(packed))
+
+
+def _distinct(found: Terms) -> tuple[Terms, NDArray[np.uint32], Integers]:
+    """As `np.unique` with the inverse and the counts, but by a plain sort, which is the quicker."""
+    paired = found.astype(np.uint64) << np.uint64(32) | np.arange(len(found), dtype=np.uint64)
+    paired.sort()
+    ordered = (paired >> np.uint64(32)).astype(np.uint32)
+    is_first = np.ones(len(found) + 1, bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:-1])
+    starts = is_first.nonzero()[0]
+    counts = starts[1:] - starts[:-1]
+    places = np.empty(len(found), np.uint32)
+    places[paired.astype(np.uint32)] = np.arange(len(counts), dtype=np.uint32).repeat(counts)
+    return ordered[starts[:-1]], places, counts
 
 
 def read_bag(stored: bytes) -> Bag:

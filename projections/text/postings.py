@@ -24,20 +24,20 @@ class Matches(Struct, frozen=True):
         return np.bincount(self.asked, minlength=terms) > 0
 
 
-def build_postings(terms: Terms, documents: Integers, counts: NDArray[np.uint8]) -> Postings:
+def pack_postings(terms: Terms, documents: Integers, counts: NDArray[np.uint8]) -> Postings:
+    """They are yet to be sorted."""
     packed = terms.astype(np.uint64)
     packed <<= np.uint64(24)
     packed |= documents.view(np.uint64)
     packed <<= np.uint64(8)
     packed |= counts
-    packed.sort()
     return packed
 
 
 def count_postings(terms: Terms, documents: Integers) -> Postings:
     """The postings of single occurrences, in which a (term, document) pair may repeat."""
     pairs, counts = np.unique(
-        build_postings(terms, documents, np.zeros(len(terms), np.uint8)), return_counts=True
+        pack_postings(terms, documents, np.zeros(len(terms), np.uint8)), return_counts=True
     )
     return pairs | np.minimum(counts, MOST_COUNTED).astype(np.uint64)
 

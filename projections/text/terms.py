@@ -4,7 +4,7 @@ A term is the CRC-32 of its stem. It needs no vocabulary, so a file's terms depe
 """
 
 import re
-from array import array
+import struct
 from enum import IntEnum
 from functools import lru_cache
 from zlib import crc32
@@ -28,6 +28,7 @@ _REMEMBERED_TOKENS = 400_000
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _RUNS = re.compile(f"([{UNSPACED}]+)|([^\\W{UNSPACED}]+)")
 _SEPARATORS = bytes(b if b > 127 or chr(b).isalnum() or b in b"_\n" else 32 for b in range(256))
+_pack = struct.Struct("I").pack
 _stem = Stemmer.Stemmer("english", 0).stemWord
 
 
@@ -75,8 +76,19 @@ class _TokenTerms(dict[bytes, bytes]):
     def __missing__(self, token: bytes) -> bytes:
         if len(self) > _REMEMBERED_TOKENS:
             self.clear()
-        found = [LINE_END] if token == b"\x01" else map(term, words(token.decode(errors="ignore")))
-        packed = self[token] = array("I", found).tobytes()
+        text = token.decode(errors="ignore")
+        if token == b"\x01":
+            packed = _pack(LINE_END)
+        elif not text.isascii():
+            # Most are one word of a script with spaces, which needs no pattern.
+            is_plain = text.isalpha() and max(text) < UNSPACED[0]
+            packed = b"".join(map(_pack, map(term, [text.casefold()] if is_plain else words(text))))
+        elif (found := words(text)) == [text]:
+            packed = _pack(term(text))
+        else:
+            # The parts of names recur, and are stemmed once.
+            packed = b"".join([self[w.encode()] if w.isalpha() else _pack(term(w)) for w in found])
+        self[token] = packed
         return packed
 
 
