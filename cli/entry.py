@@ -5,12 +5,13 @@ import io
 import os
 import sys
 
+from lodemap.cli.contents import in_order, overview
 from lodemap.cli.home import home_folder
 from lodemap.cli.resident import client
 from lodemap.cli.resident.wire import LOG
 
 # These run in the caller's process: they last, or must work whatever state the resident is in.
-_LOCAL = frozenset({"resident", "watch", "hook", "integration", "mcp", "serve", "--version"})
+_LOCAL = frozenset({"resident", "watch", "hook", "integration", "mcp", "serve"})
 # These only read, so running one again after a crash can double nothing.
 _REPEATABLE = frozenset(
     {
@@ -41,7 +42,7 @@ def main() -> None:
     # Bytes that are not UTF-8 reach us as lone surrogates, which cannot be stored or printed.
     arguments = [argument.encode(errors="replace").decode() for argument in sys.argv[1:]]
     try:
-        sys.exit(_run(arguments))
+        sys.exit(_run(in_order(arguments)))
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
@@ -49,6 +50,14 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> int:
+    if arguments == ["--help"]:
+        sys.stdout.write(overview() + "\n")
+        return 0
+    if arguments[:1] in (["--version"], ["-V"]):
+        from importlib.metadata import version
+
+        sys.stdout.write(f"lodemap {version('lodemap')}\n")
+        return 0
     try:
         folder = os.getcwd()
     except OSError:

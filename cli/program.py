@@ -1,8 +1,9 @@
-"""The `lodemap` program: its table of commands, and the one place where errors become words."""
+"""The `lodemap` program: finds a command, and is the one place where errors become words."""
 
 import functools
 import importlib
 import os
+import shlex
 import sys
 from contextlib import ExitStack
 from difflib import get_close_matches
@@ -13,76 +14,53 @@ import click
 
 from lodemap.cli.application import Application
 from lodemap.cli.call import Session
+from lodemap.cli.contents import COMMANDS, SECTIONS, in_order, overview
 from lodemap.cli.home import home_folder
 from lodemap.cli.keeping.rotation import back_up_if_due
 from lodemap.cli.terminal import Terminal
 from lodemap.domain.errors import InvalidInput, LodemapError
 
-# Each command is the attribute `<name>_command` of a module in `commands/`, imported when it is used.
-COMMANDS = {
-    "answer": "serve",
-    "audit": "audit",
-    "benchmark": "benchmark",
-    "brief": "hook",
-    "cleanse": "signals",
-    "concept": "concepts",
-    "context": "context",
-    "correction": "concepts",
-    "doctor": "doctor",
-    "document": "documents",
-    "embeddings": "documents",
-    "explore": "explore",
-    "export": "documents",
-    "forget": "forget",
-    "gate": "hook",
-    "history": "tasks",
-    "hook": "hook",
-    "impact": "impact",
-    "init": "scan",
-    "intake": "hook",
-    "integration": "integration",
-    "log": "log",
-    "mcp": "mcp",
-    "project": "projects",
-    "query": "query",
-    "recall": "documents",
-    "replay": "replay",
-    "resident": "resident",
-    "review": "concepts",
-    "scan": "scan",
-    "secrete": "signals",
-    "serve": "serve",
-    "signal": "signals",
-    "sniff": "signals",
-    "status": "status",
-    "task": "tasks",
-    "token": "tokens",
-    "watch": "watch",
+# What people type who know other tools, and the command that does it here.
+_MEANT = {
+    meant: words.split()
+    for meant, words in {
+        "context": "ask start",
+        "query": "search find grep",
+        "impact": "deps callers affected",
+        "scan": "index build update refresh",
+        "secrete": "mark note warn",
+        "project list": "list ls",
+        "integration install": "install setup",
+        "resident stop": "stop kill",
+        "log verify": "verify",
+        "log backup": "backup",
+        "log gc": "gc clean",
+        "serve": "ui web open",
+        "--version": "version",
+    }.items()
 }
 
 
 class _Commands(click.Group):
+    """Imports a command only when it is used."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(COMMANDS)
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if (
-            args[0] not in COMMANDS
-            and not ctx.resilient_parsing
-            and (near := get_close_matches(args[0], COMMANDS, 1))
-        ):
-            ctx.fail(f"No such command {args[0]!r}. Did you mean {near[0]!r}?")
+        if (word := args[0]) not in COMMANDS and not word.startswith("-"):
+            shown = [name for section in SECTIONS.values() for name in section]
+            near = [meant for meant, words in _MEANT.items() if word in words]
+            if near := near or get_close_matches(word.lower(), shown, 1):
+                ctx.fail(f"No such command {word!r}. Did you mean {near[0]!r}?")
+            asking = f" To ask about it: lodemap context {shlex.quote(' '.join(args))}"
+            ctx.fail(f"No such command {word!r}.{asking}")
         return super().resolve_command(ctx, args)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        """Whole first sentences, which click would cut to one line."""
-        listed = [(name, self.get_command(ctx, name)) for name in self.list_commands(ctx)]
-        with formatter.section("Commands"):
-            formatter.write_dl(
-                [(name, c.get_short_help_str(200)) for name, c in listed if c and not c.hidden]
-            )
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write(overview())
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
@@ -95,21 +73,16 @@ class _Commands(click.Group):
 @click.group(
     cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
 )
-@click.version_option(package_name="lodemap", message="lodemap %(version)s")
+@click.version_option(None, "-V", "--version", package_name="lodemap", message="lodemap %(version)s")
 def program() -> None:
-    """A local-first map and memory for coding agents.
-
-    \b
-    In any repository, with no set-up:
-      lodemap context "sessions expire too early"
-    """
+    pass
 
 
 def run(arguments: list[str], session: Session) -> int:
     """Run one command, and return its exit status: 0 for success, 1 for a failure, 2 for misuse."""
     terminal = session.terminal
     try:
-        status = program.main(arguments, "lodemap", standalone_mode=False, obj=session)
+        status = program.main(in_order(arguments), "lodemap", standalone_mode=False, obj=session)
     except click.ClickException as error:
         error.show(terminal.stderr)
         return error.exit_code

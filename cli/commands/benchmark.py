@@ -7,6 +7,7 @@ import msgspec
 
 from lodemap.cli.call import Call, with_call
 from lodemap.cli.commands.context import budget_option
+from lodemap.cli.commands.family import Family
 from lodemap.cli.commands.savings import compare_command, record_command
 from lodemap.cli.operations.accuracy import Evaluation, Summary, evaluate
 from lodemap.cli.operations.cases import mine
@@ -14,7 +15,7 @@ from lodemap.cli.speed.trial import Peer, Speed, measure_speed
 from lodemap.domain.cases import CUTOFFS, Accuracy
 
 
-@click.group("benchmark")
+@click.group("benchmark", cls=Family)
 def benchmark_command() -> None:
     """Measure Lodemap, on your own code too."""
 
@@ -56,7 +57,7 @@ def mine_command(call: Call, limit: int, revision: str, repo: str | None, bodies
     """Print cases made from the project's recent commits, as JSON Lines.
 
     \b
-    Example:
+    Examples:
       lodemap benchmark mine --limit 50 > cases.jsonl
     """
     cases = mine(call.request, limit, revision=revision, repo=repo, bodies=bodies)

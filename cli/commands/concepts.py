@@ -6,6 +6,7 @@ from typing import get_args
 import click
 
 from lodemap.cli.call import Call, with_call
+from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import concepts
 from lodemap.cli.operations.sections import some_files
 from lodemap.domain.concepts import Action
@@ -14,7 +15,7 @@ from lodemap.projections.concepts.review import Kind
 _ids_argument = click.argument("ids", nargs=-1, required=True, metavar="ID...")
 
 
-@click.group("concept")
+@click.group("concept", cls=Family)
 def concept_command() -> None:
     """The named parts of a project. `correction` and `review` change them."""
 
@@ -22,7 +23,12 @@ def concept_command() -> None:
 @concept_command.command("list")
 @with_call
 def list_command(call: Call) -> None:
-    """List the concepts, the largest first."""
+    """List the concepts, the largest first.
+
+    \b
+    Examples:
+      lodemap concept list
+    """
     answer = concepts.list_concepts(call.request)
     call.show(answer, lambda _: "\n".join(map(_line, answer.concepts)) or "No concepts: no source was found.")
 
@@ -38,7 +44,13 @@ def list_command(call: Call) -> None:
 )
 @with_call
 def show_command(call: Call, name: tuple[str, ...], limit: int) -> None:
-    """Show a concept's files, tests, documents and dependencies, each with its confidence and evidence."""
+    """Show a concept's files, tests, documents and dependencies, each with its confidence and evidence.
+
+    \b
+    Examples:
+      lodemap concept show billing
+      lodemap concept show billing --limit 50
+    """
     answer = concepts.show_concept(call.request, " ".join(name))
     call.show(answer, lambda _: _details(answer.concepts[0], limit))
 
@@ -46,11 +58,16 @@ def show_command(call: Call, name: tuple[str, ...], limit: int) -> None:
 @concept_command.command("propose")
 @with_call
 def propose_command(call: Call) -> None:
-    """Send the source files' paths to the provider that you set up, and list its concepts for review."""
+    """Send the source files' paths to the provider that you set up, and list its concepts for review.
+
+    \b
+    Examples:
+      lodemap concept propose
+    """
     call.show(concepts.propose_concepts(call.request), _items)
 
 
-@click.group("review")
+@click.group("review", cls=Family)
 def review_command() -> None:
     """Accept or reject proposed signals, concepts and uncertain edges."""
 
@@ -62,7 +79,13 @@ def review_command() -> None:
 @click.option("--limit", type=click.IntRange(1), default=30, show_default=True, help="The most to list.")
 @with_call
 def review_list_command(call: Call, kinds: tuple[str, ...], limit: int) -> None:
-    """List what awaits a decision, with the evidence."""
+    """List what awaits a decision, with the evidence.
+
+    \b
+    Examples:
+      lodemap review list
+      lodemap review list --kind signal --limit 5
+    """
     call.show(concepts.list_review(call.request, kinds, limit), _items)
 
 
@@ -70,7 +93,12 @@ def review_list_command(call: Call, kinds: tuple[str, ...], limit: int) -> None:
 @_ids_argument
 @with_call
 def accept_command(call: Call, ids: tuple[str, ...]) -> None:
-    """Accept items. `correction remove` undoes it, or for a signal `signal reject`."""
+    """Accept items. `correction remove` undoes it, or for a signal `signal reject`.
+
+    \b
+    Examples:
+      lodemap review accept 3f9a1c 77b0e2
+    """
     call.show(concepts.review(call.request, ids, accept=True), lambda done: f"Accepted:\n{_items(done)}")
 
 
@@ -78,11 +106,16 @@ def accept_command(call: Call, ids: tuple[str, ...]) -> None:
 @_ids_argument
 @with_call
 def reject_command(call: Call, ids: tuple[str, ...]) -> None:
-    """Reject items. `correction remove` undoes it, or for a signal `signal accept`."""
+    """Reject items. `correction remove` undoes it, or for a signal `signal accept`.
+
+    \b
+    Examples:
+      lodemap review reject 3f9a1c
+    """
     call.show(concepts.review(call.request, ids, accept=False), lambda done: f"Rejected:\n{_items(done)}")
 
 
-@click.group("correction")
+@click.group("correction", cls=Family)
 def correction_command() -> None:
     """Correct concepts. Your word outranks everything automatic, and can be taken back."""
 
@@ -112,7 +145,12 @@ def add_command(call: Call, action: Action, name: str, values: tuple[str, ...]) 
 @correction_command.command("list")
 @with_call
 def corrections_command(call: Call) -> None:
-    """List the corrections and review decisions in force, in the order in which they apply."""
+    """List the corrections and review decisions in force, in the order in which they apply.
+
+    \b
+    Examples:
+      lodemap correction list
+    """
     call.show(concepts.list_corrections(call.request), _corrections)
 
 
@@ -120,7 +158,12 @@ def corrections_command(call: Call) -> None:
 @_ids_argument
 @with_call
 def remove_command(call: Call, ids: tuple[str, ...]) -> None:
-    """Undo corrections or review decisions."""
+    """Undo corrections or review decisions.
+
+    \b
+    Examples:
+      lodemap correction remove 3f9a1c
+    """
     call.show(concepts.remove_corrections(call.request, ids), lambda done: f"Undone:\n{_corrections(done)}")
 
 

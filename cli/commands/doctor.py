@@ -10,7 +10,13 @@ from lodemap.cli.operations.doctor import DoctorAnswer, doctor
 @click.option("--repair", is_flag=True, help="First mend all that can be rebuilt from the log or the files.")
 @with_call
 def doctor_command(call: Call, repair: bool) -> int:
-    """Check the installation and the home folder, and say how to mend what is wrong."""
+    """Check the installation and the home folder, and say how to mend what is wrong.
+
+    \b
+    Examples:
+      lodemap doctor
+      lodemap doctor --repair
+    """
     answer = doctor(lambda: call.request, mend=repair)
     call.show(answer, _words)
     return 0 if answer.ok else 1

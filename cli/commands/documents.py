@@ -7,6 +7,7 @@ from typing import get_args
 import click
 
 from lodemap.cli.call import Call, as_of_option, with_call
+from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import documents, embeddings, vault
 from lodemap.cli.operations.sections import some_files
 from lodemap.projections.documents.projection import DocumentSummary
@@ -21,7 +22,7 @@ def _bundle_options(command: Callable[..., None]) -> Callable[..., None]:
     return click.argument("file")(command)
 
 
-@click.group("document")
+@click.group("document", cls=Family)
 def document_command() -> None:
     """Save notes and decisions for `recall` and `context` to find."""
 
@@ -33,7 +34,13 @@ def document_command() -> None:
 def add_command(
     call: Call, file: str, source_file: str | None, metadata_file: str | None, replace: bool
 ) -> None:
-    """Save a Markdown file, or a folder with document.md, source.md and metadata.json."""
+    """Save a Markdown file, or a folder with document.md, source.md and metadata.json.
+
+    \b
+    Examples:
+      lodemap document add notes/tax.md
+      lodemap document add notes/tax.md --replace --source-file notes/meeting.txt
+    """
     added = documents.add(call.request, file, source_file, metadata_file, replace=replace)
     call.show(added, lambda _: f'{"Replaced" if added.replaces else "Added"} {added.id} "{added.title}".')
 
@@ -42,7 +49,12 @@ def add_command(
 @_bundle_options
 @with_call
 def validate_command(call: Call, file: str, source_file: str | None, metadata_file: str | None) -> None:
-    """Check what `add` would save, and save nothing."""
+    """Check what `add` would save, and save nothing.
+
+    \b
+    Examples:
+      lodemap document validate notes/tax.md --metadata-file notes/tax.json
+    """
     checked = documents.validate(call.request, file, source_file, metadata_file)
     call.show(
         checked, lambda _: f'"{checked.title}" is valid.' + " Adding it needs --replace." * checked.replaces
@@ -53,7 +65,13 @@ def validate_command(call: Call, file: str, source_file: str | None, metadata_fi
 @click.option("--tag", "tags", multiple=True, help="Only those with this tag. Repeatable.")
 @with_call
 def list_command(call: Call, tags: tuple[str, ...]) -> None:
-    """List the saved documents, the newest first."""
+    """List the saved documents, the newest first.
+
+    \b
+    Examples:
+      lodemap document list
+      lodemap document list --tag billing
+    """
     answer = documents.list_documents(call.request, tags)
     call.show(answer, lambda _: "\n".join(map(_line, answer.documents)) or "No documents.")
 
@@ -63,17 +81,27 @@ def list_command(call: Call, tags: tuple[str, ...]) -> None:
 @click.option("--source", is_flag=True, help="Print its source instead of its text.")
 @with_call
 def show_command(call: Call, name: str, source: bool) -> None:
-    """Print a saved document."""
+    """Print a saved document.
+
+    \b
+    Examples:
+      lodemap document show notes/tax.md
+    """
     shown = documents.show(call.request, name)
     call.show(shown, lambda _: f"{_line(shown)}\n\n{((source and shown.source) or shown.text).rstrip()}")
 
 
 @document_command.command("delete")
 @click.argument("name", metavar="ID|PATH|TITLE")
-@click.option("--force", is_flag=True, help="Needed, since it cannot be undone.")
+@click.option("--force", "--yes", "-y", is_flag=True, help="Needed, since it cannot be undone.")
 @with_call
 def delete_command(call: Call, name: str, force: bool) -> None:
-    """Erase a document and its earlier versions. The file that it was added from stays."""
+    """Erase a document and its earlier versions. The file that it was added from stays.
+
+    \b
+    Examples:
+      lodemap document delete notes/tax.md --yes
+    """
     answer = documents.delete(call.request, name, force=force)
     call.show(answer, lambda _: f"Erased {answer.documents[0].id}.")
 
@@ -94,14 +122,20 @@ def delete_command(call: Call, name: str, force: bool) -> None:
 @as_of_option
 @with_call
 def recall_command(call: Call, question: tuple[str, ...], limit: int, hops: int, mode: Mode) -> None:
-    """Find what the saved documents say about a question, in English or Chinese."""
+    """Find what the saved documents say about a question, in English or Chinese.
+
+    \b
+    Examples:
+      lodemap recall "why do we round down?"
+      lodemap recall "退款要几天" --limit 3
+    """
     answer = documents.recall(call.request, " ".join(question), limit, hops, mode)
     if answer.note and not call.as_json:
         call.terminal.notice(answer.note)
     call.show(answer, _recalled)
 
 
-@click.group("embeddings")
+@click.group("embeddings", cls=Family)
 def embeddings_command() -> None:
     """The local model with which `recall` searches by meaning."""
 
@@ -111,7 +145,13 @@ def embeddings_command() -> None:
 @click.option("--from", "folder", metavar="DIR", help="Copy an ONNX model from here, and download nothing.")
 @with_call
 def install_command(call: Call, name: str | None, folder: str | None) -> None:
-    """Download a model from Hugging Face: by default, one that serves English and Chinese."""
+    """Download a model from Hugging Face: by default, one that serves English and Chinese.
+
+    \b
+    Examples:
+      lodemap embeddings install
+      lodemap embeddings install --from ~/models/multilingual
+    """
     answer = embeddings.install(call.request, name, folder)
     call.show(
         answer,
@@ -123,7 +163,12 @@ def install_command(call: Call, name: str | None, folder: str | None) -> None:
 @click.option("--wait", is_flag=True, help="Finish this project's index first.")
 @with_call
 def status_command(call: Call, wait: bool) -> None:
-    """Show the model, and how much of this project has vectors."""
+    """Show the model, and how much of this project has vectors.
+
+    \b
+    Examples:
+      lodemap embeddings status --wait
+    """
     found = embeddings.status(call.request, wait=wait)
     words = (
         f"{found.model} ({found.dimensions} dimensions): {found.embedded:,} of {found.passages:,} passages."
@@ -131,7 +176,7 @@ def status_command(call: Call, wait: bool) -> None:
     call.show(found, lambda _: words if found.model else "No model. `lodemap embeddings install` gets one.")
 
 
-@click.group("export")
+@click.group("export", cls=Family)
 def export_command() -> None:
     """Write what Lodemap knows for another tool to read."""
 
@@ -140,7 +185,12 @@ def export_command() -> None:
 @click.option("--destination", metavar="VAULT", help="By default, vault/ in Lodemap's home.")
 @with_call
 def obsidian_command(call: Call, destination: str | None) -> int:
-    """Write linked notes into a vault's Lodemap folder, and take in the names and decisions edited there."""
+    """Write linked notes into a vault's Lodemap folder, and take in the names and decisions edited there.
+
+    \b
+    Examples:
+      lodemap export obsidian --destination ~/Notes
+    """
     done = vault.export_obsidian(call.request, destination)
     for problem in done.problems:
         call.terminal.error(problem)

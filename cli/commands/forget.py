@@ -34,7 +34,14 @@ def forget_command(
     yes: bool,
     dry_run: bool,
 ) -> int:
-    """Erase text for good, from the log and every other file of the home. The log records that it did."""
+    """Erase text for good, from the log and every other file of the home. The log records that it did.
+
+    \b
+    Examples:
+      lodemap forget --task 3f9a1c
+      lodemap forget --path config/keys.py --yes
+      lodemap forget --older-than 90d --dry-run
+    """
     asked, terminal = Asked(tasks, documents, signals, paths, older_than, everything), call.terminal
     if not yes and not dry_run:
         planned = forget(call.request, asked, dry_run=True)
@@ -57,7 +64,13 @@ def forget_command(
 @click.option("--dry-run", is_flag=True, help="Only say what would be dropped.")
 @with_call
 def gc_command(call: Call, keep: str | None, dry_run: bool) -> None:
-    """Drop the text of file versions that were replaced long ago, and return the space to the disk."""
+    """Drop the text of file versions that were replaced long ago, and return the space to the disk.
+
+    \b
+    Examples:
+      lodemap log gc
+      lodemap log gc --keep 7d --dry-run
+    """
     call.show(collect(call.request, keep, dry_run=dry_run), _gc_words)
 
 

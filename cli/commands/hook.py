@@ -20,6 +20,10 @@ def hook_command(client: str, home: str | None) -> None:
     """Take one of a coding agent's events, as JSON on standard input. It always exits 0.
 
     `lodemap integration install` has the agent run this; you need not.
+
+    \b
+    Examples:
+      lodemap hook claude < event.json
     """
     hook.main(client, home)
 

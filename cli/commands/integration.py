@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from lodemap.cli.call import Call, with_call
+from lodemap.cli.commands.family import Family
 from lodemap.cli.home import home_folder
 from lodemap.cli.integration.parts import CLIENTS, client_folder
 from lodemap.cli.operations.integration import IntegrationAnswer, change, show
@@ -14,7 +15,7 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes
 _TRUST = "Codex runs no hook until you trust it: start `codex`, and review them under /hooks."
 
 
-@click.group("integration")
+@click.group("integration", cls=Family)
 def integration_command() -> None:
     """Add Lodemap to Claude Code, Codex, Cursor or DeepSeek Harness (dsh)."""
 
@@ -23,7 +24,12 @@ def integration_command() -> None:
 @click.argument("client", type=_CHOICE, default="all")
 @with_call
 def show_command(call: Call, client: str) -> None:
-    """Show what is installed, and in which files."""
+    """Show what is installed, and in which files.
+
+    \b
+    Examples:
+      lodemap integration show
+    """
     call.show(show(_clients(call, client), call.terminal.environment, Path(home_folder())), _words)
 
 
@@ -32,7 +38,13 @@ def show_command(call: Call, client: str) -> None:
 @_dry_run_option
 @with_call
 def install_command(call: Call, client: str, dry_run: bool) -> None:
-    """Install for every project of this user. Other settings and comments stay; files are backed up."""
+    """Install for every project of this user. Other settings and comments stay; files are backed up.
+
+    \b
+    Examples:
+      lodemap integration install all
+      lodemap integration install claude --dry-run
+    """
     answer = _change(call, client, install=True, dry_run=dry_run)
     changed = {(part.client, part.part) for part in answer.parts if part.changed}
     if changed and not dry_run:
@@ -46,7 +58,12 @@ def install_command(call: Call, client: str, dry_run: bool) -> None:
 @_dry_run_option
 @with_call
 def uninstall_command(call: Call, client: str, dry_run: bool) -> None:
-    """Remove what `install` added, and nothing else. The tasks that were recorded stay."""
+    """Remove what `install` added, and nothing else. The tasks that were recorded stay.
+
+    \b
+    Examples:
+      lodemap integration uninstall cursor
+    """
     _change(call, client, install=False, dry_run=dry_run)
 
 

@@ -4,6 +4,7 @@ import click
 
 from lodemap.cli.call import Call, with_call
 from lodemap.cli.commands.audit import show_command
+from lodemap.cli.commands.family import Family
 from lodemap.cli.commands.forget import gc_command
 from lodemap.cli.commands.log_keeping import backup_command, export_command, import_command, recover_command
 from lodemap.cli.operations.backfill import BackfillAnswer, backfill
@@ -11,7 +12,7 @@ from lodemap.cli.operations.log import verify_log
 from lodemap.ingest.log import Verification
 
 
-@click.group("log")
+@click.group("log", cls=Family)
 def log_command() -> None:
     """Work on the event log, from which everything else is built."""
 
@@ -26,7 +27,12 @@ for command in (show_command, export_command, import_command, backup_command, re
 )
 @with_call
 def verify_command(call: Call, head: str | None) -> int:
-    """Check that no event was changed, lost or reordered, and that no payload is damaged."""
+    """Check that no event was changed, lost or reordered, and that no payload is damaged.
+
+    \b
+    Examples:
+      lodemap log verify
+    """
     verification = verify_log(call.request, head)
     call.show(verification, _words)
     return 0 if verification.ok else 1
@@ -46,6 +52,11 @@ def backfill_command(call: Call, sources: tuple[str, ...]) -> int:
 
     It covers every project that they name, unless --project chooses one. With --from, it also
     brings along the tasks and corrections that AgentNavi stored, and the documents that DocNexus manages.
+
+    \b
+    Examples:
+      lodemap log backfill
+      lodemap log backfill --from ~/.agentnavi
     """
     answer = backfill(call.request, sources)
     call.show(answer, _backfill_words)

@@ -23,6 +23,11 @@ def export_command(call: Call, file: str, force: bool) -> None:
     """Write the log as JSON Lines, to FILE or to stdout. A name that ends in .zst is compressed.
 
     It covers every project, unless --project chooses one.
+
+    \b
+    Examples:
+      lodemap log export memory.jsonl.zst
+      lodemap log export --project shop > shop.jsonl
     """
     if file == "-":
         export_log(call.request, call.terminal.stdout.write)
@@ -34,7 +39,12 @@ def export_command(call: Call, file: str, force: bool) -> None:
 @click.argument("file")
 @with_call
 def import_command(call: Call, file: str) -> None:
-    """Merge an export into this log, all or none. A second run adds nothing. - reads stdin."""
+    """Merge an export into this log, all or none. A second run adds nothing. - reads stdin.
+
+    \b
+    Examples:
+      lodemap log import memory.jsonl.zst
+    """
     path = call.terminal.folder / Path(file).expanduser()
     if file != "-" and not path.is_file():
         raise NotFound(f"There is no file {path}.", "Name what `lodemap log export` wrote, or - for stdin.")
@@ -51,7 +61,13 @@ def import_command(call: Call, file: str) -> None:
 @_force
 @with_call
 def backup_command(call: Call, file: str | None, force: bool) -> None:
-    """Copy the log's database to FILE, even while others write. Without FILE, take a rotating backup now."""
+    """Copy the log's database to FILE, even while others write. Without FILE, take a rotating backup now.
+
+    \b
+    Examples:
+      lodemap log backup
+      lodemap log backup ~/backups/lodemap.db --force
+    """
     call.show(back_up(call.request, file, force=force), _written_words)
 
 
@@ -64,6 +80,11 @@ def recover_command(call: Call, others: tuple[str, ...]) -> int:
     """Salvage a damaged log from its own pages, the backups and the spool, and say what is missing.
 
     The original is kept. It exits 1 if something is known to be missing.
+
+    \b
+    Examples:
+      lodemap log recover
+      lodemap log recover --from ~/backups/lodemap.db
     """
     files = [call.terminal.folder / Path(each).expanduser() for each in others]
     report = recover_log(Path(home_folder()), files, call.terminal)

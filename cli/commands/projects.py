@@ -3,10 +3,11 @@
 import click
 
 from lodemap.cli.call import Call, with_call
+from lodemap.cli.commands.family import Family
 from lodemap.cli.operations.projects import ProjectsAnswer, add_project, list_projects, remove_project
 
 
-@click.group("project")
+@click.group("project", cls=Family)
 def project_command() -> None:
     """Add, list and remove projects."""
 
@@ -20,7 +21,7 @@ def add_command(call: Call, path: str | None) -> None:
     A clone, a worktree or a moved folder joins the project that it belongs to.
 
     \b
-    Example:
+    Examples:
       lodemap project add ~/code/shop
     """
     answer = add_project(call.request, path or call.project or ".")
@@ -30,7 +31,12 @@ def add_command(call: Call, path: str | None) -> None:
 @project_command.command("list")
 @with_call
 def list_command(call: Call) -> None:
-    """List the projects and their folders."""
+    """List the projects and their folders.
+
+    \b
+    Examples:
+      lodemap project list
+    """
     call.show(list_projects(call.request), _listed)
 
 
@@ -41,7 +47,7 @@ def remove_command(call: Call, target: str | None) -> None:
     """Take a project off the list. Its folders are not touched, and its events stay in the log.
 
     \b
-    Example:
+    Examples:
       lodemap project remove shop
     """
     target = target or call.project

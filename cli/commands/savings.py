@@ -37,7 +37,7 @@ def record_command(
     """Record what one run of an agent on JOB cost. Paths are from the project's root.
 
     \b
-    Example:
+    Examples:
       lodemap benchmark record expiry --without --transcript run.jsonl --needed src/sessions.py
     """
     file = call.terminal.folder / Path(transcript).expanduser() if transcript else None
@@ -51,6 +51,10 @@ def compare_command(call: Call) -> None:
     """Set the recorded runs with and without Lodemap side by side.
 
     A saving counts only where both runs succeeded and both found at least 95% of the needed files.
+
+    \b
+    Examples:
+      lodemap benchmark compare
     """
     call.show(compare_runs(call.request), _comparison_words)
 

@@ -9,7 +9,13 @@ from lodemap.cli.operations.scan import ScanAnswer, init, scan
 @click.command("init")
 @with_call
 def init_command(call: Call) -> None:
-    """Map this project now, so that the first question is quick. Nothing is written in it."""
+    """Map this project now, so that the first question is quick. Nothing is written in it.
+
+    \b
+    Examples:
+      lodemap init
+      lodemap init --project ~/code/shop
+    """
     next_step = 'Now ask: lodemap context "what you want to change"'
     call.show(init(call.request), lambda answer: f"{scan_words(answer)}\n{next_step}")
 

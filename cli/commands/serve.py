@@ -44,6 +44,11 @@ def serve_command(
 
     It prints an address whose token signs the page in. A server that is shared, by --host,
     --allow-host or LODEMAP_DATABASE_URL, prints no token: make them with `lodemap token create`.
+
+    \b
+    Examples:
+      lodemap serve
+      lodemap serve --port 8080 --no-open
     """
     from lodemap.cli.http.guard import LOOPBACK
     from lodemap.cli.http.listening import listen, run_site

@@ -6,6 +6,7 @@ from itertools import groupby
 import click
 
 from lodemap.cli.call import Call, as_of_option, with_call
+from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import sharing, signals
 from lodemap.cli.signals.telling import signal_line
 from lodemap.cli.vscode.packing import pack_extension
@@ -53,7 +54,13 @@ def secrete_command(
 @as_of_option
 @with_call
 def sniff_command(call: Call, target: str, kinds: tuple[str, ...], recursive: bool, expired: bool) -> None:
-    """Show the signals on a target and on the folders above it, or all the project's."""
+    """Show the signals on a target and on the folders above it, or all the project's.
+
+    \b
+    Examples:
+      lodemap sniff src/cart.py
+      lodemap sniff src/ --recursive --type DANGER
+    """
     _show(
         call, signals.sniff(call.request, target, kinds, recursive=recursive, expired=expired), "No signals."
     )
@@ -68,12 +75,17 @@ def cleanse_command(call: Call, names: tuple[str, ...], kinds: tuple[str, ...], 
     """Remove signals by id, by target or by type, and show what went.
 
     A target's signals are those within it, never those of the folders above.
+
+    \b
+    Examples:
+      lodemap cleanse 3f9a1c
+      lodemap cleanse src/ --recursive --type TODO
     """
     answer = signals.cleanse(call.request, names, kinds, recursive=recursive)
     _show(call, answer, "No signal matches, so none was removed.", "Removed:")
 
 
-@click.group("signal")
+@click.group("signal", cls=Family)
 def signal_command() -> None:
     """Change, check, review and share signals. `secrete`, `sniff` and `cleanse` add, show and remove them."""
 
@@ -83,7 +95,7 @@ def signal_command() -> None:
 @click.argument("words", required=False, metavar="[MESSAGE]")
 @click.option("--message", help="The same as MESSAGE.")
 @click.option("--type", "kind", metavar="TYPE", help=_TYPE_HELP)
-@click.option("--strength", type=float, metavar="0..1")
+@click.option("--strength", type=float, metavar="0..1", help="How much it matters.")
 @click.option("--decay", type=float, metavar="DAYS", help="Counted from now; 0 for never.")
 @click.option("--target", help="Move it there.")
 @with_call
@@ -97,7 +109,13 @@ def edit_command(
     decay: float | None,
     target: str | None,
 ) -> None:
-    """Change a signal. The first four characters of an id will do."""
+    """Change a signal. The first four characters of an id will do.
+
+    \b
+    Examples:
+      lodemap signal edit 3f9a "Invoices rely on this rounding too"
+      lodemap signal edit 3f9a --type TODO --decay 14
+    """
     message = words if message is None else message
     _show(
         call,
@@ -111,7 +129,12 @@ def edit_command(
 @_ids_argument
 @with_call
 def confirm_command(call: Call, ids: tuple[str, ...]) -> None:
-    """Say that signals hold for their code as it is now: they are no longer stale, and fade afresh."""
+    """Say that signals hold for their code as it is now: they are no longer stale, and fade afresh.
+
+    \b
+    Examples:
+      lodemap signal confirm 3f9a
+    """
     _show(call, signals.confirm(call.request, ids))
 
 
@@ -120,7 +143,13 @@ def confirm_command(call: Call, ids: tuple[str, ...]) -> None:
 @_types_option
 @with_call
 def check_command(call: Call, targets: tuple[str, ...], kinds: tuple[str, ...]) -> int:
-    """List stale and orphaned signals, and exit 1 if there are any. It suits a pre-commit hook."""
+    """List stale and orphaned signals, and exit 1 if there are any. It suits a pre-commit hook.
+
+    \b
+    Examples:
+      lodemap signal check
+      lodemap signal check src/ --type DANGER
+    """
     answer = signals.check(call.request, targets, kinds)
     _show(call, answer, "No signal is stale or orphaned.")
     if answer.signals and not call.as_json:
@@ -133,7 +162,12 @@ def check_command(call: Call, targets: tuple[str, ...], kinds: tuple[str, ...]) 
 @signal_command.command("proposals")
 @with_call
 def proposals_command(call: Call) -> None:
-    """List the DANGER signals proposed where an edit failed the tests and was undone."""
+    """List the DANGER signals proposed where an edit failed the tests and was undone.
+
+    \b
+    Examples:
+      lodemap signal proposals
+    """
     _show(call, signals.proposals(call.request), "No signal is proposed.")
 
 
@@ -141,7 +175,12 @@ def proposals_command(call: Call) -> None:
 @_ids_argument
 @with_call
 def accept_command(call: Call, ids: tuple[str, ...]) -> None:
-    """Put proposed signals into effect."""
+    """Put proposed signals into effect.
+
+    \b
+    Examples:
+      lodemap signal accept 3f9a
+    """
     _show(call, signals.review(call.request, ids, "accepted"), heading="Accepted:")
 
 
@@ -149,7 +188,12 @@ def accept_command(call: Call, ids: tuple[str, ...]) -> None:
 @_ids_argument
 @with_call
 def reject_command(call: Call, ids: tuple[str, ...]) -> None:
-    """Turn proposed signals down. `accept` undoes it."""
+    """Turn proposed signals down. `accept` undoes it.
+
+    \b
+    Examples:
+      lodemap signal reject 3f9a
+    """
     _show(call, signals.review(call.request, ids, "rejected"), heading="Rejected:")
 
 
@@ -159,7 +203,13 @@ def reject_command(call: Call, ids: tuple[str, ...]) -> None:
 @click.option("--sidecars", is_flag=True, help="The same, but in sidecars even where attributes work.")
 @with_call
 def export_command(call: Call, file: str | None, pheropath: bool, sidecars: bool) -> None:
-    """Merge the signals into FILE, by default .lodemap-signals.jsonl at the root, for a team to commit."""
+    """Merge the signals into FILE, by default .lodemap-signals.jsonl at the root, for a team to commit.
+
+    \b
+    Examples:
+      lodemap signal export
+      lodemap signal export --pheropath
+    """
     if _wants_marks(file, pheropath or sidecars):
         answer = sharing.export_marks(call.request, sidecars=sidecars)
     else:
@@ -176,7 +226,13 @@ def export_command(call: Call, file: str | None, pheropath: bool, sidecars: bool
 @click.option("--pheropath", is_flag=True, help="Read PheroPath's attributes and sidecars instead.")
 @with_call
 def import_command(call: Call, file: str | None, pheropath: bool) -> int:
-    """Take in what is new in FILE, by default .lodemap-signals.jsonl at the root."""
+    """Take in what is new in FILE, by default .lodemap-signals.jsonl at the root.
+
+    \b
+    Examples:
+      lodemap signal import
+      lodemap signal import --pheropath
+    """
     request = call.request
     answer = (
         sharing.import_marks(request)
@@ -193,7 +249,12 @@ def import_command(call: Call, file: str | None, pheropath: bool) -> int:
 @click.argument("file", default="lodemap.vsix")
 @with_call
 def vsix_command(call: Call, file: str) -> None:
-    """Write the VS Code extension to FILE, by default lodemap.vsix."""
+    """Write the VS Code extension to FILE, by default lodemap.vsix.
+
+    \b
+    Examples:
+      lodemap signal vsix
+    """
     written = pack_extension(call.terminal.folder / file)
     call.show({"file": written}, lambda _: f'Install it with: code --install-extension "{written}"')
 

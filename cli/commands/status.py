@@ -12,7 +12,13 @@ _SHOWN = 10
 @click.option("--all", "everything", is_flag=True, help="List every skipped file, not only the first few.")
 @with_call
 def status_command(call: Call, everything: bool) -> None:
-    """Show what is mapped of this project, and what was skipped and why."""
+    """Show what is mapped of this project, and what was skipped and why.
+
+    \b
+    Examples:
+      lodemap status
+      lodemap status --all --project shop
+    """
     call.show(status(call.request), lambda answer: _words(answer, everything))
 
 

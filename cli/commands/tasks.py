@@ -6,6 +6,7 @@ from typing import get_args
 import click
 
 from lodemap.cli.call import Call, as_of_option, with_call
+from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import tasks
 from lodemap.cli.operations.context import LONGEST_TASK
 from lodemap.cli.operations.sections import outcome, some_files
@@ -36,7 +37,7 @@ def history_command(call: Call, text: tuple[str, ...], limit: int) -> None:
     call.show(answer, lambda _: _listing(answer.tasks) or "No task or commit matches.")
 
 
-@click.group("task")
+@click.group("task", cls=Family)
 def task_command() -> None:
     """Record tasks from a script, and look at any task. Hooks record an agent's by themselves."""
 
@@ -48,7 +49,7 @@ def start_command(call: Call, text: tuple[str, ...]) -> None:
     """Open a task, and print its id.
 
     \b
-    Example:
+    Examples:
       id=$(lodemap task start "raise the session limit")
       lodemap task event $id modified src/sessions.py
       lodemap task event $id tested --detail pytest --ok
@@ -68,26 +69,50 @@ def start_command(call: Call, text: tuple[str, ...]) -> None:
 def event_command(
     call: Call, task: str, action: Action, paths: tuple[str, ...], detail: str, ok: bool | None
 ) -> None:
-    """Record one step of a task."""
+    """Record one step of a task.
+
+    \b
+    Examples:
+      lodemap task event 3f9a1c modified src/sessions.py
+      lodemap task event 3f9a1c tested --detail pytest --failed
+    """
     call.show(tasks.add_step(call.request, task, action, paths, detail, ok), lambda _: "")
 
 
 @task_command.command("close")
 @click.argument("task", metavar="ID")
-@click.option("--status", type=click.Choice(get_args(Result)), default="completed", show_default=True)
+@click.option(
+    "--status",
+    type=click.Choice(get_args(Result)),
+    default="completed",
+    show_default=True,
+    help="The result.",
+)
 @click.option("--summary", default="", help="What came of it, for whoever meets a similar task.")
 @with_call
 def close_command(call: Call, task: str, status: Result, summary: str) -> None:
-    """Close a task with its result. Closing it again corrects the result."""
+    """Close a task with its result. Closing it again corrects the result.
+
+    \b
+    Examples:
+      lodemap task close 3f9a1c --summary "Two hours now."
+      lodemap task close 3f9a1c --status failed
+    """
     call.show(tasks.close_task(call.request, task, status, summary), lambda closed: _listing([closed]))
 
 
 @task_command.command("list")
-@click.option("--status", type=click.Choice(["open", *get_args(Result)]))
+@click.option("--status", type=click.Choice(["open", *get_args(Result)]), help="Only those in this state.")
 @_limit_option
 @with_call
 def list_command(call: Call, status: str | None, limit: int) -> None:
-    """List the project's tasks, the newest first."""
+    """List the project's tasks, the newest first.
+
+    \b
+    Examples:
+      lodemap task list
+      lodemap task list --status failed --limit 5
+    """
     call.show(
         tasks.list_tasks(call.request, status, limit), lambda found: _listing(found.tasks) or "No tasks."
     )
@@ -97,7 +122,12 @@ def list_command(call: Call, status: str | None, limit: int) -> None:
 @click.argument("task", metavar="ID")
 @with_call
 def show_command(call: Call, task: str) -> None:
-    """Show a task's prompt, the files that it was given, and every step. The start of an id will do."""
+    """Show a task's prompt, the files that it was given, and every step. The start of an id will do.
+
+    \b
+    Examples:
+      lodemap task show 3f9a1c
+    """
     call.show(tasks.show_task(call.request, task), _story)
 
 

@@ -3,12 +3,13 @@
 import click
 
 from lodemap.cli.call import Call, with_call
+from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import tokens
 from lodemap.domain.access import EVERY_PROJECT, RIGHTS, Right
 from lodemap.domain.errors import InvalidInput
 
 
-@click.group("token")
+@click.group("token", cls=Family)
 def token_command() -> None:
     """Give people and agents roles on a server. Run it with the server's LODEMAP_DATABASE_URL."""
 
@@ -54,7 +55,12 @@ def create_command(
 @token_command.command("list")
 @with_call
 def list_command(call: Call) -> None:
-    """List the tokens of every project, with their roles and states."""
+    """List the tokens of every project, with their roles and states.
+
+    \b
+    Examples:
+      lodemap token list
+    """
     call.show(tokens.list_tokens(call.request), _lines)
 
 
@@ -62,7 +68,12 @@ def list_command(call: Call) -> None:
 @click.argument("name", metavar="ID|ACTOR")
 @with_call
 def revoke_command(call: Call, name: str) -> None:
-    """Stop a token, or all of an actor's, at once and on every server."""
+    """Stop a token, or all of an actor's, at once and on every server.
+
+    \b
+    Examples:
+      lodemap token revoke release-bot
+    """
     call.show(tokens.revoke_token(call.request, name), _lines)
 
 

@@ -26,6 +26,10 @@ def watch_command(call: Call) -> None:
     """Scan whenever the project changes, until Ctrl-C. With --json, print a line for each change.
 
     Answers are fresh without this; it does the work ahead of the question.
+
+    \b
+    Examples:
+      lodemap watch
     """
     stop = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())

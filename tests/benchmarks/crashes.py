@@ -27,7 +27,8 @@ import click
 import msgspec
 
 from lodemap.cli.application import Application
-from lodemap.cli.program import COMMANDS, program, run_alone
+from lodemap.cli.contents import COMMANDS
+from lodemap.cli.program import program, run_alone
 from lodemap.domain.payloads import Forgotten
 from lodemap.domain.signals import Note, SignalSecreted
 from lodemap.domain.tasks import TaskStarted

@@ -23,7 +23,8 @@ from unittest.mock import patch
 
 from lodemap.cli.application import Application
 from lodemap.cli.call import Session
-from lodemap.cli.program import COMMANDS, run
+from lodemap.cli.contents import COMMANDS
+from lodemap.cli.program import run
 from lodemap.cli.terminal import Terminal
 from lodemap.projections.ranking.dictionary import meanings, simplified
 from tests.hooks import Agent
