@@ -12,7 +12,7 @@ from lodemap.domain.progress import Reporter
 from lodemap.ingest.git import Git, GitFailed
 from lodemap.ingest.reading import MAX_TEXT_BYTES
 from lodemap.ingest.scan.ignore import GIT_IGNORE, OWN_IGNORE, IgnoreFile, verdict
-from lodemap.ingest.scan.stamps import stamp
+from lodemap.ingest.scan.stamps import moved, stamp
 
 _NEVER = frozenset((".git", ".hg", ".svn", ".jj"))
 _LITTER = frozenset(
@@ -33,6 +33,22 @@ class Listing(Struct):
     """A checksum of what each of those folders holds."""
     rules: dict[str, int] = {}
     """The stamp of each ignore file, index and configuration that was consulted, by its absolute path."""
+    indexes: dict[str, tuple[Git, int]] = {}
+    """For each index, its repository and a checksum of the names that it tracks."""
+
+    def rules_hold(self, now: int) -> bool:
+        """`git status` rewrites an index, though it tracks the same names as before."""
+        for file in moved("", self.rules, follow=True):
+            if file not in self.indexes:
+                return False
+            current, (git, tracked) = stamp(file, now, follow=True), self.indexes[file]
+            try:
+                if zlib.crc32(git.run("ls-files", "-z")) != tracked:
+                    return False
+            except GitFailed:
+                return False
+            self.rules[file] = current
+        return True
 
 
 class _Scope(Struct, frozen=True):
@@ -148,7 +164,9 @@ class Walk:
         tracked: set[str] = set()
         try:
             global_rules = git.settings(r"^core\.excludesfile$").get("core.excludesfile", global_rules)
-            names = os.fsdecode(git.run("ls-files", "-z")).split("\0")[:-1]
+            listed = git.run("ls-files", "-z")
+            self._listing.indexes[str(git.folder / "index")] = git, zlib.crc32(listed)
+            names = os.fsdecode(listed).split("\0")[:-1]
         except GitFailed as error:
             self._reporter.notice(f"{error.message} Its files are scanned by their ignore rules alone.")
             names = []

@@ -105,7 +105,7 @@ class WorkTree:
 
     def _listing_holds(self, touched: set[str] | None, now: int) -> bool:
         listing = self._listing
-        if not listing.folders or moved("", listing.rules, follow=True):
+        if not listing.folders or not listing.rules_hold(now):
             return False
         # An editor that saves by renaming touches the folder, but leaves the same names in it.
         for folder in moved(self._prefix, _among(listing.folders, touched)):

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from lodemap.ingest.scan import notices
+from lodemap.ingest.scan.listing import Walk
+from tests.repositories import Repository
 from tests.scanning import settle
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="notices are Linux's")
@@ -111,3 +113,21 @@ def test_random_changes_are_all_seen(side, root, tmp_path, seed):
             dice.choice(changes)(dice.choice(files))
         settle()
         assert agrees(side, root), step
+
+
+def test_a_rewritten_index_is_read_but_the_tree_is_walked_only_if_it_tracks_other_names(
+    side, root, monkeypatch
+):
+    repository = Repository(root, "--- .gitignore\nhidden.txt\n--- hidden.txt\n4\n", git=False)
+    for _ in range(2):
+        settle()
+        assert "hidden.txt" not in side.files(root)
+    (root / "a/one.txt").write_text("staged")
+    repository.git("add", "a/one.txt")
+    with monkeypatch.context() as patch:
+        patch.setattr(Walk, "run", None)
+        assert side.scan(root).modified == 1
+
+    repository.git("add", "--force", "hidden.txt")
+
+    assert "hidden.txt" in side.files(root)
