@@ -28,6 +28,7 @@ SECTIONS = {
     "Connect agents and people": {
         "integration": ("integration", "Add Lodemap to Claude Code, Codex, Cursor or DeepSeek Harness"),
         "serve": ("serve", "Serve the page, the JSON API and MCP over HTTP"),
+        "sync": ("sync", "Exchange signals, decisions and documents with a team"),
         "token": ("tokens", "Give roles on a server"),
         "export": ("documents", "Write an Obsidian vault"),
         "mcp": ("mcp", "The MCP server that an agent starts"),
@@ -49,6 +50,8 @@ SECTIONS = {
         "doctor": ("doctor", "Check everything, and say how to mend it"),
         "resident": ("resident", "See or stop the background process"),
         "benchmark": ("benchmark", "Measure accuracy, speed and savings"),
+        "completion": ("completion", "Set up the Tab key in bash, zsh or fish"),
+        "uninstall": ("uninstall", "Take Lodemap out of the agents, and off this machine"),
     },
 }
 _HIDDEN = {"answer": "serve", "brief": "hook", "gate": "hook", "intake": "hook"}
@@ -58,6 +61,9 @@ FAMILIES = {
     *("project", "resident", "review", "signal", "task", "token"),
 }
 """The commands that have subcommands."""
+SHELLS = ("bash", "zsh", "fish")
+COMPLETING = "_LODEMAP_COMPLETE"
+"""The variable with which a shell asks what may come next."""
 
 _WITH_VALUE = ("--project", "--limit", "--as-of")
 _SHARED = (*_WITH_VALUE, "--json", "--all-projects", "--dry-run", "--yes", "-y")

@@ -69,12 +69,18 @@ class LogSettings(Struct, frozen=True, forbid_unknown_fields=True):
     keep_days: Annotated[float, Meta(ge=0, le=36_500)] = 30
 
 
+class SyncSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    tasks: bool = False
+    """Whether `sync` also exchanges tasks, with their prompts."""
+
+
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     hooks: HookSettings = HookSettings()
     signals: SignalSettings = SignalSettings()
     explore: ExploreSettings = ExploreSettings()
     concepts: ConceptSettings = ConceptSettings()
     log: LogSettings = LogSettings()
+    sync: SyncSettings = SyncSettings()
 
 
 def read_settings(home: Path) -> Settings:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from getpass import getpass
 from pathlib import Path
 from time import monotonic
 from typing import TextIO
@@ -46,6 +47,12 @@ class Terminal:
 
     def notice(self, message: str) -> None:
         self._write(self.stderr, message, None)
+
+    def secret(self, prompt: str) -> str:
+        """Asked for without an echo, or "" where nobody is there to ask."""
+        if not self.stdin.isatty():
+            return ""
+        return str(getattr(self.stdin, "read_secret", getpass)(prompt))
 
     def error(self, message: str, hint: str = "") -> None:
         self._write(self.stderr, f"Error: {message}", "red")

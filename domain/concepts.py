@@ -66,6 +66,21 @@ class ConceptDecided(Event, frozen=True):
         return (self.content,)
 
 
+class ConceptsLinked(Event, frozen=True):
+    """A concept was related to one of another project. Only those who may read both are told."""
+
+    NAME = "concept.linked"
+    decision: str
+    at: datetime
+    content: str
+    """The payload that holds the `Decision`."""
+    other: str
+    """The other project's id."""
+
+    def payloads(self) -> tuple[str, ...]:
+        return (self.content,)
+
+
 class DecisionUndone(Event, frozen=True):
     """A decision about a concept was taken back, for good."""
 

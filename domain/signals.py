@@ -28,7 +28,12 @@ class Note(Struct, frozen=True):
     author: str = ""
 
 
-class _Change(Event, frozen=True):
+class _Vouched(Event, frozen=True, kw_only=True):
+    via: str = ""
+    """The actor of the token that synced it. A server sets it, since a note's author is only a claim."""
+
+
+class _Change(_Vouched, frozen=True):
     signal: str
     at: datetime
     """Its place among the signal's changes: the time, but always after every change that its maker knew."""
@@ -129,6 +134,8 @@ class SignalState(Struct, frozen=True):
     renewed: datetime
     changed: datetime
     status: Verdict | Literal["cleansed"] = "accepted"
+    via: str = ""
+    """Who synced its note."""
 
     @property
     def expires(self) -> datetime | None:
@@ -163,9 +170,11 @@ def fold(changes: Iterable[tuple[str, Change]]) -> SignalState | None:
 def _started(event: _Whole) -> SignalState:
     fields = event.signal, event.type, event.note, event.anchor, event.strength, event.decay, event.task
     if isinstance(event, SignalImported):
-        return SignalState(*fields, event.created or event.at, event.renewed or event.at, event.at)
+        return SignalState(
+            *fields, event.created or event.at, event.renewed or event.at, event.at, via=event.via
+        )
     status: Verdict = "proposed" if isinstance(event, SignalProposed) else "accepted"
-    return SignalState(*fields, event.at, event.at, event.at, status)
+    return SignalState(*fields, event.at, event.at, event.at, status, event.via)
 
 
 def _changed(state: SignalState, change: _Change) -> SignalState:
@@ -174,6 +183,7 @@ def _changed(state: SignalState, change: _Change) -> SignalState:
             given = {name: getattr(change, name) for name in ("type", "note", "anchor", "strength", "decay")}
             # A new span counts from now, or shortening it could expire the signal at once.
             given["renewed"] = None if change.decay is None else change.at
+            given["via"] = None if change.note is None else change.via
             return replace(state, **{name: value for name, value in given.items() if value is not None})
         case SignalConfirmed():
             return replace(state, anchor=change.anchor, renewed=change.at)

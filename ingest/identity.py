@@ -17,6 +17,8 @@ EDGE = "edge:"
 REMOTE = "remote:"
 FOLDER = "folder:"
 """Recognises a folder without history after it was moved."""
+ALIAS = "id:"
+"""The project's id on a server, where that is another."""
 
 _ADDRESS = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d*)?/|(?:[^/@]*@)?([^/:]{2,}):)([^?#]+)", re.I)
 

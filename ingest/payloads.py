@@ -7,6 +7,8 @@ import threading
 import zstandard
 from msgspec import Struct
 
+SALT_BYTES = 16
+
 
 class _Codecs(threading.local):
     """A zstd context is worth keeping, but cannot be shared between threads."""
@@ -32,9 +34,9 @@ class Payload(Struct, frozen=True, array_like=True):
         return cls(hashlib.sha256(content).hexdigest(), _codecs.compressor.compress(content))
 
     @classmethod
-    def salted(cls, content: bytes) -> "Payload":
+    def salted(cls, content: bytes, salt: bytes = b"") -> "Payload":
         """People's text: once it is erased with its salt, the digest cannot confirm a guess at it."""
-        salt = os.urandom(16)
+        salt = salt or os.urandom(SALT_BYTES)
         return cls(hashlib.sha256(salt + content).hexdigest(), _codecs.compressor.compress(content), salt)
 
     def content(self) -> bytes | None:

@@ -107,11 +107,18 @@ class Projects:
     def register(
         self, name: str, project: str = "", marks: Sequence[str] = (), actor: str = "lodemap"
     ) -> Project:
-        """A project with no folder here. With an id that is already known, it only learns the marks."""
+        """A project with no folder here. With an id that is already known, it only learns the marks.
+
+        So does the project that the marks point to, under whatever id.
+        """
         project = project or uuid.uuid4().hex[:16]
 
         def decision() -> _Decision:
+            nonlocal project
             events: list[Event] = []
+            if project not in self._names:
+                same = (each for mark in marks for each in self._names if mark in self._marks.get(each, ()))
+                project = next(same, project)
             if project not in self._names:
                 if name in (*self._names, *self._names.values()) or project in self._names.values():
                     raise LodemapError(f"Another project is already called {name}.", "Choose another name.")
@@ -124,6 +131,12 @@ class Projects:
             self._catch_up()
             self._decide(decision, actor)
             return self.called(project)
+
+    def marks(self, project: str) -> Sequence[str]:
+        """A first commit comes before the less sure."""
+        with self._lock:
+            self._catch_up()
+            return sorted(self._marks.get(project, ()), key=lambda mark: (not mark.startswith(ROOT), mark))
 
     def list(self) -> Sequence[Project]:
         """Every project by name, with its checkouts, the oldest first."""

@@ -37,8 +37,9 @@ def export_command(call: Call, file: str, force: bool) -> None:
 
 @click.command("import")
 @click.argument("file")
+@click.option("--tokens", is_flag=True, help="Take its server tokens too, so that they work here.")
 @with_call
-def import_command(call: Call, file: str) -> None:
+def import_command(call: Call, file: str, tokens: bool) -> None:
     """Merge an export into this log, all or none. A second run adds nothing. - reads stdin.
 
     \b
@@ -53,7 +54,8 @@ def import_command(call: Call, file: str) -> None:
         while file == "-" and (text := call.terminal.stdin.read(1 << 20)):
             stream.write(text.encode(errors="replace"))
         stream.seek(0)
-        call.show(import_log(call.request, stream, "The input" if file == "-" else file), _imported_words)
+        name = "The input" if file == "-" else file
+        call.show(import_log(call.request, stream, name, tokens=tokens), _imported_words)
 
 
 @click.command("backup")
@@ -99,7 +101,11 @@ def _written_words(answer: Written) -> str:
 
 
 def _imported_words(answer: Imported) -> str:
-    return f"New events: {answer.events:,}. Already in the log: {answer.held:,}."
+    counts = f"New events: {answer.events:,}. Already in the log: {answer.held:,}."
+    if not answer.tokens:
+        return counts
+    fate = "now work here" if answer.took_tokens else "were left out; --tokens takes them"
+    return f"{counts}\nThe server tokens of {', '.join(dict.fromkeys(answer.tokens))} {fate}."
 
 
 def _recovery_words(report: Recovery) -> str:

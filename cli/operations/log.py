@@ -14,12 +14,13 @@ from lodemap.cli.keeping import PENDING
 from lodemap.cli.keeping.rotation import back_up_if_due
 from lodemap.cli.keeping.scrub import erasing
 from lodemap.cli.settings import read_settings
+from lodemap.domain.access import TokenCreated
 from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
 from lodemap.domain.log import Head
 from lodemap.domain.paths import storable
 from lodemap.domain.progress import Reporter
 from lodemap.ingest.hooks.unguarded import forget_unguarded
-from lodemap.ingest.log import EventLog, Verification, lines
+from lodemap.ingest.log import EventLog, Verification, chain, lines
 from lodemap.ingest.log.backups import Backups, drafted
 from lodemap.ingest.log.exchange import Parcel, merge, parcels
 from lodemap.ingest.log.opening import database_url
@@ -47,6 +48,9 @@ class Imported(Struct):
     head: Head
     ok: bool = True
     problems: list[str] = []
+    tokens: list[str] = []
+    """The holders of the server tokens that were in the export, and not yet in this log."""
+    took_tokens: bool = False
 
 
 def verify_log(request: Request, head: str | None = None) -> Verification:
@@ -86,9 +90,19 @@ def export_log(request: Request, to: str | Callable[[str], object], *, force: bo
     return Written(storable(str(file)), count, file.stat().st_size, head)
 
 
-def import_log(request: Request, stream: IO[bytes], name: str) -> Imported:
-    """All of it or none."""
-    app = request.app
+def import_log(request: Request, stream: IO[bytes], name: str, *, tokens: bool = False) -> Imported:
+    """All of it or none. A token would let its holder into this home's server, so it must be asked for."""
+    app, holders = request.app, list[str]()
+    known = [each.made for each in app.tokens.all()]
+
+    def is_wanted(parcel: Parcel) -> bool:
+        if chain.split_topic(parcel.row.topic)[0] != TokenCreated.NAME:
+            return True
+        made = chain.unseal(parcel.row).event
+        if isinstance(made, TokenCreated) and made not in known:
+            holders.append(made.holder)
+        return tokens
+
     if stream.read(6) == b"SQLite":
         raise InvalidInput(
             f"{name} is a database, not an export.",
@@ -96,10 +110,10 @@ def import_log(request: Request, stream: IO[bytes], name: str) -> Imported:
         )
     stream.seek(0)
     with erasing(app, request.reporter):
-        merged = merge(app.log, lines.decode(lines.read_lines(stream, name), name))
+        merged = merge(app.log, filter(is_wanted, lines.decode(lines.read_lines(stream, name), name)))
         if any(each.startswith("signal.") for each in merged.names):
             forget_unguarded(str(app.home))
-    return Imported(merged.added, merged.held, app.log.head())
+    return Imported(merged.added, merged.held, app.log.head(), tokens=holders, took_tokens=tokens)
 
 
 def back_up(request: Request, to: str | None = None, *, force: bool = False) -> Written:

@@ -63,7 +63,12 @@ def run(
                 streams[details[0]].write(details[1])
                 streams[details[0]].flush()
             else:
-                text = (streams[0].readline if kind == "readline" else streams[0].read)(details[0])
+                if kind == "secret":
+                    from getpass import getpass
+
+                    text = getpass(details[0])
+                else:
+                    text = (streams[0].readline if kind == "readline" else streams[0].read)(details[0])
                 try:
                     channel.send(text)
                 except ConnectionError as error:

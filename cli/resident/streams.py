@@ -43,6 +43,10 @@ class RemoteStream(io.TextIOBase):
     def readline(self, size: int | None = -1, /) -> str:  # type: ignore[override]
         return self._ask("readline", size)
 
+    def read_secret(self, prompt: str) -> str:
+        self._channel.send("secret", prompt)
+        return str(self._channel.receive()[0])
+
     def _ask(self, kind: str, size: int | None) -> str:
         self._channel.send(kind, -1 if size is None else size)
         return str(self._channel.receive()[0])

@@ -109,6 +109,8 @@ class Signals(SqlProjection):
 
     def _open(self, state: SignalState) -> Kept | None:
         note, anchor = self._read(state.note, Note), self._read(state.anchor, Anchor)
+        if note and state.via not in ("", note.author):
+            note = Note(note.message, f"{note.author} via {state.via}" if note.author else state.via)
         return Kept(state, note, anchor) if note and anchor else None
 
     def _read(self, digest: str, kind: type[T]) -> T | None:

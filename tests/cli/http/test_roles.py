@@ -78,6 +78,9 @@ ROUTE_TABLE = {
     "delete_document": (ADMIN, {"document": "{document}"}),
     "list_events": (READER, {}),
     "audit": (READER, {"target": MONEY}),
+    "match_project": ({"stranger", *READER}, {"name": "shop"}),
+    "pull": (READER, {}),
+    "push": (WRITER, {"events": []}),
 }
 TOOL_TABLE = {
     "context": (READER, {"task": "refunds", "budget": 200}),

@@ -1,0 +1,87 @@
+"""Whose words a project's shared events hold, and which of them have been ended."""
+
+from datetime import datetime
+from functools import cached_property
+
+from msgspec import Struct
+
+from lodemap.domain.documents import DocumentAdded, DocumentDeleted
+from lodemap.domain.events import Envelope, Event
+from lodemap.domain.payloads import Forgotten
+from lodemap.domain.signals import SignalProposed
+from lodemap.ingest.log import EventLog
+from lodemap.ingest.payloads import Payload
+from lodemap.ingest.sync.wire import SHARED
+
+Thing = tuple[str, str]
+"""A kind, such as `signal`, and an id."""
+
+
+def thing_of(event: Event) -> Thing | None:
+    kinds = ("signal", "document", "decision", "task")
+    return next(((kind, getattr(event, kind)) for kind in kinds if hasattr(event, kind)), None)
+
+
+class Index(Struct):
+    makers: dict[Thing, str] = {}
+    """The actor of each thing's first event."""
+    naming: dict[str, Event] = {}
+    """By digest."""
+
+    def note(self, envelope: Envelope) -> None:
+        if thing := thing_of(envelope.event):
+            self.makers.setdefault(thing, envelope.actor)
+        for digest in envelope.event.payloads():
+            self.naming.setdefault(digest, envelope.event)
+
+
+class Holdings:
+    """`note` adds events that are about to be appended. The `index` reads all, so it is lazy."""
+
+    def __init__(self, log: EventLog, project: str) -> None:
+        self._log = log
+        self._project = project
+        self._noted: list[Envelope] = []
+        self._deleted: dict[str, datetime] = {}
+        self.forgotten: set[Thing] = set()
+        for recorded in log.read(project=project, names=[DocumentDeleted.NAME, Forgotten.NAME]):
+            self._end(recorded.event)
+
+    @cached_property
+    def index(self) -> Index:
+        index, stored = Index(), self._log.read(project=self._project, names=[kind.NAME for kind in SHARED])
+        for recorded in stored:
+            index.note(recorded.envelope)
+        for envelope in self._noted:
+            index.note(envelope)
+        return index
+
+    @cached_property
+    def proposed(self) -> set[Thing | None]:
+        """The signals that came from a task, and so quote its prompt."""
+        return {thing_of(r.event) for r in self._log.read(project=self._project, names=[SignalProposed.NAME])}
+
+    def note(self, envelope: Envelope) -> None:
+        self._end(envelope.event)
+        self._noted.append(envelope)
+        if "index" in vars(self):
+            self.index.note(envelope)
+
+    def has_ended(self, event: Event) -> bool:
+        """Whether its words are those of something that was deleted or forgotten."""
+        if isinstance(event, DocumentAdded):
+            return event.document in self._deleted and event.at <= self._deleted[event.document]
+        quotes = isinstance(event, SignalProposed) and ("task", event.task) in self.forgotten
+        return quotes or thing_of(event) in self.forgotten
+
+    def words(self, digest: str) -> Payload | None:
+        """If they are still stored. A file's text has no salt, and is never anyone's words."""
+        stored = self._log.store.payload(digest)
+        return stored if isinstance(stored, Payload) and stored.salt else None
+
+    def _end(self, event: Event) -> None:
+        if isinstance(event, DocumentDeleted):
+            self._deleted[event.document] = max(event.at, self._deleted.get(event.document, event.at))
+        elif isinstance(event, Forgotten):
+            self.forgotten.update(("task", task) for task in event.tasks)
+            self.forgotten.update(("signal", signal) for signal in event.signals)

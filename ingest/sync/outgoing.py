@@ -1,0 +1,94 @@
+"""Chooses what leaves a log, and packs it in pages."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from lodemap.domain.documents import DocumentAdded, DocumentDeleted
+from lodemap.domain.events import Event, Recorded
+from lodemap.domain.payloads import Forgotten, PayloadsErased
+from lodemap.domain.signals import SignalCleansed
+from lodemap.ingest.log import EventLog
+from lodemap.ingest.sync.holdings import Holdings, thing_of
+from lodemap.ingest.sync.wire import MOST_EVENTS, OF_SIGNALS, OF_TASKS, SHARED, Lane, Shared, Words
+
+PAGE_BYTES = 2 * 2**20
+"""A larger event has a page to itself."""
+NAMES: dict[Lane, list[str]] = {
+    "memory": [kind.NAME for kind in SHARED if kind not in OF_TASKS],
+    "tasks": [kind.NAME for kind in (*OF_TASKS, *OF_SIGNALS)],
+}
+
+Placed = tuple[int, Shared]
+"""With its position in the log that it leaves."""
+
+
+def outgoing(
+    log: EventLog,
+    project: str,
+    lane: Lane,
+    events: Iterable[Recorded],
+    adapt: Callable[[Event], Event | None],
+) -> Iterator[Placed]:
+    """Those of the lane's events that may leave. `adapt` has the last word on each."""
+    holdings = Holdings(log, project)
+    for recorded in events:
+        event = _leaving(recorded.event, lane, holdings)
+        if event is None or (event := adapt(event)) is None:
+            continue
+        words = tuple(
+            Words(digest, stored.salt, content)
+            for digest in event.payloads()
+            if not holdings.has_ended(event)
+            and (stored := holdings.words(digest))
+            and (content := log.payload(digest)) is not None
+        )
+        if isinstance(event, DocumentAdded) and not words:
+            continue  # An empty version would hide the others.
+        sent = recorded.envelope
+        fields = event.NAME, event.VERSION, msgspec.to_builtins(event), words
+        yield recorded.position, Shared(sent.id, sent.time, sent.origin, sent.actor, *fields)
+
+
+def _leaving(event: Event, lane: Lane, holdings: Holdings) -> Event | None:
+    thing = thing_of(event)
+    if isinstance(event, OF_TASKS):
+        return None if thing in holdings.forgotten else event
+    quotes_a_task = isinstance(event, OF_SIGNALS) and bool(event.payloads()) and thing in holdings.proposed
+    if quotes_a_task != (lane == "tasks"):
+        return None
+    if isinstance(event, PayloadsErased):
+        # The digest of a file's text would confirm a guess at it.
+        own = event.is_forgetting and tuple(d for d in event.digests if d in holdings.index.naming)
+        return replace(event, digests=own) if own else None
+    return Forgotten(event.tasks, event.documents, event.signals) if isinstance(event, Forgotten) else event
+
+
+def pages(placed: Iterable[Placed]) -> Iterator[list[Placed]]:
+    page: list[Placed] = []
+    size = 0
+    for each in placed:
+        own = each[1].size
+        if page and (len(page) == MOST_EVENTS or size + own > PAGE_BYTES):
+            yield page
+            page, size = [], 0
+        page.append(each)
+        size += own
+    if page:
+        yield page
+
+
+def wiped_until(log: EventLog, project: str) -> int:
+    """Where the last `forget --all` ends. It clears one home, and is not to clear the team's server."""
+    end = 0
+    for recorded in log.read(project=project, names=[Forgotten.NAME]):
+        if isinstance(recorded.event, Forgotten) and recorded.event.everything:
+            end = recorded.position
+    for recorded in log.read(after=end, project=project) if end else ():
+        if recorded.position > end + 1 or not isinstance(
+            recorded.event, DocumentDeleted | SignalCleansed | PayloadsErased
+        ):
+            break
+        end = recorded.position
+    return end

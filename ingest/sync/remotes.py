@@ -1,0 +1,62 @@
+"""What a home remembers of the server that a project syncs with. Without it, a sync only starts over."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from lodemap.domain.log import Head
+from lodemap.ingest.sync.wire import Lane
+
+FOLDER = "sync"
+
+
+class Cursors(Struct):
+    pulled: int = 0
+    """A position in the server's log."""
+    pushed: int = 0
+    waiting: list[int] = []
+    """The positions of events that the server refused. Each sync offers them again."""
+
+
+class Remote(Struct):
+    url: str
+    project: str
+    """Its id on the server."""
+    token: str = ""
+    lanes: dict[Lane, Cursors] = {}
+    seen: str = ""
+    own: Head = Head()
+    """The cursors hold for as long as the server's log passes through `seen`, and ours through this."""
+    readable: list[str] = []
+    """The projects that the token could read, on which it depends which links were sent."""
+
+
+def remembered(home: Path, project: str) -> Remote | None:
+    with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeError):
+        return msgspec.json.decode((home / FOLDER / f"{project}.json").read_bytes(), type=Remote)
+    return None
+
+
+def remember(home: Path, project: str, remote: Remote) -> None:
+    write_privately(home / FOLDER / f"{project}.json", msgspec.json.encode(remote))
+
+
+def disconnect(home: Path, project: str) -> None:
+    (home / FOLDER / f"{project}.json").unlink(missing_ok=True)
+
+
+def write_privately(file: Path, content: bytes) -> None:
+    """Whole or not at all, and never readable by others."""
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = file.with_name(f"{os.urandom(8).hex()}.draft")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
