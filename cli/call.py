@@ -1,7 +1,7 @@
 """What a command is called with, and the flags that every command shares."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import click
@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from lodemap.cli.application import Application, Request
 from lodemap.cli.terminal import Terminal
+from lodemap.domain.errors import InvalidInput
 
 T = TypeVar("T")
 
@@ -51,7 +52,24 @@ class Call(Struct, frozen=True):
         elif text := words(answer):
             self.terminal.say(text)
 
+    def confirm(self, warning: str, question: str) -> bool:
+        """Ask the person at the terminal. A script must pass --yes instead."""
+        if not self.terminal.stdin.isatty():
+            raise InvalidInput(warning, "Pass --yes to go ahead.")
+        self.terminal.notice(f"{warning} {question} [y/N]")
+        return self.terminal.stdin.readline().strip().lower() in ("y", "yes")
 
+    def first(self, found: Sequence[T], limit: int | None) -> list[T]:
+        """As many as --limit allows, with a notice of the rest."""
+        if limit and len(found) > limit:
+            self.terminal.notice(f"Showing {limit:,} of {len(found):,}; raise --limit for more.")
+        return list(found[:limit])
+
+
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+limit_option = click.option("--limit", type=click.IntRange(1), help="The most to list. By default, all.")
+place_argument = click.argument("place", required=False, metavar="[PATH|NAME]")
+"""Stands for --project, in a command that takes no other argument."""
 as_of_option = click.option(
     "--as-of",
     metavar="TIME|POSITION",
@@ -67,7 +85,9 @@ def with_call(command: Callable[..., int | None]) -> Callable[..., None]:
     @click.pass_context
     @functools.wraps(command)
     def run(context: click.Context, /, project: str | None, as_json: bool, **options: Any) -> None:
-        call = Call(context.obj, project, as_json, options.pop("as_of", None))
+        if (place := options.pop("place", None)) and project:
+            raise click.UsageError("Name the project once: as an argument, or with --project.", context)
+        call = Call(context.obj, place or project, as_json, options.pop("as_of", None))
         if status := command(call, **options):
             context.exit(status)
 

@@ -5,13 +5,15 @@ import io
 import os
 import sys
 
-from lodemap.cli.contents import in_order, overview
+from lodemap.cli.contents import COMPLETING, SHELLS, in_order, overview
 from lodemap.cli.home import home_folder
 from lodemap.cli.resident import client
 from lodemap.cli.resident.wire import LOG
 
 # These run in the caller's process: they last, or must work whatever state the resident is in.
-_LOCAL = frozenset({"resident", "watch", "hook", "integration", "mcp", "serve"})
+_LOCAL = frozenset({"resident", "watch", "hook", "integration", "mcp", "serve", "uninstall", "completion"})
+# These are silent when they have nothing to do.
+_LASTING = frozenset({"watch", "hook", "mcp", "serve"})
 # These only read, so running one again after a crash can double nothing.
 _REPEATABLE = frozenset(
     {
@@ -50,6 +52,15 @@ def main() -> None:
 
 
 def _run(arguments: list[str]) -> int:
+    if COMPLETING in os.environ:
+        from lodemap.cli.completion import answer
+
+        return answer(os.environ[COMPLETING])
+    if arguments in [["completion", shell] for shell in SHELLS]:
+        from lodemap.cli.completion import script
+
+        sys.stdout.write(script(arguments[1]) + "\n")
+        return 0
     if arguments == ["--help"]:
         sys.stdout.write(overview() + "\n")
         return 0
@@ -68,11 +79,21 @@ def _run(arguments: list[str]) -> int:
         serve(folder)
         return 0
     follows = arguments[:2] == ["log", "show"] and not {"-f", "--follow"}.isdisjoint(arguments)
-    if (
-        client.wanted()
-        and not (follows or arguments[:2] == ["log", "recover"] or _LOCAL.intersection(arguments[:1]))
-        and "_LODEMAP_COMPLETE" not in os.environ
-    ):
+    is_local = follows or arguments[:2] == ["log", "recover"] or bool(_LOCAL.intersection(arguments[:1]))
+    if follows or _LASTING.intersection(arguments[:1]) or not _can_redraw():
+        return _dispatch(arguments, folder, is_local)
+    from lodemap.cli.ticker import Ticker
+
+    with Ticker():
+        return _dispatch(arguments, folder, is_local)
+
+
+def _can_redraw() -> bool:
+    return bool(sys.stderr and sys.stderr.isatty()) and os.environ.get("TERM") != "dumb"
+
+
+def _dispatch(arguments: list[str], folder: str, is_local: bool) -> int:
+    if client.wanted() and not is_local:
         try:
             return _in_resident(arguments, folder)
         except client.Unreachable as trouble:

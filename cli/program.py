@@ -14,6 +14,7 @@ import click
 
 from lodemap.cli.application import Application
 from lodemap.cli.call import Session
+from lodemap.cli.commands.family import examples
 from lodemap.cli.contents import COMMANDS, SECTIONS, in_order, overview
 from lodemap.cli.home import home_folder
 from lodemap.cli.keeping.rotation import back_up_if_due
@@ -85,6 +86,9 @@ def run(arguments: list[str], session: Session) -> int:
         status = program.main(in_order(arguments), "lodemap", standalone_mode=False, obj=session)
     except click.ClickException as error:
         error.show(terminal.stderr)
+        if isinstance(error, click.MissingParameter) and error.ctx:
+            for example in examples(error.ctx.command)[:1]:
+                terminal.notice(f"Example: {example}")
         return error.exit_code
     except LodemapError as error:
         terminal.error(error.message, error.hint)

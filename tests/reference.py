@@ -1,12 +1,15 @@
-"""Writes the manual's generated pages. Run it after changing a command, an event, a tool or a route."""
+"""Writes the generated pages and Tab's grammar. Run it after changing a command, event, tool or route."""
 
 import inspect
+import json
+import re
 from itertools import groupby
 from pathlib import Path
 
 import click
 import msgspec
 
+from lodemap.cli.completion import grammar_of
 from lodemap.cli.http.openapi import STATUSES, needed_role
 from lodemap.cli.http.route import PREFIX, PROJECT
 from lodemap.cli.http.routes import ROUTES
@@ -35,7 +38,8 @@ def commands_page():
     parts = [
         f"# Commands\n\n{GENERATED}\n\n"
         "Every command takes `--project PATH|NAME` (by default the repository around the current folder,\n"
-        "registered and scanned on first use) and `--json`. Results go to standard output, and progress and\n"
+        "registered and scanned on first use) and `--json`. These, `--limit`, `--as-of`, `--dry-run` and\n"
+        "`--yes` may also stand before the command's name. Results go to standard output, and progress and\n"
         "errors to standard error. Exit status 0 is success, 1 a failure and 2 misuse."
     ]
     for name, command in commands():
@@ -122,7 +126,14 @@ def routes_page():
     return "\n\n".join(parts) + "\n"
 
 
+def grammar():
+    """One command to a line, so that a change reads well."""
+    text = json.dumps(grammar_of(program), ensure_ascii=False)
+    return re.sub(r'("\w+": \{"help")', r"\n\1", text).replace(" \n", "\n") + "\n"
+
+
 PAGES = {
+    "../cli/grammar.json": grammar,
     "routes.md": routes_page,
     "formats.md": formats_page,
     "commands.md": commands_page,

@@ -19,7 +19,7 @@ def test_every_command_explains_itself_and_takes_the_shared_flags():
         if not command.help or not {"project", "as_json"} <= {param.name for param in command.params}
     ]
 
-    assert set(lacking) <= {"lodemap hook", "lodemap mcp"}
+    assert set(lacking) <= {"lodemap hook", "lodemap mcp", "lodemap completion"}
 
 
 def test_the_readme_lists_every_page_and_no_link_is_broken():

@@ -5,7 +5,7 @@ from typing import get_args
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, as_of_option, limit_option, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import concepts
 from lodemap.cli.operations.sections import some_files
@@ -21,8 +21,10 @@ def concept_command() -> None:
 
 
 @concept_command.command("list")
+@as_of_option
+@limit_option
 @with_call
-def list_command(call: Call) -> None:
+def list_command(call: Call, limit: int | None) -> None:
     """List the concepts, the largest first.
 
     \b
@@ -30,6 +32,7 @@ def list_command(call: Call) -> None:
       lodemap concept list
     """
     answer = concepts.list_concepts(call.request)
+    answer.concepts = call.first(answer.concepts, limit)
     call.show(answer, lambda _: "\n".join(map(_line, answer.concepts)) or "No concepts: no source was found.")
 
 
@@ -42,6 +45,7 @@ def list_command(call: Call) -> None:
     show_default=True,
     help="The most lines in each list; JSON has all.",
 )
+@as_of_option
 @with_call
 def show_command(call: Call, name: tuple[str, ...], limit: int) -> None:
     """Show a concept's files, tests, documents and dependencies, each with its confidence and evidence.
@@ -143,15 +147,19 @@ def add_command(call: Call, action: Action, name: str, values: tuple[str, ...]) 
 
 
 @correction_command.command("list")
+@as_of_option
+@limit_option
 @with_call
-def corrections_command(call: Call) -> None:
+def corrections_command(call: Call, limit: int | None) -> None:
     """List the corrections and review decisions in force, in the order in which they apply.
 
     \b
     Examples:
       lodemap correction list
     """
-    call.show(concepts.list_corrections(call.request), _corrections)
+    answer = concepts.list_corrections(call.request)
+    answer.corrections = call.first(answer.corrections, limit)
+    call.show(answer, _corrections)
 
 
 @correction_command.command("remove")

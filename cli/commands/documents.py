@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from lodemap.cli.call import Call, as_of_option, with_call
+from lodemap.cli.call import Call, as_of_option, limit_option, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import documents, embeddings, vault
 from lodemap.cli.operations.sections import some_files
@@ -63,8 +63,10 @@ def validate_command(call: Call, file: str, source_file: str | None, metadata_fi
 
 @document_command.command("list")
 @click.option("--tag", "tags", multiple=True, help="Only those with this tag. Repeatable.")
+@as_of_option
+@limit_option
 @with_call
-def list_command(call: Call, tags: tuple[str, ...]) -> None:
+def list_command(call: Call, tags: tuple[str, ...], limit: int | None) -> None:
     """List the saved documents, the newest first.
 
     \b
@@ -73,12 +75,14 @@ def list_command(call: Call, tags: tuple[str, ...]) -> None:
       lodemap document list --tag billing
     """
     answer = documents.list_documents(call.request, tags)
+    answer.documents = call.first(answer.documents, limit)
     call.show(answer, lambda _: "\n".join(map(_line, answer.documents)) or "No documents.")
 
 
 @document_command.command("show")
 @click.argument("name", metavar="ID|PATH|TITLE")
 @click.option("--source", is_flag=True, help="Print its source instead of its text.")
+@as_of_option
 @with_call
 def show_command(call: Call, name: str, source: bool) -> None:
     """Print a saved document.
@@ -93,17 +97,27 @@ def show_command(call: Call, name: str, source: bool) -> None:
 
 @document_command.command("delete")
 @click.argument("name", metavar="ID|PATH|TITLE")
-@click.option("--force", "--yes", "-y", is_flag=True, help="Needed, since it cannot be undone.")
+@click.option("--yes", "-y", "--force", "force", is_flag=True, help="Do not ask first.")
+@click.option("--dry-run", is_flag=True, help="Only say what would be erased.")
 @with_call
-def delete_command(call: Call, name: str, force: bool) -> None:
+def delete_command(call: Call, name: str, force: bool, dry_run: bool) -> int:
     """Erase a document and its earlier versions. The file that it was added from stays.
 
     \b
     Examples:
       lodemap document delete notes/tax.md --yes
     """
+    if dry_run or (not force and call.terminal.stdin.isatty()):
+        plan = documents.delete(call.request, name, force=False, dry_run=True)
+        if dry_run:
+            call.show(plan, lambda _: f"Would erase {_line(plan.documents[0])}")
+            return 0
+        if not (force := call.confirm(f'This erases "{plan.documents[0].title}" for good.', "Go ahead?")):
+            call.terminal.notice("Nothing was erased.")
+            return 1
     answer = documents.delete(call.request, name, force=force)
     call.show(answer, lambda _: f"Erased {answer.documents[0].id}.")
+    return 0
 
 
 @click.command("recall")

@@ -2,9 +2,8 @@
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, with_call, yes_option
 from lodemap.cli.operations.forget import Asked, Collected, ForgetAnswer, collect, forget
-from lodemap.domain.errors import InvalidInput
 
 _SHOWN = 5
 
@@ -20,7 +19,7 @@ _SHOWN = 5
 )
 @click.option("--older-than", metavar="AGE|DATE", help="Tasks, signals, documents and replaced files: 90d.")
 @click.option("--all", "everything", is_flag=True, help="The whole project, which also leaves the list.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@yes_option
 @click.option("--dry-run", is_flag=True, help="Only say what would be erased.")
 @with_call
 def forget_command(
@@ -49,10 +48,7 @@ def forget_command(
             call.show(planned, _words)
             return 0
         terminal.notice(_words(planned))
-        if not terminal.stdin.isatty():
-            raise InvalidInput("Forgetting cannot be undone.", "Pass --yes to go ahead.")
-        terminal.notice("This cannot be undone. Erase it? [y/N]")
-        if terminal.stdin.readline().strip().lower() not in ("y", "yes"):
+        if not call.confirm("Forgetting cannot be undone.", "Erase it?"):
             terminal.notice("Nothing was erased.")
             return 1
     call.show(forget(call.request, asked, dry_run=dry_run), _words)

@@ -14,7 +14,7 @@ _NAMED_SYMBOLS = 3
 
 
 @click.command("impact")
-@click.argument("target", required=False, metavar="TARGET|REF")
+@click.argument("targets", nargs=-1, metavar="TARGET...|REF")
 @click.option("--diff", is_flag=True, help="Ask about all that differs from REF, by default from HEAD.")
 @click.option(
     "--depth",
@@ -32,25 +32,27 @@ _NAMED_SYMBOLS = 3
 )
 @as_of_option
 @with_call
-def impact_command(call: Call, target: str | None, diff: bool, depth: int, limit: int) -> None:
+def impact_command(call: Call, targets: tuple[str, ...], diff: bool, depth: int, limit: int) -> None:
     """Show what depends on a file or symbol, what it depends on, and the tests to run.
 
     \b
     Examples:
       lodemap impact src/cart.py
       lodemap impact src/cart.py:42 --depth 1
-      lodemap impact Cart.total
+      lodemap impact Cart.total src/tax.py
       lodemap impact data/sales.xlsx#sheet:Raw
       lodemap impact --diff main
     """
+    if diff and len(targets) > 1:
+        raise click.UsageError("--diff takes one commit, and no targets.", click.get_current_context())
     if diff:
-        answer = impact_of_diff(call.request, target or "HEAD", depth)
-    elif target is None:
+        answer = impact_of_diff(call.request, targets[0] if targets and targets[0] else "HEAD", depth)
+    elif not targets:
         raise click.UsageError(
             "Name a file, a folder or a symbol, or pass --diff.", click.get_current_context()
         )
     else:
-        answer = impact(call.request, target, depth)
+        answer = impact(call.request, targets[0], depth, targets[1:])
     call.show(answer, lambda found: _words(found, limit))
 
 

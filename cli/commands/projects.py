@@ -2,7 +2,7 @@
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, limit_option, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations.projects import ProjectsAnswer, add_project, list_projects, remove_project
 
@@ -29,15 +29,18 @@ def add_command(call: Call, path: str | None) -> None:
 
 
 @project_command.command("list")
+@limit_option
 @with_call
-def list_command(call: Call) -> None:
+def list_command(call: Call, limit: int | None) -> None:
     """List the projects and their folders.
 
     \b
     Examples:
       lodemap project list
     """
-    call.show(list_projects(call.request), _listed)
+    answer = list_projects(call.request)
+    answer.projects = call.first(answer.projects, limit)
+    call.show(answer, _listed)
 
 
 @project_command.command("remove")

@@ -3,7 +3,7 @@
 import click
 import orjson
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.operations.cypher import DEFAULT_ROWS, run_cypher
 from lodemap.cli.operations.search import search
 from lodemap.projections.graph.cypher import CypherAnswer
@@ -16,6 +16,7 @@ from lodemap.projections.search import SearchAnswer
 @click.option(
     "--limit", type=click.IntRange(1, 10**6), help="The most results.  [default: 20; 1000 rows of Cypher]"
 )
+@as_of_option
 @with_call
 def query_command(call: Call, text: tuple[str, ...], cypher: str | None, limit: int | None) -> None:
     """Find definitions, files and lines by name or by words.

@@ -2,11 +2,12 @@
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, place_argument, with_call
 from lodemap.cli.operations.scan import ScanAnswer, init, scan
 
 
 @click.command("init")
+@place_argument
 @with_call
 def init_command(call: Call) -> None:
     """Map this project now, so that the first question is quick. Nothing is written in it.
@@ -14,7 +15,7 @@ def init_command(call: Call) -> None:
     \b
     Examples:
       lodemap init
-      lodemap init --project ~/code/shop
+      lodemap init ~/code/shop
     """
     next_step = 'Now ask: lodemap context "what you want to change"'
     call.show(init(call.request), lambda answer: f"{scan_words(answer)}\n{next_step}")
@@ -22,6 +23,7 @@ def init_command(call: Call) -> None:
 
 @click.command("scan")
 @click.option("--full", is_flag=True, help="Read and parse every file again, trusting nothing cached.")
+@place_argument
 @with_call
 def scan_command(call: Call, full: bool) -> None:
     """Take in what changed on disk and in Git. Every query does this first by itself.
@@ -29,7 +31,7 @@ def scan_command(call: Call, full: bool) -> None:
     \b
     Examples:
       lodemap scan
-      lodemap scan --full --project ~/code/shop
+      lodemap scan ~/code/shop --full
     """
     call.show(scan(call.request, full=full), scan_words)
 

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import click
 
-from lodemap.cli.call import Call, as_of_option, with_call
+from lodemap.cli.call import Call, as_of_option, limit_option, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import sharing, signals
 from lodemap.cli.signals.telling import signal_line
@@ -52,8 +52,11 @@ def secrete_command(
 @_recursive_option
 @click.option("--expired", is_flag=True, help="With those that have faded away.")
 @as_of_option
+@limit_option
 @with_call
-def sniff_command(call: Call, target: str, kinds: tuple[str, ...], recursive: bool, expired: bool) -> None:
+def sniff_command(
+    call: Call, target: str, kinds: tuple[str, ...], recursive: bool, expired: bool, limit: int | None
+) -> None:
     """Show the signals on a target and on the folders above it, or all the project's.
 
     \b
@@ -61,9 +64,9 @@ def sniff_command(call: Call, target: str, kinds: tuple[str, ...], recursive: bo
       lodemap sniff src/cart.py
       lodemap sniff src/ --recursive --type DANGER
     """
-    _show(
-        call, signals.sniff(call.request, target, kinds, recursive=recursive, expired=expired), "No signals."
-    )
+    answer = signals.sniff(call.request, target, kinds, recursive=recursive, expired=expired)
+    answer.signals = call.first(answer.signals, limit)
+    _show(call, answer, "No signals.")
 
 
 @click.command("cleanse")
@@ -160,15 +163,18 @@ def check_command(call: Call, targets: tuple[str, ...], kinds: tuple[str, ...]) 
 
 
 @signal_command.command("proposals")
+@limit_option
 @with_call
-def proposals_command(call: Call) -> None:
+def proposals_command(call: Call, limit: int | None) -> None:
     """List the DANGER signals proposed where an edit failed the tests and was undone.
 
     \b
     Examples:
       lodemap signal proposals
     """
-    _show(call, signals.proposals(call.request), "No signal is proposed.")
+    answer = signals.proposals(call.request)
+    answer.signals = call.first(answer.signals, limit)
+    _show(call, answer, "No signal is proposed.")
 
 
 @signal_command.command("accept")

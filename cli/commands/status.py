@@ -2,7 +2,7 @@
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, as_of_option, place_argument, with_call
 from lodemap.cli.operations.status import ProjectionStatus, Skipped, StatusAnswer, status
 
 _SHOWN = 10
@@ -10,6 +10,8 @@ _SHOWN = 10
 
 @click.command("status")
 @click.option("--all", "everything", is_flag=True, help="List every skipped file, not only the first few.")
+@place_argument
+@as_of_option
 @with_call
 def status_command(call: Call, everything: bool) -> None:
     """Show what is mapped of this project, and what was skipped and why.
@@ -17,7 +19,7 @@ def status_command(call: Call, everything: bool) -> None:
     \b
     Examples:
       lodemap status
-      lodemap status --all --project shop
+      lodemap status shop --all
     """
     call.show(status(call.request), lambda answer: _words(answer, everything))
 

@@ -104,6 +104,7 @@ def close_command(call: Call, task: str, status: Result, summary: str) -> None:
 @task_command.command("list")
 @click.option("--status", type=click.Choice(["open", *get_args(Result)]), help="Only those in this state.")
 @_limit_option
+@as_of_option
 @with_call
 def list_command(call: Call, status: str | None, limit: int) -> None:
     """List the project's tasks, the newest first.
@@ -120,6 +121,7 @@ def list_command(call: Call, status: str | None, limit: int) -> None:
 
 @task_command.command("show")
 @click.argument("task", metavar="ID")
+@as_of_option
 @with_call
 def show_command(call: Call, task: str) -> None:
     """Show a task's prompt, the files that it was given, and every step. The start of an id will do.

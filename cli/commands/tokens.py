@@ -2,7 +2,7 @@
 
 import click
 
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, limit_option, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import tokens
 from lodemap.domain.access import EVERY_PROJECT, RIGHTS, Right
@@ -53,15 +53,18 @@ def create_command(
 
 
 @token_command.command("list")
+@limit_option
 @with_call
-def list_command(call: Call) -> None:
+def list_command(call: Call, limit: int | None) -> None:
     """List the tokens of every project, with their roles and states.
 
     \b
     Examples:
       lodemap token list
     """
-    call.show(tokens.list_tokens(call.request), _lines)
+    answer = tokens.list_tokens(call.request)
+    answer.tokens = call.first(answer.tokens, limit)
+    call.show(answer, _lines)
 
 
 @token_command.command("revoke")

@@ -11,7 +11,7 @@ import click
 import msgspec
 
 from lodemap.cli.application import Application, Request
-from lodemap.cli.call import Call, with_call
+from lodemap.cli.call import Call, place_argument, with_call
 from lodemap.cli.commands.scan import scan_words
 from lodemap.cli.home import home_folder
 from lodemap.cli.operations.scan import ScanAnswer, scan
@@ -21,6 +21,7 @@ from lodemap.ingest.watching import changes
 
 
 @click.command("watch")
+@place_argument
 @with_call
 def watch_command(call: Call) -> None:
     """Scan whenever the project changes, until Ctrl-C. With --json, print a line for each change.

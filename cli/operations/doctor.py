@@ -2,8 +2,10 @@
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 from msgspec import Struct
 
@@ -11,12 +13,16 @@ from lodemap.cli.operations.agent_checks import check_agents, check_hooks, check
 from lodemap.cli.operations.findings import Connect, Finding, State
 from lodemap.cli.operations.repair import repair
 from lodemap.domain.errors import LodemapError
+from lodemap.domain.projects import Project
 from lodemap.ingest.extractors.registry import missing_extras, registry
 from lodemap.ingest.git import git_program
+from lodemap.ingest.installation import install_command
 from lodemap.ingest.log.opening import database_url
 from lodemap.ingest.reading import Content
 from lodemap.ingest.scan.workers import Workers
 from lodemap.projections.registry import PROJECTIONS
+from lodemap.projections.runner import Runner
+from lodemap.projections.tables import Tables
 
 _LOW_DISK_BYTES = 500 * 1024**2
 
@@ -72,17 +78,39 @@ def _parsers(_: Connect) -> Finding:
     return Finding("failed", f"A trial file was not parsed: {reason}.", "Reinstall Lodemap.")
 
 
-def _formats(_: Connect) -> Finding:
+def _formats(connect: Connect) -> Finding:
     if failures := registry().failures:
         return Finding(
             "warning", f"An added format does not load: {failures[0]}", "Upgrade or remove its package."
         )
-    if missing := missing_extras():
-        waiting = "; ".join(f"{', '.join(formats)} need {extra}" for extra, formats in missing.items())
-        names = " ".join(f"'{extra}'" for extra in missing)
-        hint = f"Such files have no parts yet. After `pip install {names}` the next scan reads them."
-        return Finding("warning", f"Some formats are not read: {waiting}.", hint)
-    return Finding("ok", "Every format's library is installed.")
+    if not (missing := missing_extras()):
+        return Finding("ok", "Every format's library is installed.")
+    held = _languages_held(connect)
+    counts = {extra: sum(held[each] for each in languages) for extra, languages in missing.items()}
+    if needed := [extra for extra, count in counts.items() if count]:
+        languages = ", ".join(each for extra in needed for each in missing[extra] if held[each])
+        return Finding(
+            "warning",
+            f"Mapped files that are not read for want of an extra: {sum(counts.values()):,} ({languages}).",
+            f"After `{install_command(needed)}` the next scan reads them.",
+        )
+    return Finding("ok", f"No mapped file needs {', '.join(missing)}.")
+
+
+def _languages_held(connect: Connect) -> Counter[str]:
+    """How many files of each language the projects had when they were last scanned."""
+    request = connect()
+
+    def count(project: Project, runner: Runner) -> Counter[str]:
+        files = [runner.get(Tables).files(checkout.id) for checkout in project.checkouts]
+        return Counter({path: entry.language for each in files for path, entry in each.items()}.values())
+
+    held: Counter[str] = Counter()
+    for project in request.app.projects.list():
+        held += request.app.runner(project.id, request.reporter).answer(
+            partial(count, project), first_use=True
+        )
+    return held
 
 
 def _home(connect: Connect) -> Finding:

@@ -135,7 +135,7 @@ def show(request: Request, name: str) -> DocumentDetails:
     return request.ask(query)
 
 
-def delete(request: Request, name: str, *, force: bool) -> DocumentsAnswer:
+def delete(request: Request, name: str, *, force: bool, dry_run: bool = False) -> DocumentsAnswer:
     def find(runner: Runner, checkout: Checkout) -> tuple[DocumentSummary, set[str], list[str]]:
         document, moves = _named(request, runner, checkout, name), Moves(runner.get(Tables), checkout.id)
         paths = {document.card.name, *document.card.beside}
@@ -153,6 +153,8 @@ def delete(request: Request, name: str, *, force: bool) -> DocumentsAnswer:
             f"The map keeps the text of {', '.join(present)}, as of any file in the project. "
             "To erase that too, remove or ignore the file before you delete its document."
         )
+    if dry_run:
+        return DocumentsAnswer([gone])
     if not force:
         raise InvalidInput(f'Deleting "{gone.title}" erases it for good.', "Pass --force to go ahead.")
     copies = scanned_copies(request, request.checkout().project, paths)

@@ -26,6 +26,7 @@ def install(request: Request, name: str | None, folder: str | None) -> Embedding
     if name is not None and not name.strip():
         raise InvalidInput("The model's name is empty.", "Leave it out to install the default.")
     name = name or (storable(source.name) if source else embedding.DEFAULT_MODEL)
+    embedding.need_fastembed()
     if not source:
         request.reporter.notice(f"Downloading {name} from Hugging Face.")
     model = embedding.install(request.app.home / MODELS, name, source)

@@ -23,12 +23,18 @@ from lodemap.projections.tables import Tables
 DEFAULT_DEPTH = 3
 
 
-def impact(request: Request, target: str, depth: int = DEFAULT_DEPTH) -> ImpactAnswer:
+def impact(
+    request: Request, target: str, depth: int = DEFAULT_DEPTH, more: Sequence[str] = ()
+) -> ImpactAnswer:
+    """What a change to `target`, and to any `more` targets, would reach."""
+
     def query(runner: Runner, checkout: Checkout) -> ImpactAnswer:
         files = runner.get(Tables).files(checkout.id)
         spelled = partial(spellings, checkout.root, request.folder)
         with runner.get(Graph).reading(checkout.id) as database:
-            subjects = _subjects(runner, checkout, Subjects(files, runner, database, spelled), target)
+            known = Subjects(files, runner, database, spelled)
+            named = [each for name in (target, *more) for each in _subjects(runner, checkout, known, name)]
+            subjects = list(dict.fromkeys(named))
             return _with_signals(runner, checkout, subjects, trace_impact(database, subjects, depth))
 
     return request.ask(query)

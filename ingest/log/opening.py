@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from lodemap.domain.errors import LodemapError
+from lodemap.ingest.installation import install_command
 from lodemap.ingest.log.event_log import EventLog
 
 DATABASE_VARIABLE = "LODEMAP_DATABASE_URL"
@@ -28,7 +29,7 @@ def open_log(home: Path) -> EventLog:
     if find_spec("psycopg") is None:
         raise LodemapError(
             f"{DATABASE_VARIABLE} is set, but PostgreSQL's driver is not installed.",
-            "Run `pip install 'lodemap[postgres]'`, or unset it to use this home's own log.",
+            f"Run `{install_command(['lodemap[postgres]'])}`, or unset it to use this home's own log.",
         )
     from lodemap.ingest.log.postgres import PostgresStore
 

@@ -17,6 +17,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from lodemap.domain.errors import InvalidInput, LodemapError
+from lodemap.ingest.installation import install_command
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -46,7 +47,7 @@ def installed(folder: Path) -> Model | None:
 
 def install(folder: Path, name: str, source: Path | None) -> Model:
     """From Hugging Face, or from `source`. The model in use is replaced only once the new one has run."""
-    _need_fastembed()
+    need_fastembed()
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         staged = Path(scratch, "model")
@@ -88,7 +89,7 @@ def embed(folder: Path, model: Model, texts: Sequence[str], *, question: bool = 
 
 
 def _run(folder: Path, model: Model, texts: list[str]) -> NDArray[np.float32]:
-    _need_fastembed()
+    need_fastembed()
     try:
         with _LOADING:
             engine = _loaded(folder, model)
@@ -135,6 +136,8 @@ def _download(name: str, folder: Path) -> Path:
     return folder
 
 
-def _need_fastembed() -> None:
+def need_fastembed() -> None:
     if find_spec("fastembed") is None:
-        raise LodemapError("Vectors need the `vectors` extra.", "Install it: pip install 'lodemap[vectors]'")
+        raise LodemapError(
+            "Vectors need the `vectors` extra.", f"Run `{install_command(['lodemap[vectors]'])}`."
+        )
