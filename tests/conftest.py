@@ -16,7 +16,7 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("LODEMAP_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("LODEMAP_RESIDENT", "0")
     # The coding agents' settings and transcripts are the test's own too.
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "CLAUDE_PID", "LODEMAP_DATABASE_URL"):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "CLAUDE_PID", "LODEMAP_DATABASE_URL"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path_factory.mktemp("user")))
     for name, value in GIT_ENVIRONMENT.items():
