@@ -11,7 +11,7 @@ from msgspec import Struct
 from lodemap.domain import signals
 from lodemap.domain.anchors import Anchor
 from lodemap.domain.commits import CommitsRecorded
-from lodemap.domain.concepts import ConceptDecided, Decision, DecisionUndone
+from lodemap.domain.concepts import ConceptDecided, ConceptsLinked, Decision, DecisionUndone
 from lodemap.domain.documents import Card, DocumentAdded, DocumentDeleted
 from lodemap.domain.errors import LogDamaged
 from lodemap.domain.events import Event, Recorded
@@ -120,10 +120,12 @@ class Narrator:
                 return Told("registered the project", words=event.name)
             case CheckoutAdded():
                 return Told("added a checkout", words=event.path)
-            case ConceptDecided():
+            case ConceptDecided() | ConceptsLinked():
                 return self._decision("decided to", event.decision, event.content)
             case DecisionUndone():
                 made = self._beginnings.get(event.decision)
+                if isinstance(made, ConceptsLinked):
+                    return Told("undid a decision", subject=event.decision)
                 return self._decision(
                     "undid", event.decision, made.content if isinstance(made, ConceptDecided) else ""
                 )
@@ -166,7 +168,7 @@ class Narrator:
     @cached_property
     def _beginnings(self) -> dict[str, Event]:
         """The event that made each signal and decision, for later ones that give only its id."""
-        kinds = (*get_args(signals.Change), ConceptDecided)
+        kinds = (*get_args(signals.Change), ConceptDecided, ConceptsLinked)
         found: dict[str, Event] = {}
         for event in (each.event for each in self._events([kind.NAME for kind in kinds])):
             found.setdefault(getattr(event, "signal", None) or getattr(event, "decision", ""), event)

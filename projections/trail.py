@@ -1,12 +1,13 @@
 """Finds a project's events by type, task, actor, file and time, from the newest back."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lodemap.domain.commits import CommitsRecorded
+from lodemap.domain.concepts import ConceptsLinked
 from lodemap.domain.events import Event, Recorded
 from lodemap.domain.log import LogReader
 from lodemap.domain.scans import FilesScanned
@@ -30,12 +31,15 @@ class Sieve(Struct, frozen=True, kw_only=True):
     until: int | None = None
     earliest: datetime | None = None
     latest: datetime | None = None
+    may_read: Callable[[str], bool] = bool
+    """Of a project's id. A link to one that the caller may not read never passes."""
 
     def passes(self, recorded: Recorded) -> bool:
         envelope = recorded.envelope
         return (
             (self.types is None or envelope.event.NAME in self.types)
             and (self.tasks is None or task_of(envelope.event) in self.tasks)
+            and (not isinstance(envelope.event, ConceptsLinked) or self.may_read(envelope.event.other))
             and self.actor in ("", envelope.actor)
             and (self.earliest or envelope.time) <= envelope.time <= (self.latest or envelope.time)
         )

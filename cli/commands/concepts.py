@@ -191,6 +191,8 @@ def _details(concept: concepts.ConceptShown, limit: int) -> str:
         ]
         more = [f"and {len(lines) - limit:,} more"] * (len(lines) > limit)
         parts.append("\n  ".join([f"{kind}:", *lines[:limit], *more]))
+    if concept.links:
+        parts.append("\n  ".join(["Other projects:", *(link.words for link in concept.links)]))
     named = (("Saved documents", concept.documents), ("Affected by tasks", concept.tasks))
     return "\n\n".join([*parts, *(f"{title}: {some_files(keys)}" for title, keys in named if keys)])
 

@@ -14,6 +14,9 @@ budget_option = click.option(
     metavar="TOKENS",
     help="The most that the text may cost.",
 )
+all_projects_option = click.option(
+    "--all-projects", is_flag=True, help="Search every project, and follow the links between their concepts."
+)
 
 
 @click.command("context")
@@ -23,9 +26,12 @@ budget_option = click.option(
 @click.option(
     "--rerank", is_flag=True, help="Spend one call to the explorer's model on reordering the best files."
 )
+@all_projects_option
 @as_of_option
 @with_call
-def context_command(call: Call, task: tuple[str, ...], limit: int | None, budget: int, rerank: bool) -> None:
+def context_command(
+    call: Call, task: tuple[str, ...], limit: int | None, budget: int, rerank: bool, all_projects: bool
+) -> None:
     """Show the files and lines to start a task from.
 
     TASK is a line, a whole issue or a traceback, in English or Chinese; - reads it from standard input.
@@ -36,6 +42,12 @@ def context_command(call: Call, task: tuple[str, ...], limit: int | None, budget
       lodemap context - --limit 20 --json < issue.md
     """
     text = call.terminal.stdin.read(LONGEST_TASK + 1) if task == ("-",) else " ".join(task)
-    call.show(
+    if all_projects:
+        if rerank:
+            raise click.UsageError("Give --rerank or --all-projects, not both.")
+        from lodemap.cli.operations.all_projects import context_everywhere  # It loads all of `recall`.
+
+        return call.show(context_everywhere(call.request, text, limit=limit, budget=budget), lambda a: a.text)
+    return call.show(
         context(call.request, text, limit=limit, budget=budget, rerank=rerank), lambda answer: answer.text
     )

@@ -7,8 +7,10 @@ from typing import get_args
 import click
 
 from lodemap.cli.call import Call, as_of_option, limit_option, with_call
+from lodemap.cli.commands.context import all_projects_option
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import documents, embeddings, vault
+from lodemap.cli.operations.all_projects import RecallEverywhere, recall_everywhere
 from lodemap.cli.operations.sections import some_files
 from lodemap.projections.documents.projection import DocumentSummary
 from lodemap.projections.documents.recall import Mode
@@ -133,9 +135,12 @@ def delete_command(call: Call, name: str, force: bool, dry_run: bool) -> int:
 @click.option(
     "--mode", type=click.Choice(get_args(Mode)), default="blend", help="Search by text or vectors alone."
 )
+@all_projects_option
 @as_of_option
 @with_call
-def recall_command(call: Call, question: tuple[str, ...], limit: int, hops: int, mode: Mode) -> None:
+def recall_command(
+    call: Call, question: tuple[str, ...], limit: int, hops: int, mode: Mode, all_projects: bool
+) -> None:
     """Find what the saved documents say about a question, in English or Chinese.
 
     \b
@@ -143,7 +148,9 @@ def recall_command(call: Call, question: tuple[str, ...], limit: int, hops: int,
       lodemap recall "why do we round down?"
       lodemap recall "退款要几天" --limit 3
     """
-    answer = documents.recall(call.request, " ".join(question), limit, hops, mode)
+    answer = (recall_everywhere if all_projects else documents.recall)(
+        call.request, " ".join(question), limit, hops, mode
+    )
     if answer.note and not call.as_json:
         call.terminal.notice(answer.note)
     call.show(answer, _recalled)
@@ -222,16 +229,23 @@ def _line(document: DocumentSummary) -> str:
     )
 
 
-def _recalled(answer: documents.RecallAnswer) -> str:
+def _project_of(found: object) -> str:
+    return f"{name}: " if (name := getattr(found, "project", "")) else ""
+
+
+def _recalled(answer: documents.RecallAnswer | RecallEverywhere) -> str:
     parts = []
     for group in answer.context_groups:
-        lines = [_line(group.document)]
+        lines = [_project_of(group) + _line(group.document)]
         for each in answer.results:
-            if each.document == group.document.id:
+            if (each.document, _project_of(each)) == (group.document.id, _project_of(group)):
                 lines += [f"  {each.citation}  {each.heading}", indent(each.text, "    ")]
         parts.append(
             "\n".join([*lines, *(f"  via {f.source} {f.relation} {f.target}" for f in group.evidence)])
         )
     parts = parts or ["No document matches. `lodemap document add FILE` saves one."]
-    related = [f"  {each.kind} {each.id}: {' '.join(each.text.split())[:120]}" for each in answer.related]
+    related = [
+        f"  {_project_of(each)}{each.kind} {each.id}: {' '.join(each.text.split())[:120]}"
+        for each in answer.related
+    ]
     return "\n\n".join(parts + ["\n".join(["Related:", *related])] * bool(related))

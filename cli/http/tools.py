@@ -92,7 +92,11 @@ class Tools:
             for name, value in given.items():
                 called = renamed.get(name, name)
                 arguments[called.removesuffix("[]")] = [value] if called.endswith("[]") else value
-            arguments["project"] = given.get("project") or await self._usual_project(request)
+            if arguments.pop("all_projects", False):
+                route = f"{route}_everywhere"
+                arguments.pop("project", None)
+            else:
+                arguments["project"] = given.get("project") or await self._usual_project(request)
             reply = await self._door.ask(route, arguments, request.scope["digest"])
             return result_of(tool, _answer(reply), reply.notices)
         except LodemapError as error:

@@ -22,6 +22,7 @@ class Parameter(Struct, frozen=True):
 
 
 PROJECT = Parameter("project")
+_EVERYWHERE = Parameter("all_projects", "boolean")
 
 
 class Tool(Struct, frozen=True):
@@ -82,7 +83,11 @@ TOOLS = (
     Tool(
         "context",
         "Files and lines to start a task from, and similar past tasks. Use before searching.",
-        (Parameter("task", required=True, positional=True), Parameter("budget", "integer", "Tokens")),
+        (
+            Parameter("task", required=True, positional=True),
+            Parameter("budget", "integer", "Tokens"),
+            _EVERYWHERE,
+        ),
     ),
     Tool(
         "impact",
@@ -142,6 +147,7 @@ TOOLS = (
             Parameter("question", required=True, positional=True),
             Parameter("limit", "integer"),
             Parameter("hops", "integer"),
+            _EVERYWHERE,
         ),
     ),
     Tool(

@@ -13,6 +13,7 @@ from lodemap.cli.operations.impact import spellings
 from lodemap.cli.operations.tasks import named_task, tasks_of
 from lodemap.cli.signals.desk import View
 from lodemap.cli.signals.places import place_of
+from lodemap.domain.access import OWNER
 from lodemap.domain.catalog import EVENTS
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.log import Head
@@ -68,6 +69,7 @@ def show_log(
         actor=actor,
         path=_path(request, checkout, target) if target else None,
         after=after,
+        may_read=(request.caller or OWNER).may,
     )
     head = request.app.log.head(checkout.project)
     end = _end(request, checkout)
@@ -80,7 +82,7 @@ def audit(request: Request, name: str, limit: int = 200) -> AuditAnswer:
     """A path is meant before an id, and an id before a symbol."""
     request.take_in()
     checkout, log = request.checkout(), request.app.log
-    every = Sieve(until=_end(request, checkout))
+    every = Sieve(until=_end(request, checkout), may_read=(request.caller or OWNER).may)
 
     def find(sieve: Sieve) -> list[Entry]:
         return list(islice(trail(log, checkout.project, sieve), limit + 1))

@@ -9,6 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from lodemap.cli.application import Request
+from lodemap.cli.memory import links
+from lodemap.cli.memory.links import Linked
 from lodemap.cli.operations import signals
 from lodemap.cli.operations.impact import spellings
 from lodemap.cli.signals.telling import signal_line
@@ -18,6 +20,7 @@ from lodemap.domain.concepts import (
     Action,
     ConceptDecided,
     ConceptMark,
+    ConceptsLinked,
     ConceptsProposed,
     Decision,
     DecisionUndone,
@@ -25,7 +28,7 @@ from lodemap.domain.concepts import (
     slug,
 )
 from lodemap.domain.errors import InvalidInput, NotFound
-from lodemap.domain.projects import Checkout
+from lodemap.domain.projects import Checkout, Project
 from lodemap.ingest.payloads import Payload
 from lodemap.projections.concepts.chart import Chart, Concept
 from lodemap.projections.concepts.edges import Edge
@@ -63,6 +66,8 @@ class ConceptDetails(ConceptShown):
     """The ids of the saved documents that name it or its files."""
     tasks: list[str]
     """The ids of the tasks that affected it, the newest first."""
+    links: list[Linked] = []
+    """With concepts of other projects."""
 
 
 class ConceptsAnswer(Struct):
@@ -97,7 +102,7 @@ def list_concepts(request: Request) -> ConceptsAnswer:
 
 
 def show_concept(request: Request, name: str) -> ConceptsAnswer:
-    def query(runner: Runner, checkout: Checkout) -> ConceptsAnswer:
+    def query(runner: Runner, checkout: Checkout) -> ConceptDetails:
         concepts = runner.get(Concepts)
         concept = concepts.chart(checkout.id).named(name)
         naming = runner.get(Documents).library().naming
@@ -107,15 +112,12 @@ def show_concept(request: Request, name: str) -> ConceptsAnswer:
             t.id for t in runner.get(Tasks).newest_first() if not concept.files.keys().isdisjoint(t.modified)
         ]
         own = msgspec.structs.asdict(_shown(concept))
-        return ConceptsAnswer(
-            [
-                ConceptDetails(
-                    **own, edges=concepts.edges(checkout.id)[concept.id], documents=documents, tasks=tasks
-                )
-            ]
-        )
+        edges = concepts.edges(checkout.id)[concept.id]
+        return ConceptDetails(**own, edges=edges, documents=documents, tasks=tasks)
 
-    return request.ask(query)
+    details = request.ask(query)
+    details.links = links.linked(request, [details.id])
+    return ConceptsAnswer([details])
 
 
 def propose_concepts(request: Request) -> ReviewAnswer:
@@ -147,6 +149,11 @@ def add_correction(request: Request, action: Action, name: str, values: Sequence
     least, most = (0 if action == "create" else 1), (len(values) if "..." in usage else usage.count(" "))
     if not least <= len(values) <= most:
         raise InvalidInput(f"{action} takes {usage}.", f"lodemap correction add {action} {usage}")
+    for project in links.readable(request) if action in ("relate", "unrelate") else ():
+        if values[0].startswith(f"{project.name}:"):
+            values = [values[0].removeprefix(f"{project.name}:"), *values[1:]]
+            if project.id != request.checkout().project:
+                return _link(request, action, name, project, values)
 
     def decide(runner: Runner, checkout: Checkout) -> CorrectionsAnswer:
         chart = runner.get(Concepts).chart(checkout.id)
@@ -154,6 +161,29 @@ def add_correction(request: Request, action: Action, name: str, values: Sequence
         return record_decisions(request, runner, checkout, [correction(chart, action, name, values, files)])
 
     return request.ask(decide)
+
+
+def _link(
+    request: Request, action: Action, name: str, other: Project, values: Sequence[str]
+) -> CorrectionsAnswer:
+    def marked(asking: Request, typed: str) -> ConceptMark:
+        def query(runner: Runner, checkout: Checkout) -> ConceptMark:
+            chart = runner.get(Concepts).chart(checkout.id)
+            return chart.mark(chart.named(typed))
+
+        return asking.ask(query)
+
+    far = marked(links.turned_to(request, other), values[0])
+    decision = Decision(action, marked(request, name), _relation(values), other=far)
+    project, payload = request.checkout().project, Payload.salted(msgspec.json.encode(decision))
+    later = (each.at + timedelta(microseconds=1) for each in links.decided(request, project))
+    event = ConceptsLinked(uuid.uuid4().hex[:12], max([datetime.now(UTC), *later]), payload.digest, other.id)
+    request.app.log.record(project, [event], [payload], request.actor)
+    return CorrectionsAnswer([_correction(Decided(event.decision, event.at, decision), other.name)])
+
+
+def _relation(values: Sequence[str]) -> str:
+    return slug(_checked(values[1])).replace("-", "_") if values[1:] else DEPENDS_ON
 
 
 def correction(
@@ -171,8 +201,7 @@ def correction(
     other = chart.named(values[0])
     if other is concept:
         raise InvalidInput(f"Both names mean the concept {concept.name}.", "Name two concepts.")
-    relation = slug(_checked(values[1])).replace("-", "_") if values[1:] else DEPENDS_ON
-    return Decision(action, mark, "" if action == "merge" else relation, other=chart.mark(other))
+    return Decision(action, mark, "" if action == "merge" else _relation(values), other=chart.mark(other))
 
 
 def record_decisions(
@@ -191,19 +220,21 @@ def record_decisions(
 
 
 def list_corrections(request: Request) -> CorrectionsAnswer:
-    return request.ask(
-        lambda runner, _: CorrectionsAnswer(list(map(_correction, runner.get(Concepts).decisions())))
-    )
+    made = request.ask(lambda runner, _: list(map(_correction, runner.get(Concepts).decisions())))
+    project = request.checkout().project
+    made += [
+        _correction(Decided(link.id, link.at, link.decision), link.target.name)
+        for link in links.decided(request, project)
+        if link.source.id == project
+    ]
+    return CorrectionsAnswer(sorted(made, key=lambda each: (each.time, each.id)))
 
 
 def remove_corrections(request: Request, names: Sequence[str]) -> CorrectionsAnswer:
-    def undo(runner: Runner, checkout: Checkout) -> CorrectionsAnswer:
-        made = {each.id: each for each in runner.get(Concepts).decisions()}
-        keys = dict.fromkeys(_one(name, list(made), "correction") for name in names)
-        request.app.log.record(checkout.project, map(DecisionUndone, keys), actor=request.actor)
-        return CorrectionsAnswer([_correction(made[key]) for key in keys])
-
-    return request.ask(undo)
+    made = {each.id: each for each in list_corrections(request).corrections}
+    keys = dict.fromkeys(_one(name, list(made), "correction") for name in names)
+    request.app.log.record(request.checkout().project, map(DecisionUndone, keys), actor=request.actor)
+    return CorrectionsAnswer([made[key] for key in keys])
 
 
 def list_review(request: Request, kinds: Sequence[str] = (), limit: int | None = None) -> ReviewAnswer:
@@ -258,10 +289,10 @@ def _shown(concept: Concept) -> ConceptShown:
     )
 
 
-def _correction(decided: Decided) -> Correction:
+def _correction(decided: Decided, other_project: str = "") -> Correction:
     decision = decided.decision
     values = [
-        decision.other.name if decision.other else "",
+        f"{other_project}:" * bool(other_project) + decision.other.name if decision.other else "",
         decision.words,
         *(file.path for file in decision.files),
     ]

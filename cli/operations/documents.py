@@ -1,6 +1,7 @@
 """Adding, showing, deleting and recalling documents."""
 
 import os
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -169,8 +170,14 @@ def named_document(request: Request, name: str) -> str:
 
 
 def recall(
-    request: Request, question: str, limit: int = 5, hops: int = 1, mode: Mode = "blend"
+    request: Request,
+    question: str,
+    limit: int = 5,
+    hops: int = 1,
+    mode: Mode = "blend",
+    leads: Sequence[str] = (),
 ) -> RecallAnswer:
+    """`leads` are names and files to walk the graph from, beside those in the question."""
     question = checked_text(question, 'lodemap recall "why do sessions last an hour?"')[:4000]
     folder, vector, note = request.app.home / MODELS, None, ""
     model = None if mode == "text" else installed(folder)
@@ -202,7 +209,7 @@ def recall(
             c for c in chart.concepts.values() if any(is_named_in(n, asked) for n in (c.name, *c.aliases))
         ]
         also = [name for c in called for name in (c.id, c.name, *c.aliases, *c.files)]
-        reached = walk(library, question, also, hops) if mode == "blend" else {}
+        reached = walk(library, question, [*also, *leads], hops) if mode == "blend" else {}
         results, groups = rank(library, parts[0], reached, chart.moves, limit)
         first, *rest = parts[1].values()
         scores = sum(rest, first) / len(parts[1])

@@ -134,7 +134,7 @@ class Chart:
     def _paths(self, marks: Iterable[FileMark]) -> list[str]:
         return [path for mark in marks if (path := self.moves.now(mark.path, mark.blob))]
 
-    def _marked(self, mark: ConceptMark) -> Concept | None:
+    def marked(self, mark: ConceptMark) -> Concept | None:
         key = self._now(mark.id)
         if key not in self.concepts:
             paths = self._paths(mark.files)
@@ -147,7 +147,7 @@ class Chart:
         action, words, mark = decision.action, decision.words, decision.concept
         if action == "create":
             self.concepts.setdefault(self._now(mark.id), Concept(mark.id, mark.name))
-        concept, other = self._marked(mark), decision.other and self._marked(decision.other)
+        concept, other = self.marked(mark), decision.other and self.marked(decision.other)
         if concept is None or action == "dismiss":
             return
         concept.source = "human"

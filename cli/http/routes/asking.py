@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from lodemap.cli.application import Request
 from lodemap.cli.http.route import Filter, Limit, Name, Position, Text, route
-from lodemap.cli.operations import browsing, cypher, search
+from lodemap.cli.operations import all_projects, browsing, cypher, search
 from lodemap.cli.operations import context as starting
 from lodemap.cli.operations import explore as exploring
 from lodemap.cli.operations import impact as tracing
@@ -26,6 +26,17 @@ def context(
 ) -> starting.ContextAnswer:
     """The files and lines to start a task from."""
     return starting.context(request, task, limit=limit, budget=budget)
+
+
+@route("GET", "/context", "reader", over="some", long=True)
+def context_everywhere(
+    request: Request,
+    task: Text,
+    limit: Limit | None = None,
+    budget: Annotated[int, Meta(ge=SMALLEST_BUDGET, le=1_000_000)] = DEFAULT_BUDGET,
+) -> all_projects.ContextEverywhere:
+    """The same, from every project that the caller may read."""
+    return all_projects.context_everywhere(request, task, limit=limit, budget=budget)
 
 
 @route("GET", "/impact", "reader")

@@ -7,7 +7,7 @@ from msgspec import Meta
 from lodemap.cli.application import Request
 from lodemap.cli.http.route import Name, Names, Text, route
 from lodemap.cli.memory.sent import Sent
-from lodemap.cli.operations import documents
+from lodemap.cli.operations import all_projects, documents
 from lodemap.domain.documents import Metadata
 from lodemap.projections.documents.recall import Mode
 
@@ -22,6 +22,18 @@ def recall(
 ) -> documents.RecallAnswer:
     """What the saved documents say about a question."""
     return documents.recall(request, question, limit, hops, mode)
+
+
+@route("GET", "/recall", "reader", over="some")
+def recall_everywhere(
+    request: Request,
+    question: Text,
+    limit: Annotated[int, Meta(ge=1, le=100)] = 5,
+    hops: Annotated[int, Meta(ge=0, le=5)] = 1,
+    mode: Mode = "blend",
+) -> all_projects.RecallEverywhere:
+    """The same, from every project that the caller may read."""
+    return all_projects.recall_everywhere(request, question, limit, hops, mode)
 
 
 @route("GET", "/documents", "reader")

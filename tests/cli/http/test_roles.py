@@ -79,6 +79,9 @@ ROUTE_TABLE = {
     "list_events": (READER, {}),
     "audit": (READER, {"target": MONEY}),
     "match_project": ({"stranger", *READER}, {"name": "shop"}),
+    "context_everywhere": ({"stranger", *READER}, {"task": "refunds"}),
+    "context_everywhere_by_post": ({"stranger", *READER}, {"task": "refunds"}),
+    "recall_everywhere": ({"stranger", *READER}, {"question": "why"}),
     "pull": (READER, {}),
     "push": (WRITER, {"events": []}),
 }
