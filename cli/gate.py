@@ -16,9 +16,12 @@ if TYPE_CHECKING:
 def guard(hook: "Hook", record: "dict[str, Any]") -> None:
     """The record holds what would be written, so it is never spooled."""
     home = home_folder()
-    if all(is_unguarded(home, folder) for folder in folders_of(record["folder"], record["paths"])):
-        return hook.say("")
-    answer = hook.consult("gate", dumps(record), record["folder"])
+    if hook.remote:
+        answer = hook.send(record)
+    elif all(is_unguarded(home, folder) for folder in folders_of(record["folder"], record["paths"])):
+        answer = None
+    else:
+        answer = hook.consult("gate", dumps(record), record["folder"])
     if not answer:
         return hook.say("")
     given, decision = answer["given"], answer["decision"]

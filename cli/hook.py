@@ -10,12 +10,14 @@ from lodemap.cli.home import home_folder
 from lodemap.cli.resident import client as resident
 from lodemap.ingest.hooks.clients import EVENTS, read_event, reply
 from lodemap.ingest.hooks.quick_json import dumps, loads
-from lodemap.ingest.hooks.spool import Spool
+from lodemap.ingest.hooks.spool import SERVER, Spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, NoReturn
+
+    from lodemap.ingest.hooks.remote import Remote
 
     Record = dict[str, Any]
 
@@ -55,6 +57,8 @@ class Hook:
         self.call = ""
         """The client's id for the tool call, if the event is about one."""
         self.spool = Spool(home_folder())
+        self.remote: Remote | None = None
+        """The server that takes the resident's place, if one is set."""
         try:
             self.seconds = float(os.environ.get("LODEMAP_HOOK_SECONDS") or SECONDS)
         except ValueError:
@@ -68,6 +72,12 @@ class Hook:
             return self.complain("input", str(error))
         if record is None:
             return self.say("")
+        if record["kind"] != "trial" and (
+            os.environ.get("LODEMAP_URL", "").strip() or os.path.exists(os.path.join(home_folder(), SERVER))
+        ):
+            from lodemap.ingest.hooks.remote import Remote
+
+            self.remote = Remote(home_folder(), record["folder"])
         if record["kind"] == "write":
             return guard(self, record)
         self.keep(record)
@@ -75,14 +85,26 @@ class Hook:
 
     def keep(self, record: "Record") -> None:
         try:
-            self.spool.add(record)
+            (self.remote.keep if self.remote else self.spool.add)(record)
         except OSError as error:
             self.complain("unwritten", str(error.strerror))
 
     def ask(self, record: "Record") -> "Record | None":
         """What to tell the agent, as a record of kind `given`."""
+        if self.remote:
+            return self.send(record)
         late = {"kind": "given", "text": _NOT_READY, "session": record["session"], "folder": record["folder"]}
         return self.consult("brief", dumps(record), record["folder"], late)
+
+    def send(self, question: "Record | None" = None) -> "Record | None":
+        """Deliver what waits for the server, and return its answer. If it is away, a later hook delivers."""
+        from lodemap.ingest.hooks.remote import Refused
+
+        try:
+            return self.remote.send(self.started + 0.9 * self.seconds, question) if self.remote else None
+        except (OSError, ValueError, Refused) as error:
+            self.complain("server", str(error))
+            return None
 
     def consult(
         self, command: str, question: str, folder: str, late: "Record | None" = None
@@ -128,7 +150,9 @@ class Hook:
 
     def nudge(self, record: "Record") -> None:
         """Have the resident take the spool in now. Without one, the next command does."""
-        if resident.wanted():
+        if self.remote:
+            self.send()
+        elif resident.wanted():
             resident.nudge(home_folder(), ["intake"], record["folder"])
 
     def complain(self, kind: str, detail: str) -> None:
@@ -164,7 +188,7 @@ def _on_start(hook: Hook, record: "Record") -> None:
     if hook.event == "preCompact":
         return hook.say("")
     hook.give(hook.ask(record))
-    if resident.wanted():
+    if resident.wanted() and not hook.remote:
         resident.nudge(home_folder(), ["intake", "--warm"], record["folder"])
     return None
 

@@ -18,6 +18,8 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
     # The coding agents' settings and transcripts are the test's own too.
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "CLAUDE_PID", "LODEMAP_DATABASE_URL"):
         monkeypatch.delenv(name, raising=False)
+    for name in ("URL", "TOKEN", "PROJECT", "ROOT"):
+        monkeypatch.delenv(f"LODEMAP_{name}", raising=False)
     monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path_factory.mktemp("user")))
     for name, value in GIT_ENVIRONMENT.items():
         monkeypatch.setenv(name, value)

@@ -8,7 +8,7 @@ from lodemap.cli.call import Call, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.home import home_folder
 from lodemap.cli.integration.parts import CLIENTS, client_folder
-from lodemap.cli.operations.integration import IntegrationAnswer, change, show
+from lodemap.cli.operations.integration import IntegrationAnswer, change, hook_server, point_hooks, show
 
 _CHOICE = click.Choice([*CLIENTS, "all"])
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes without making them.")
@@ -35,9 +35,15 @@ def show_command(call: Call, client: str) -> None:
 
 @integration_command.command("install")
 @click.argument("client", type=_CHOICE)
+@click.option(
+    "--url",
+    metavar="URL",
+    help='Have all hooks use this server, where --project names the project. "" ends that.',
+)
+@click.option("--token-stdin", is_flag=True, help="Store the server's token, read from standard input.")
 @_dry_run_option
 @with_call
-def install_command(call: Call, client: str, dry_run: bool) -> None:
+def install_command(call: Call, client: str, url: str | None, token_stdin: bool, dry_run: bool) -> None:
     """Install for every project of this user. Other settings and comments stay; files are backed up.
 
     \b
@@ -45,7 +51,21 @@ def install_command(call: Call, client: str, dry_run: bool) -> None:
       lodemap integration install all
       lodemap integration install claude --dry-run
     """
+    if token_stdin and not url:
+        raise click.UsageError("--token-stdin needs --url.")
+    server = (
+        hook_server(url, call.project, call.terminal.stdin.readline(2000) if token_stdin else None)
+        if url
+        else None
+    )
     answer = _change(call, client, install=True, dry_run=dry_run)
+    if url is not None and not dry_run:
+        point_hooks(Path(home_folder()), server)
+    if server:
+        needs = "" if token_stdin else " They need LODEMAP_TOKEN in the agent's environment."
+        call.terminal.notice(
+            f"Hooks {'would send' if dry_run else 'send'} prompts and commands to {server.url}.{needs}"
+        )
     changed = {(part.client, part.part) for part in answer.parts if part.changed}
     if changed and not dry_run:
         if ("codex", "hooks") in changed:
@@ -65,6 +85,8 @@ def uninstall_command(call: Call, client: str, dry_run: bool) -> None:
       lodemap integration uninstall cursor
     """
     _change(call, client, install=False, dry_run=dry_run)
+    if client == "all" and not dry_run:
+        point_hooks(Path(home_folder()), None)
 
 
 def _clients(call: Call, client: str) -> list[str]:

@@ -15,6 +15,7 @@ const DEFAULTS = {
   // The harness withholds variables that look like credentials unless they are named.
   forwardEnv: ['OPENAI_EXPLORER_API_KEY'],
 }
+const SERVER_VARIABLES = ['LODEMAP_URL', 'LODEMAP_TOKEN', 'LODEMAP_PROJECT', 'LODEMAP_ROOT']
 const CAPTURED_BYTES = 4_000_000
 
 const TOOLS = {
@@ -40,7 +41,8 @@ export function apply(ctx, given) {
 
 /** `run(args, options)` resolves to `{ ok, text, truncated, error }`, and never rejects. */
 function createService(subprocess, config) {
-  const forwarded = config.forwardEnv.filter(key => process.env[key]).map(key => [key, process.env[key]])
+  const named = [...config.forwardEnv, ...SERVER_VARIABLES]
+  const forwarded = named.filter(key => process.env[key]).map(key => [key, process.env[key]])
   const env = { ...Object.fromEntries(forwarded), ...(config.home && { LODEMAP_HOME: config.home }) }
 
   async function run(args, options = {}) {

@@ -28,6 +28,10 @@ _TROUBLES = {
         "ran out of time",
         "Usual while a large project is first mapped; `lodemap init` does that ahead.",
     ),
+    "server": (
+        "could not use its server",
+        "Its records wait for a later hook. Check LODEMAP_URL, LODEMAP_TOKEN and LODEMAP_PROJECT.",
+    ),
     "failed": ("failed", "What it recorded waits in the spool."),
 }
 

@@ -31,10 +31,14 @@ _TOOLS = (
 
 def brief(request: Request, asked: Record, *, behind: bool = False) -> Record | None:
     """A record of kind `given`, for the hook to spool once it has passed the text on."""
-    settings = read_settings(request.app.home).hooks
     request.take_in(settling=asked.kind == "prompt" and not behind)
     checkout = request.app.hooked_checkout(asked.folder)
-    if checkout is None or not settings.inject:
+    return brief_in(request, checkout, asked, behind=behind) if checkout else None
+
+
+def brief_in(request: Request, checkout: Checkout, asked: Record, *, behind: bool = False) -> Record | None:
+    settings = read_settings(request.app.home).hooks
+    if not settings.inject:
         return None
     blank = Record(kind="given", session=asked.session, folder=asked.folder)
     if asked.kind == "prompt" and not behind:
@@ -51,6 +55,9 @@ def brief(request: Request, asked: Record, *, behind: bool = False) -> Record | 
             opening = _BEHIND if behind else _OPENING
             budget = settings.budget - count_tokens(fenced(opening, _SOURCE)) - 1
             draft = draft_answer(runner, checkout, asked.text, budget=budget, session=asked.session)
+            if not checkout.id:
+                # A server with no scan has no files to point to, but it has the team's documents.
+                draft = structs.replace(draft, match="good", opening="")
             if draft.match != "good" or not (draft := draft.without(known)).text:
                 return None
             paths = [file.path for file in draft.shown]
@@ -72,6 +79,8 @@ def warm(request: Request) -> None:
 def _overview(runner: Runner, checkout: Checkout, budget: int) -> str:
     files, tasks = runner.get(Tables).files(checkout.id).values(), runner.get(Tasks)
     sources = sorted((entry.path, entry.language) for entry in files if entry.role is Role.SOURCE)
+    if not files and not checkout.on_disk:
+        return ""
     lines = [f"Lodemap knows {checkout.name}: {len(files):,} files." if files else _MAPPING]
     for title, names in (
         ("Languages", [language for _, language in sources if language]),

@@ -56,11 +56,8 @@ class Ruling(Struct):
 def gate(request: Request, attempt: Attempt, *, behind: bool = False) -> Ruling | None:
     """None leaves the call to the client's own permissions."""
     app = request.app
-    mode: str = read_settings(app.home).signals.gate
-    if mode == "off":
+    if (mode := gate_mode(app, attempt)) == "off":
         return None
-    if mode == "ask" and not attempt.session.startswith("claude:"):
-        mode = "hold"  # No other client puts a hook's question to the user.
     request.take_in(settling=False)
     folders = {
         folder: _checkout_at(app, folder, attempt) for folder in folders_of(attempt.folder, attempt.paths)
@@ -74,13 +71,27 @@ def gate(request: Request, attempt: Attempt, *, behind: bool = False) -> Ruling 
         if not behind:
             app.scan(checkout, request.reporter)
         inside = [folder for folder, each in folders.items() if each == checkout]
-        met = {_key(each, attempt): each for each in _dangers(request, checkout, planned, inside)}
-        if met and mode != "block":
-            known = tasks_of(request, checkout, lambda tasks: tasks.given(attempt.session))
-            met = {key: signal for key, signal in met.items() if key not in known}
-        if met:
-            return _ruling(mode, met, attempt.session, checkout)
+        if ruling := ruling_on(
+            request, checkout, attempt, mode, _dangers(request, checkout, planned, inside)
+        ):
+            return ruling
     return None
+
+
+def gate_mode(app: Application, attempt: Attempt) -> str:
+    mode = read_settings(app.home).signals.gate
+    # No other client puts a hook's question to the user.
+    return "hold" if mode == "ask" and not attempt.session.startswith("claude:") else mode
+
+
+def ruling_on(
+    request: Request, checkout: Checkout, attempt: Attempt, mode: str, dangers: Sequence[Signal]
+) -> Ruling | None:
+    met = {_key(each, attempt): each for each in dangers}
+    if met and mode != "block":
+        known = tasks_of(request, checkout, lambda tasks: tasks.given(attempt.session))
+        met = {key: signal for key, signal in met.items() if key not in known}
+    return _ruling(mode, met, attempt.session, checkout) if met else None
 
 
 def _ruling(mode: str, met: dict[str, Signal], session: str, checkout: Checkout) -> Ruling:
@@ -124,14 +135,14 @@ def _dangers(
             for folder in folders:
                 note_unguarded(str(app.home), folder)
             return []
-        return [signal for each in zip(paths, writes, strict=True) for signal in _in_the_way(view, *each)]
+        return [signal for each in zip(paths, writes, strict=True) for signal in in_the_way(view, *each)]
 
     runner = app.runner(checkout.project, request.reporter)
     runner.answer(read_marks, first_use=True)
     return runner.answer(query, first_use=True)
 
 
-def _in_the_way(view: View, path: str, write: Write) -> Iterator[Signal]:
+def in_the_way(view: View, path: str, write: Write) -> Iterator[Signal]:
     terrain, paths, spans = view.board.terrain, [path], None
     if path in terrain.files:
         spans = write.spans(terrain.lines(path)) if path in view.board.by_path else None

@@ -10,11 +10,14 @@ from difflib import unified_diff
 from pathlib import Path
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 
 from lodemap.cli.home import create_home
 from lodemap.cli.integration.parts import Part, parts_of
-from lodemap.domain.errors import LodemapError
+from lodemap.domain.errors import InvalidInput, LodemapError
+from lodemap.ingest.hooks.spool import SERVER
+from lodemap.ingest.sync.remotes import write_privately
 
 State = Literal["installed", "outdated", "absent", "unreadable"]
 
@@ -33,6 +36,30 @@ class PartShown(Struct):
 
 class IntegrationAnswer(Struct):
     parts: list[PartShown]
+
+
+class HookServer(Struct, omit_defaults=True):
+    url: str
+    project: str = ""
+    token: str = ""
+
+
+def hook_server(url: str, project: str | None, token: str | None) -> HookServer:
+    from lodemap.ingest.sync.connection import checked_token, checked_url  # It loads an HTTP client.
+
+    if token is not None and not checked_token(token):
+        raise InvalidInput(
+            "Standard input holds no token.", "Pipe it in, as `lodemap token create` printed it."
+        )
+    return HookServer(checked_url(url), project or "", checked_token(token or ""))
+
+
+def point_hooks(home: Path, server: HookServer | None) -> None:
+    """At a server, or back at this home. The token stays out of the agents' settings."""
+    if server:
+        write_privately(home / SERVER, msgspec.json.encode(server))
+    else:
+        (home / SERVER).unlink(missing_ok=True)
 
 
 def show(clients: Sequence[str], environment: Mapping[str, str], home: Path) -> IntegrationAnswer:

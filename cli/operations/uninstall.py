@@ -21,6 +21,7 @@ from lodemap.ingest.installation import removal_command
 _OURS = (
     *("log.db*", "origin", "config.toml", "spool", "backups", "damaged", "projections", "models", "exports"),
     *("benchmark", "server", "resident.*", "owner.lock", "backup.lock", "scrub.pending", "erasures-followed"),
+    *("sync", "outbox", "hook-server.json"),
     "sync",
 )
 _SHELL_FILES = (".bashrc", ".bash_profile", ".zshrc", ".config/fish/config.fish")

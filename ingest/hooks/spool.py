@@ -10,6 +10,10 @@ DRAFT = ".draft"
 TROUBLE = ".trouble"
 REJECTED = ".rejected"
 HELD = ".held"
+SERVER = "hook-server.json"
+"""In the home: the server that hooks report to, if `integration install --url` named one."""
+OUTBOX = "outbox"
+"""In the home: a spool for each such server and project."""
 
 
 class Spool:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Literal
@@ -15,7 +15,7 @@ from lodemap.domain.tasks import Action, Result, TaskActed
 from lodemap.ingest.git import Git
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
-from lodemap.ingest.tasks.shell import effects_of
+from lodemap.ingest.tasks.shell import Effects, effects_of
 
 _MOST_PATHS = 200
 
@@ -52,8 +52,10 @@ class Record(Struct, kw_only=True):
 class Batch:
     """Events with ids that derive from their records, so that appending them twice adds nothing."""
 
-    def __init__(self, log: EventLog) -> None:
+    def __init__(self, log: EventLog, actor: str = "") -> None:
+        """Without an actor, each event names its record's client."""
         self._log = log
+        self._actor = actor
         self._envelopes: list[Envelope] = []
         self._payloads: list[Payload] = []
 
@@ -67,25 +69,11 @@ class Batch:
     def add(self, key: str, project: str, record: Record, event: Event) -> None:
         time = datetime.fromtimestamp(record.time, UTC)
         self._envelopes.append(
-            Envelope(derived_id(key), time, project, self._log.origin, record.client, event)
+            Envelope(derived_id(key), time, project, self._log.origin, self._actor or record.client, event)
         )
 
     def add_tool(self, project: str, task: str, root: Path, record: Record) -> None:
-        named = [os.path.join(record.folder, path) for path in record.paths]
-        steps: list[tuple[Action, list[str], str, bool | None]] = [(record.action, named, record.text, None)]
-        if record.action == "ran":
-            effects = effects_of(record.text, record.folder)
-            ok = record.ok
-            if effects.action == "tested" and (record.verdict is not None or effects.hides_status):
-                ok = record.verdict
-            gone = [path for path in effects.removed if not os.path.lexists(path) and _is_literal(path)]
-            written = [*named, *filter(os.path.isfile, effects.modified), *gone]
-            steps = [
-                (effects.action, [], record.text, ok),
-                ("read", [*filter(os.path.isfile, effects.read)], "", None),
-                ("modified", written, "", None),
-            ]
-        for action, paths, detail, ok in steps:
+        for action, paths, detail, ok in steps_of(record, effects_of, os.path.isfile, os.path.lexists):
             if (inside := project_paths(root, paths)) or detail:
                 event = TaskActed(task, action, inside, self.text(detail), ok, record.agent)
                 self.add(f"{record.id} {action}", project, record, event)
@@ -93,6 +81,27 @@ class Batch:
     def append(self) -> int:
         """Store it all, and return how many events were new."""
         return len(self._log.append(self._envelopes, self._payloads)) if self._envelopes else 0
+
+
+def steps_of(
+    record: Record,
+    read_command: Callable[[str, str], Effects],
+    is_file: Callable[[str], bool],
+    remains: Callable[[str], bool],
+) -> list[tuple[Action, list[str], str, bool | None]]:
+    """A tool call's actions, each with its absolute paths, its command or pattern, and its outcome."""
+    named = [os.path.join(record.folder, path) for path in record.paths]
+    if record.action != "ran":
+        return [(record.action, named, record.text, None)]
+    effects, ok = read_command(record.text, record.folder), record.ok
+    if effects.action == "tested" and (record.verdict is not None or effects.hides_status):
+        ok = record.verdict
+    gone = [path for path in effects.removed if not remains(path) and is_literal(path)]
+    return [
+        (effects.action, [], record.text, ok),
+        ("read", [*filter(is_file, effects.read)], "", None),
+        ("modified", [*named, *filter(is_file, effects.modified), *gone], "", None),
+    ]
 
 
 def derived_id(*parts: str) -> str:
@@ -114,6 +123,6 @@ def project_paths(root: Path, paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(found)
 
 
-def _is_literal(path: str) -> bool:
+def is_literal(path: str) -> bool:
     """Whether it can be the name of a file that is gone, and not of a folder, a pattern or a variable."""
     return bool(os.path.splitext(path)[1]) and not any(sign in path for sign in "*?$`{…")

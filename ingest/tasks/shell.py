@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
@@ -37,7 +37,7 @@ class Effects(Struct):
     """Something ran after the tests whatever their result, so the exit status is not theirs."""
 
 
-def effects_of(command: str, folder: str) -> Effects:
+def effects_of(command: str, folder: str, is_folder: Callable[[str], bool] = os.path.isdir) -> Effects:
     effects = Effects()
     kinds: set[str] = set()
     for words, joint in _simple_commands(command):
@@ -53,18 +53,18 @@ def effects_of(command: str, folder: str) -> Effects:
         named = [_absolute(folder, word) for word in arguments if word and not word.startswith("-")]
         if program in ("cd", "pushd"):
             # Claude Code reports the folder that the command ended in.
-            folder = named[0] if named and os.path.isdir(named[0]) else folder
+            folder = named[0] if named and is_folder(named[0]) else folder
         elif _TESTS.match(" ".join([program, *arguments])):
             kinds.add("tested")
         elif program in _SEARCHERS:
             kinds.add("searched")
         elif program in _WRITERS or (program in ("sed", "perl") and any(map(_in_place, arguments))):
             kinds.add("ran")
-            effects.modified += _moved(named) if program == "mv" else named
+            effects.modified += _moved(named, is_folder) if program == "mv" else named
             effects.removed += named if program in ("rm", "unlink") else named[:-1] if program == "mv" else []
         elif program == "cp":
             kinds.add("ran")
-            effects.modified += _moved(named)
+            effects.modified += _moved(named, is_folder)
         elif program in _READERS:
             kinds.add("read")
             effects.read += named
@@ -114,8 +114,8 @@ def _take_redirections(words: list[str], folder: str, effects: Effects) -> list[
     return kept
 
 
-def _moved(named: list[str]) -> list[str]:
-    if named and os.path.isdir(named[-1]):
+def _moved(named: list[str], is_folder: Callable[[str], bool]) -> list[str]:
+    if named and is_folder(named[-1]):
         return [os.path.join(named[-1], os.path.basename(source)) for source in named[:-1]]
     return named[-1:]
 

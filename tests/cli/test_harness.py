@@ -11,6 +11,7 @@ import pytest
 
 from tests.commands import lodemap, lodemap_process
 from tests.endpoints import ScriptedEndpoint, calls, says
+from tests.servers import Server, ok
 from tests.shop import SHOP
 
 HARNESS = Path(__file__).parents[2] / ".ci/harness"
@@ -165,3 +166,24 @@ def test_patches_that_cannot_be_added_to_are_refused_untouched(patches, tmp_path
 
     assert (outcome.status, patches.read_text(), os.listdir(patches.parent)) == (1, theirs, [patches.name])
     assert "cordis.patch.yml" in outcome.stderr
+
+
+@real
+def test_the_harness_can_use_a_server(shop, repository, tmp_path, monkeypatch):
+    served = repository(SHOP, "served")
+    with Server(tmp_path / "server", served.root) as server:
+        api = server.client(project="served")
+        ok(api.post("/scan"))
+        monkeypatch.setenv("LODEMAP_URL", server.url)
+        monkeypatch.setenv("LODEMAP_PROJECT", "served")
+        monkeypatch.setenv("LODEMAP_TOKEN", server.new_token("sandbox", "--grant=served=writer"))
+
+        requests = run_harness(shop.root, calls(("read", {"file_path": "README.md"})), says("Done."))
+
+        events = ok(api.get("/events", params={"type": "task"}))["events"]
+    assert "Where this request probably starts" in str(requests[0]["messages"])
+    assert [(each["actor"], each["did"], each["paths"]) for each in events] == [
+        ("sandbox", "started a task", []),
+        ("sandbox", "read", ["README.md"]),
+        ("sandbox", "closed the task as completed", []),
+    ]

@@ -1,10 +1,13 @@
 """Tasks."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
 
 from lodemap.cli.application import Request
 from lodemap.cli.http.route import Filter, Limit, Name, Names, Text, route
 from lodemap.cli.operations import tasks
+from lodemap.cli.operations.remote_hooks import HookAnswer, SandboxRecord, SandboxWrite, answer_hook
 from lodemap.domain.tasks import Action, Result
 from lodemap.projections.tasks.history import HistoryAnswer
 from lodemap.projections.tasks.recall import TaskSummary
@@ -48,3 +51,14 @@ def add_step(
 def close_task(request: Request, task: Name, result: Result = "completed", summary: Text = "") -> TaskSummary:
     """Close a task."""
     return tasks.close_task(request, task, result, summary)
+
+
+@route("POST", "/hook", "writer")
+def hook(
+    request: Request,
+    records: Annotated[tuple[dict[str, Any], ...], Meta(max_length=200)] = (),
+    brief: SandboxRecord | None = None,
+    write: SandboxWrite | None = None,
+) -> HookAnswer:
+    """For `lodemap hook` in a sandbox: take its records, then answer a prompt or rule on a write."""
+    return answer_hook(request, records, brief, write)

@@ -82,6 +82,7 @@ ROUTE_TABLE = {
     "context_everywhere": ({"stranger", *READER}, {"task": "refunds"}),
     "context_everywhere_by_post": ({"stranger", *READER}, {"task": "refunds"}),
     "recall_everywhere": ({"stranger", *READER}, {"question": "why"}),
+    "hook": (WRITER, {"records": [{"kind": "prompt", "session": "{new}", "folder": "/w", "root": "/w"}]}),
     "pull": (READER, {}),
     "push": (WRITER, {"events": []}),
 }

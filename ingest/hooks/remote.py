@@ -1,0 +1,199 @@
+"""A hook's way to a server, for an agent in a sandbox. It is imported only when there is one."""
+
+import hashlib
+import http.client
+import json
+import os
+import time
+import tomllib
+from contextlib import suppress
+from typing import Any
+from urllib import request
+from urllib.error import URLError
+from urllib.parse import quote, urlsplit
+
+from lodemap.domain.redaction import keepable
+from lodemap.ingest.hooks.spool import OUTBOX, RECORD, REJECTED, SERVER, Spool
+from lodemap.ingest.hooks.tools import RUNNING, without_contents
+
+Record = dict[str, Any]
+
+MOST_RECORDS = 50
+"""In one request. Each is under 130 kB."""
+_SILENT = "silent"
+_REST_SECONDS = 30
+"""A server that let a hook's time run out is left alone this long, so that not every tool call waits."""
+_LONGEST_EDIT = 20_000
+_MOST_PATHS = 200
+
+
+class Refused(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(f"the server answered {status}: {message}")
+        self.status = status
+
+
+def stored_server(home: str) -> dict[str, str]:
+    """What `integration install --url` wrote."""
+    try:
+        with open(os.path.join(home, SERVER), "rb") as file:
+            stored: dict[str, str] = json.loads(file.read())
+    except FileNotFoundError:
+        return {}
+    return stored
+
+
+class Remote:
+    """The records for each server and project wait in a spool of their own, which no log here takes in."""
+
+    def __init__(self, home: str, folder: str) -> None:
+        stored = stored_server(home)
+        self.url = (os.environ.get("LODEMAP_URL", "").strip() or stored["url"]).rstrip("/")
+        stored = stored if stored.get("url") == self.url else {}
+        self._root = _root_of(folder)
+        self._token = os.environ.get("LODEMAP_TOKEN", "").strip() or stored.get("token", "")
+        self._project = (
+            os.environ.get("LODEMAP_PROJECT") or stored.get("project") or os.path.basename(self._root)
+        )
+        self.is_excluded = _is_excluded(home, folder)
+        key = hashlib.sha256(f"{self.url} {self._project}".encode(errors="replace")).hexdigest()[:16]
+        os.makedirs(home, mode=0o700, exist_ok=True)
+        self._spool = Spool(os.path.join(home, OUTBOX, key))
+
+    def keep(self, record: Record) -> None:
+        if not self.is_excluded:
+            self._spool.add(self._placed(record))
+
+    def send(self, deadline: float, question: Record | None = None) -> Record | None:
+        """Deliver what waits, and then have a prompt or a write answered. Raises `OSError` or `Refused`."""
+        note = os.path.join(self._spool.folder, _SILENT)
+        with suppress(FileNotFoundError):
+            if 0 <= time.time() - os.stat(note).st_mtime < _REST_SECONDS:
+                return None
+        if self.is_excluded:
+            return None
+        body = {}
+        if question:
+            is_write = question["kind"] == "write"
+            body = {"write" if is_write else "brief": self._placed(_bare(question) if is_write else question)}
+        waiting, has_answered = self._spool.files(RECORD), False
+        try:
+            while len(waiting) > MOST_RECORDS:
+                self._deliver(waiting[:MOST_RECORDS], {}, deadline)
+                waiting, has_answered = waiting[MOST_RECORDS:], True
+            return self._deliver(waiting, body, deadline) if waiting or body else None
+        except TimeoutError:
+            if not has_answered:
+                os.makedirs(self._spool.folder, mode=0o700, exist_ok=True)
+                with open(note, "w"):
+                    os.utime(note)
+            raise
+
+    def _deliver(self, files: list[str], body: Record, deadline: float) -> Record | None:
+        """Another hook may be sending the same files. The server takes each record once."""
+        records = {}
+        for file in files:
+            with suppress(FileNotFoundError):
+                try:
+                    with open(file, "rb") as stream:
+                        records[os.path.basename(file)] = {
+                            **json.loads(stream.read()),
+                            "id": os.path.basename(file),
+                        }
+                except (ValueError, TypeError):
+                    os.replace(file, file + REJECTED)
+        answer = self._post(body | {"records": list(records.values())}, deadline)
+        for name in records:
+            file = os.path.join(self._spool.folder, name)
+            with suppress(FileNotFoundError):
+                if name in answer["rejected"]:
+                    os.replace(file, file + REJECTED)
+                else:
+                    os.unlink(file)
+        found: Record | None = answer["given"] or answer["ruling"]
+        return found
+
+    def _post(self, body: Record, deadline: float) -> Record:
+        address = urlsplit(self.url)
+        if address.scheme not in ("http", "https") or not address.hostname:
+            raise ValueError("LODEMAP_URL must start with http:// or https://")
+        if not (self._token and self._token.isascii() and self._token.isprintable()):
+            raise ValueError("LODEMAP_TOKEN holds no token")
+        if (seconds := deadline - time.monotonic()) <= 0:
+            raise TimeoutError("timed out")
+        # No handler follows a redirect, which would take the token elsewhere.
+        opener = request.OpenerDirector()
+        opener.add_handler(request.HTTPSHandler() if address.scheme == "https" else request.HTTPHandler())
+        if address.hostname not in ("localhost", "127.0.0.1", "::1"):
+            opener.add_handler(request.ProxyHandler())
+        asked = request.Request(
+            f"{self.url}/api/v1/projects/{quote(self._project, safe='', errors='replace')}/hook",
+            json.dumps(body, ensure_ascii=False).encode(errors="replace"),
+            {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"},
+        )
+        try:
+            with opener.open(asked, timeout=seconds) as response:
+                content = response.read(2**22)
+        except URLError as error:
+            raise (error.reason if isinstance(error.reason, OSError) else error) from None
+        except http.client.HTTPException as error:
+            raise ConnectionError(repr(error)) from error
+        try:
+            answer: Record = json.loads(content)
+            if response.status == 200 and answer.keys() >= {"given", "ruling", "rejected"}:
+                return answer
+            message = answer["error"]["message"]
+        except (ValueError, LookupError, TypeError, AttributeError):
+            message = "it is not Lodemap"
+        raise Refused(response.status, message)
+
+    def _placed(self, record: Record) -> Record:
+        """With links resolved here, since the server only compares the text of paths."""
+        placed = record | {"root": _plain(self._root), "folder": _plain(record["folder"]), "process": 0}
+        if record["kind"] != "given":
+            paths = record.get("paths", [])[:_MOST_PATHS]
+            placed["paths"] = [_plain(os.path.join(record["folder"], path[:500])) for path in paths]
+        return placed
+
+
+def _bare(write: Record) -> Record:
+    """What the gate needs of a write: never a whole file, and an edit's two texts only once redacted."""
+    given, bare = write["input"], dict[str, object]()
+    command = str(given.get("command") or "")
+    if write["tool"] in RUNNING:
+        bare["command"] = keepable(without_contents(command), _LONGEST_EDIT)
+    listed = given.get("edits")
+    edits = [
+        (str(each[f"old_{name}"]), str(each.get(f"new_{name}", "")))
+        for each in (listed if isinstance(listed, list) else [given])
+        for name in ("string", "str")
+        if isinstance(each, dict) and f"old_{name}" in each
+    ]
+    if sum(len(old) + len(new) for old, new in edits) <= _LONGEST_EDIT:
+        bare["edits"] = [[keepable(text, 2 * _LONGEST_EDIT) for text in pair] for pair in edits]
+    return {key: value for key, value in write.items() if key != "input"} | bare
+
+
+def _plain(path: str) -> str:
+    return "/" + os.path.realpath(path.replace("\0", "")).replace(os.sep, "/").lstrip("/")
+
+
+def _root_of(folder: str) -> str:
+    if named := os.environ.get("LODEMAP_ROOT"):
+        return os.path.realpath(named)
+    start = place = os.path.realpath(folder)
+    while not os.path.lexists(os.path.join(place, ".git")):
+        if place == (place := os.path.dirname(place)):
+            return start
+    return place
+
+
+def _is_excluded(home: str, folder: str) -> bool:
+    try:
+        with open(os.path.join(home, "config.toml"), "rb") as file:
+            data = file.read()
+    except FileNotFoundError:
+        return False
+    settings = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    excluded = (_plain(os.path.expanduser(each)) for each in settings.get("hooks", {}).get("exclude", ()))
+    return any(f"{_plain(folder)}/".startswith(f"{each.rstrip('/')}/") for each in excluded)
