@@ -23,6 +23,7 @@ from lodemap.ingest.log import Conflict, EventLog, Payload, Unchanged
 from lodemap.ingest.log.forgetting import Choice, widen
 from lodemap.ingest.log.versions import NAMES, Versions
 from lodemap.ingest.signals import shared_file
+from lodemap.ingest.sync.remotes import remembered
 
 _SHORTEST_ID = 4
 
@@ -74,6 +75,10 @@ def forget(request: Request, asked: Asked, *, dry_run: bool = False) -> ForgetAn
     project, name = _project(request)
     choice = _choice(request, project, asked)
     if dry_run:
+        if (remote := remembered(app.home, project)) and not asked.everything:
+            request.reporter.notice(
+                f"The next sync with {remote.url} erases what was shared of this for the team too."
+            )
         return _plan(log, project, name, choice, Versions(log))
     with erasing(app, request.reporter), app.scanner.paused(each.id for each in app.projects.list()):
         versions = Versions(log)

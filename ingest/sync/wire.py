@@ -44,7 +44,8 @@ _FIELDS: dict[str, Any] = {
     "strength": Strength,
     "decay": Days,
     "digests": list[Digest],
-    **dict.fromkeys(("signal", "document", "decision", "task", "session", "checkout"), Id),
+    **dict.fromkeys(("signal", "document", "decision", "task", "checkout"), Id),
+    "session": Annotated[str, Meta(max_length=2000)],
     "other": Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}\Z")],
 }
 _CONTENTS: dict[str, Any] = {"note": Note, "anchor": Anchor, "card": Card, "content": Decision}

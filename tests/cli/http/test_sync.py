@@ -11,9 +11,11 @@ import msgspec
 import pytest
 
 from lodemap.domain.anchors import Anchor
+from lodemap.domain.errors import LodemapError
 from lodemap.domain.signals import Note, SignalProposed
 from lodemap.ingest.log import EventLog, Payload
 from lodemap.ingest.sync import outgoing
+from lodemap.ingest.sync.connection import Connection
 from tests.servers import Server, ok
 from tests.shop import SHOP
 from tests.teams import Member
@@ -172,6 +174,7 @@ def test_forgotten_text_does_not_return_from_a_home_that_was_offline(team, serve
     signal = ada.mark("The wombat's address")
     ada("sync"), bo("sync")
     bo("signal", "edit", signal, "--message", "The wombat's new address")
+    assert "for the team too" in ada.run("forget", "--signal", signal, "--dry-run").stderr
     ada("forget", "--signal", signal, "--yes")
 
     for member in (ada, bo, ada, late := team("cy")):
@@ -282,6 +285,25 @@ def test_a_failed_sync_says_that_nothing_is_lost_and_a_new_server_gets_everythin
         ada.token = second.token
         assert ada("sync")["pushed"] == len(marks) + 1
     assert ada("sync", "--disconnect")["url"] == first.url and not list((ada.home / "sync").iterdir())
+
+
+def test_an_interrupted_sync_goes_on_after_the_last_whole_page(team, monkeypatch):
+    ada, post, sent = team("ada"), Connection.post, []
+    for number in range(4):
+        ada.mark(str(number))
+
+    def failing_once(connection, path, kind, **body):
+        sent.extend(each.id for each in body["events"])
+        if len(sent) == 3:
+            raise LodemapError("The network went away.")
+        return post(connection, path, kind, **body)
+
+    monkeypatch.setattr(outgoing, "MOST_EVENTS", 1)
+    monkeypatch.setattr(Connection, "post", failing_once)
+
+    assert ada.run("sync").status == 1
+    assert ada("sync")["pushed"] == 2
+    assert [sent.count(each) for each in dict.fromkeys(sent)] == [1, 1, 2, 1]
 
 
 def test_more_than_a_page_goes_up_and_comes_down(team):
