@@ -51,7 +51,7 @@ SECTIONS = {
         "resident": ("resident", "See or stop the background process"),
         "benchmark": ("benchmark", "Measure accuracy, speed and savings"),
         "completion": ("completion", "Set up the Tab key in bash, zsh or fish"),
-        "uninstall": ("uninstall", "Take Lodemap out of the agents, and off this machine"),
+        "uninstall": ("uninstall", "Take Lodemap out of the agents, and stop it"),
     },
 }
 _HIDDEN = {"answer": "serve", "brief": "hook", "gate": "hook", "intake": "hook"}

@@ -7,6 +7,7 @@ import shlex
 import sys
 from contextlib import ExitStack
 from difflib import get_close_matches
+from itertools import takewhile
 from pathlib import Path
 from typing import TextIO
 
@@ -56,8 +57,8 @@ class _Commands(click.Group):
             near = [meant for meant, words in _MEANT.items() if word in words]
             if near := near or get_close_matches(word.lower(), shown, 1):
                 ctx.fail(f"No such command {word!r}. Did you mean {near[0]!r}?")
-            asking = f" To ask about it: lodemap context {shlex.quote(' '.join(args))}"
-            ctx.fail(f"No such command {word!r}.{asking}")
+            task = shlex.quote(" ".join(takewhile(lambda each: not each.startswith("-"), args)))
+            ctx.fail(f"No such command {word!r}. To ask about it: lodemap context {task}")
         return super().resolve_command(ctx, args)
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -48,7 +48,8 @@ class Ticker:
         while not self._has_ended:
             time.sleep(QUIET_SECONDS / 4)
             with self._lock:
-                if not self._has_ended and (now := time.monotonic()) - self._heard >= QUIET_SECONDS:
+                is_quiet = (now := time.monotonic()) - self._heard >= QUIET_SECONDS
+                if is_quiet and not self._has_ended and not _is_taken(self._streams[2]):
                     self._draw(f"\r{self._bar or 'Working'} … {now - self._started:.0f} s\x1b[K")
 
     def _clear(self) -> None:
@@ -62,6 +63,18 @@ class Ticker:
             self._streams[2].flush()
         except OSError:
             self._has_ended = True  # The terminal was closed.
+
+
+def _is_taken(terminal: "Any") -> bool:
+    """A prompt for a secret turns the echo off, and so does a pager."""
+    if sys.platform == "win32":
+        return False
+    import termios
+
+    try:
+        return not termios.tcgetattr(terminal)[3] & termios.ECHO
+    except termios.error:
+        return True
 
 
 class _Watched:

@@ -50,6 +50,7 @@ def install_command(call: Call, client: str, url: str | None, token_stdin: bool,
     Examples:
       lodemap integration install all
       lodemap integration install claude --dry-run
+      lodemap integration install all --url https://maps.example.com --project shop
     """
     if token_stdin and not url:
         raise click.UsageError("--token-stdin needs --url.")

@@ -3,12 +3,13 @@
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 
 from msgspec import Struct
 
+from lodemap.cli.application import Request
 from lodemap.cli.operations.agent_checks import check_agents, check_hooks, check_settings
 from lodemap.cli.operations.findings import Connect, Finding, State
 from lodemap.cli.operations.repair import repair
@@ -85,32 +86,35 @@ def _formats(connect: Connect) -> Finding:
         )
     if not (missing := missing_extras()):
         return Finding("ok", "Every format's library is installed.")
-    held = _languages_held(connect)
-    counts = {extra: sum(held[each] for each in languages) for extra, languages in missing.items()}
-    if needed := [extra for extra, count in counts.items() if count]:
-        languages = ", ".join(each for extra in needed for each in missing[extra] if held[each])
-        return Finding(
-            "warning",
-            f"Mapped files that are not read for want of an extra: {sum(counts.values()):,} ({languages}).",
-            f"After `{install_command(needed)}` the next scan reads them.",
-        )
-    return Finding("ok", f"No mapped file needs {', '.join(missing)}.")
-
-
-def _languages_held(connect: Connect) -> Counter[str]:
-    """How many files of each language the projects had when they were last scanned."""
     request = connect()
+    for project in _projects_in_question(request):
+        runner = request.app.runner(project.id, request.reporter)
+        held = runner.answer(partial(_languages, project), first_use=True)
+        if needed := [extra for extra, languages in missing.items() if any(held[each] for each in languages)]:
+            files = ", ".join(
+                f"{held[each]:,} {each}" for extra in needed for each in missing[extra] if held[each]
+            )
+            return Finding(
+                "warning",
+                f"{project.name} has files that only an extra can read: {files}.",
+                f"After `{install_command(needed)}` the next scan reads them.",
+            )
+    return Finding("ok", "No mapped file needs an extra that is not installed.")
 
-    def count(project: Project, runner: Runner) -> Counter[str]:
-        files = [runner.get(Tables).files(checkout.id) for checkout in project.checkouts]
-        return Counter({path: entry.language for each in files for path, entry in each.items()}.values())
 
-    held: Counter[str] = Counter()
-    for project in request.app.projects.list():
-        held += request.app.runner(project.id, request.reporter).answer(
-            partial(count, project), first_use=True
-        )
-    return held
+def _projects_in_question(request: Request) -> Sequence[Project]:
+    """The one that was named or lies around this folder, or else all."""
+    projects, folder = request.app.projects.list(), request.folder.resolve()
+    if request.project:
+        named = request.checkout().project
+        return [each for each in projects if each.id == named]
+    return [p for p in projects if any(folder.is_relative_to(c.root) for c in p.checkouts)] or projects
+
+
+def _languages(project: Project, runner: Runner) -> Counter[str]:
+    """How many files of each language it had when it was last scanned."""
+    files = [runner.get(Tables).files(checkout.id) for checkout in project.checkouts]
+    return Counter({path: entry.language for each in files for path, entry in each.items()}.values())
 
 
 def _home(connect: Connect) -> Finding:

@@ -11,18 +11,20 @@ from msgspec import Struct
 
 from lodemap.cli.application import lock_home
 from lodemap.cli.integration.parts import CLIENTS, user_folder
-from lodemap.cli.operations.integration import PartShown, change
+from lodemap.cli.operations.integration import PartShown, change, point_hooks
 from lodemap.cli.resident.client import tell
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.progress import Reporter
+from lodemap.ingest.hooks.spool import SERVER
 from lodemap.ingest.installation import removal_command
+from lodemap.ingest.sync import remotes
 
 # LODEMAP_HOME may name a folder that holds other things, and people write in `vault/`.
 _OURS = (
     *("log.db*", "origin", "config.toml", "spool", "backups", "damaged", "projections", "models", "exports"),
     *("benchmark", "server", "resident.*", "owner.lock", "backup.lock", "scrub.pending", "erasures-followed"),
     *("sync", "outbox", "hook-server.json"),
-    "sync",
+    *(remotes.FOLDER, SERVER),
 )
 _SHELL_FILES = (".bashrc", ".bash_profile", ".zshrc", ".config/fish/config.fish")
 
@@ -57,6 +59,7 @@ def uninstall(
     changed = change(list(CLIENTS), environment, home, install=False, dry_run=dry_run)
     running = [each for each in homes if tell(str(each), "describe" if dry_run else "stop")]
     if not dry_run:
+        point_hooks(home, None)
         for each in filter(Path.is_dir, homes if delete_home else running):
             lock_home(each, reporter, resident=False).release()
     names = sorted(os.listdir(home)) if home.is_dir() else []

@@ -223,13 +223,13 @@ def run(project, site, *arguments):
 
 
 def test_doctor_names_a_missing_extra_and_installing_it_upgrades_the_file(repository, tmp_path):
-    lab = repository()
+    lab, plain = repository(), repository("--- a.py\n", "plain")
+    pyarrow.parquet.write_table(pyarrow.table({"depth": [1]}), lab.root / "a.parquet")
     (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['pyarrow'] = None\n")
     run(lab, tmp_path, "scan")
-    assert "warning  formats" not in run(lab, tmp_path, "doctor")
-    pyarrow.parquet.write_table(pyarrow.table({"depth": [1]}), lab.root / "a.parquet")
-    run(lab, tmp_path, "scan")
+    run(plain, tmp_path, "scan")
 
+    assert "ok       formats" in run(plain, tmp_path, "doctor")
     assert "pip install 'lodemap[arrow]'" in run(lab, tmp_path, "doctor")
     assert "needs lodemap[arrow]" in run(lab, tmp_path, "status")
     assert (

@@ -1,3 +1,6 @@
+import sys
+import time
+
 import pytest
 from filelock import FileLock
 
@@ -92,3 +95,18 @@ def test_a_silent_command_shows_that_it_is_at_work_until_it_answers(shop, home):
         screen.wait_for("Working … ")
         held.release()
         screen.wait_for("\r\x1b[Kshop  ")
+
+
+def test_a_prompt_for_a_secret_is_not_written_over(tmp_path):
+    asking = (
+        "import getpass; from lodemap.cli import ticker; ticker.QUIET_SECONDS = 0.2\n"
+        "with ticker.Ticker(): print('got', getpass.getpass('Token:'))"
+    )
+
+    with on_terminal([sys.executable, "-c", asking], tmp_path) as screen:
+        screen.wait_for("Token:")
+        time.sleep(0.6)
+        screen.type("abc\n")
+        screen.wait_for("got abc")
+
+    assert screen.written.partition(b"Token:")[2].startswith(b"\r\n")

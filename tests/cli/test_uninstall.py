@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from lodemap.cli.operations.integration import HookServer, point_hooks
 from lodemap.ingest.installation import removal_command
 from tests.commands import PROGRAM, lodemap_process
 from tests.residents import is_running, resident_pid, until
@@ -41,6 +42,14 @@ def test_it_takes_back_the_agents_parts_stops_the_resident_and_keeps_the_memory(
     assert [path.name for path, text in left.items() if b"lodemap" in text.lower()] == [".zshrc"]
     assert left[Path.home() / ".claude/settings.json"].decode() == OWN_SETTINGS
     assert "Rounds" in lodemap_process(shop.root, "sniff").stdout
+
+
+def test_the_server_that_hooks_used_is_dropped_with_its_token(shop, home):
+    point_hooks(home, HookServer("http://127.0.0.1:1", token="lodemap_123"))
+
+    lodemap_process(shop.root, "uninstall", "--yes")
+
+    assert [path for path, text in files_in(home).items() if b"lodemap_123" in text] == []
 
 
 def test_nothing_changes_without_consent(shop, home):
