@@ -40,6 +40,7 @@ def context_command(
     Examples:
       lodemap context "QuerySet.bulk_update ignores F() expressions"
       lodemap context - --limit 20 --json < issue.md
+      lodemap context "who sends the invoice?" --all-projects
     """
     text = call.terminal.stdin.read(LONGEST_TASK + 1) if task == ("-",) else " ".join(task)
     if all_projects:

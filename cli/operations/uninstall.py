@@ -15,7 +15,7 @@ from lodemap.cli.operations.integration import PartShown, change, point_hooks
 from lodemap.cli.resident.client import tell
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.progress import Reporter
-from lodemap.ingest.hooks.spool import SERVER
+from lodemap.ingest.hooks.spool import OUTBOX, SERVER
 from lodemap.ingest.installation import removal_command
 from lodemap.ingest.sync import remotes
 
@@ -24,7 +24,7 @@ _OURS = (
     *("log.db*", "origin", "config.toml", "spool", "backups", "damaged", "projections", "models", "exports"),
     *("benchmark", "server", "resident.*", "owner.lock", "backup.lock", "scrub.pending", "erasures-followed"),
     *("sync", "outbox", "hook-server.json"),
-    *(remotes.FOLDER, SERVER),
+    *(remotes.FOLDER, OUTBOX, SERVER),
 )
 _SHELL_FILES = (".bashrc", ".bash_profile", ".zshrc", ".config/fish/config.fish")
 

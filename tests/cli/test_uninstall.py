@@ -1,3 +1,4 @@
+import re
 import sys
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 from lodemap.cli.operations.integration import HookServer, point_hooks
 from lodemap.ingest.installation import removal_command
 from tests.commands import PROGRAM, lodemap_process
+from tests.manual import ROOT
 from tests.residents import is_running, resident_pid, until
 from tests.shop import SHOP
 from tests.terminals import on_terminal
@@ -86,6 +88,17 @@ def test_what_may_be_the_users_own_stays_in_the_home(shop, home):
     done = lodemap_process(shop.root, "uninstall", "--delete-home", "-y", "--json")
 
     assert done.json["kept"] == sorted(each.name for each in home.iterdir()) == ["thesis.txt", "vault"]
+
+
+def test_all_that_the_manual_lists_in_the_home_is_deleted_but_the_vault(tmp_path, home):
+    table = (ROOT / "docs/architecture.md").read_text("utf-8").partition("## The home folder")[2]
+    cells = re.findall(r"^\| (`.+?) \|", table.partition("\n## ")[0], re.MULTILINE)
+    for name in re.findall(r"`([^`/]+)[^`]*`", " ".join(cells)):
+        (home / name).mkdir(parents=True, exist_ok=True)
+
+    done = lodemap_process(tmp_path, "uninstall", "--delete-home", "--yes", "--json")
+
+    assert done.json["kept"] == ["vault"] and "log.db" in done.json["deleted"]
 
 
 def test_the_users_home_folder_is_never_emptied(tmp_path, monkeypatch):
