@@ -93,8 +93,10 @@ def test_what_may_be_the_users_own_stays_in_the_home(shop, home):
 def test_all_that_the_manual_lists_in_the_home_is_deleted_but_the_vault(tmp_path, home):
     table = (ROOT / "docs/architecture.md").read_text("utf-8").partition("## The home folder")[2]
     cells = re.findall(r"^\| (`.+?) \|", table.partition("\n## ")[0], re.MULTILINE)
-    for name in re.findall(r"`([^`/]+)[^`]*`", " ".join(cells)):
-        (home / name).mkdir(parents=True, exist_ok=True)
+    for name in re.findall(r"`([^`]+)`", " ".join(cells)):
+        file = home / (f"{name}file" if name.endswith("/") else name)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
 
     done = lodemap_process(tmp_path, "uninstall", "--delete-home", "--yes", "--json")
 
