@@ -84,6 +84,14 @@ def test_three_homes_end_with_the_same_shared_state(seed, cluster, repository, t
         api = lasting.client(victim.token, "shop")
         assert survivors <= {each["id"] for each in ok(api.get("/signals"))["signals"]}
 
+        # One home forgets a signal while another, offline, rewords it.
+        editor = chance.choice([member for member in members if member is not victim])
+        secret = victim.mark("first secret")
+        victim("sync"), editor("sync", lasting.url)
+        editor("signal", "edit", secret, "--message", "second secret")
+        victim("forget", "--signal", secret, "--yes")
+        forgotten += ["first secret", "second secret"]
+
         work(2, [lasting, doomed])
         for _ in range(2):
             for member in chance.sample(members, 3):
