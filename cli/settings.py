@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.signals import TypeName
+from lodemap.ingest.text import marked_encoding
 
 
 class HookSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -88,7 +89,7 @@ def read_settings(home: Path) -> Settings:
     file = home / "config.toml"
     try:
         data = file.read_bytes()
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = data.decode(marked_encoding(data))
         return msgspec.convert(tomllib.loads(text), Settings)
     except FileNotFoundError:
         return Settings()

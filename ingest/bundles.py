@@ -9,7 +9,6 @@ from pathlib import Path
 
 import msgspec
 import yaml
-from charset_normalizer import from_bytes
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -20,6 +19,7 @@ from lodemap.domain.files import FileEntry
 from lodemap.domain.paths import storable
 from lodemap.domain.redaction import redact
 from lodemap.ingest.payloads import Payload
+from lodemap.ingest.text import decode_exactly
 
 _FIELDS = (
     "Its fields are title, summary, tags, files, entities [{name, type, description}] "
@@ -114,20 +114,10 @@ def _read(root: Path, file: Path) -> str:
         raise NotFound(f"There is no file {file}.", "Check the path.")
     if real.stat().st_size > LARGEST_DOCUMENT:
         raise InvalidInput(f"{file.name} is over the limit of {LARGEST_DOCUMENT:,} bytes.", "Split it.")
-    text = decoded(real.read_bytes())
+    text = decode_exactly(real.read_bytes())
     if text is None:
         raise InvalidInput(f"{file.name} is not text.", "Save it as Markdown, in UTF-8.")
     return text
-
-
-def decoded(data: bytes) -> str | None:
-    """Text as an editor may have saved it, with `\\n` line ends; None if it is not text."""
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        guess = from_bytes(data, cp_isolation=["cp1252", "gb18030", "big5", "shift_jis"]).best()
-        text = str(guess) if guess else "\0"
-    return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _front_matter(text: str) -> tuple[Metadata, str]:

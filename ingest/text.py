@@ -37,6 +37,23 @@ def decode(content: bytes) -> str:
     return text.replace("\0", " ")
 
 
+def decode_exactly(content: bytes) -> str | None:
+    r"""As `decode`, but for words that are kept or written back: None rather than a lost character."""
+    try:
+        text = content.decode(marked_encoding(content))
+    except UnicodeDecodeError:
+        from charset_normalizer import from_bytes
+
+        guess = from_bytes(content, cp_isolation=["cp1252", "gb18030", "big5", "shift_jis"]).best()
+        text = str(guess) if guess else "\0"
+    return None if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def marked_encoding(start: bytes) -> str:
+    """What the byte-order mark in the first four bytes says, or else UTF-8. Decoding drops the mark."""
+    return next((encoding for mark, encoding in _MARKS if start.startswith(mark)), "utf-8-sig")
+
+
 def _characters(content: bytes) -> str:
     if wide := _wide_encoding(content[:_SAMPLE]):
         return content.decode(wide, "replace")

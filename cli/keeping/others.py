@@ -6,7 +6,7 @@ from lodemap.cli.application import Application
 from lodemap.cli.keeping.scrub import drop_derived
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.progress import Reporter
-from lodemap.ingest.log.backups import drafted
+from lodemap.ingest.drafts import drafted
 
 
 def follow_erasures(app: Application, reporter: Reporter) -> None:

@@ -14,8 +14,9 @@ from lodemap.cli.settings import read_settings
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.progress import Reporter
+from lodemap.ingest.drafts import drafted
 from lodemap.ingest.hooks.spool import DRAFT, HELD, REJECTED, TROUBLE, Spool
-from lodemap.ingest.log.backups import Backups, drafted
+from lodemap.ingest.log.backups import Backups
 from lodemap.ingest.log.follow_up import follow_up
 from lodemap.ingest.log.recovery import KEPT
 from lodemap.projections.registry import PROJECTIONS

@@ -8,7 +8,8 @@ from msgspec import Struct
 from lodemap.domain.documents import LARGEST_DOCUMENT, Metadata
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.projects import Checkout
-from lodemap.ingest.bundles import Bundle, bundle_of, decoded
+from lodemap.ingest.bundles import Bundle, bundle_of
+from lodemap.ingest.text import decode_exactly
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 
@@ -51,6 +52,6 @@ def sent_bundle(sent: Sent, runner: Runner, checkout: Checkout) -> Bundle:
 def _clean(name: str, text: str) -> str:
     if len(data := text.encode()) > LARGEST_DOCUMENT:
         raise InvalidInput(f"{name} is over the limit of {LARGEST_DOCUMENT:,} bytes.", "Split it.")
-    if (clean := decoded(data)) is None:
+    if (clean := decode_exactly(data)) is None:
         raise InvalidInput(f"{name} is not text.", "Send Markdown.")
     return clean

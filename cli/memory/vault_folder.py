@@ -11,7 +11,7 @@ import msgspec
 import yaml
 from msgspec import Struct
 
-from lodemap.ingest.bundles import decoded
+from lodemap.ingest.text import decode_exactly
 from lodemap.projections.vault.notes import Note, Properties
 
 _RECORD = ".lodemap.json"
@@ -129,7 +129,7 @@ class VaultFolder:
         if ".." in file.parts or not file.is_relative_to(self._folder) or os.path.realpath(file) != str(file):
             return None
         try:
-            return decoded(file.read_bytes())
+            return decode_exactly(file.read_bytes())
         except FileNotFoundError:
             return ""
         except (IsADirectoryError, NotADirectoryError):

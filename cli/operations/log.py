@@ -19,9 +19,10 @@ from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
 from lodemap.domain.log import Head
 from lodemap.domain.paths import storable
 from lodemap.domain.progress import Reporter
+from lodemap.ingest.drafts import drafted
 from lodemap.ingest.hooks.unguarded import forget_unguarded
 from lodemap.ingest.log import EventLog, Verification, chain, lines
-from lodemap.ingest.log.backups import Backups, drafted
+from lodemap.ingest.log.backups import Backups
 from lodemap.ingest.log.exchange import Parcel, merge, parcels
 from lodemap.ingest.log.opening import database_url
 from lodemap.ingest.log.recovery import Recovery, recover

@@ -1,6 +1,5 @@
 """Reads AgentNavi's two journals, `events.jsonl` and `semantic-overlays.jsonl`, in their schema 1."""
 
-import codecs
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import islice
@@ -14,6 +13,7 @@ from lodemap.domain.redaction import keepable
 from lodemap.domain.tasks import Action, Result
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT, summary_of
 from lodemap.ingest.tasks.records import Record
+from lodemap.ingest.text import marked_encoding
 
 _NAMES = ("events.jsonl", "semantic-overlays.jsonl")
 _ACTIONS: dict[str, Action] = {
@@ -219,9 +219,9 @@ def _succeeded(response: object) -> bool | None:
 
 def _lines(file: Path) -> Iterator[str]:
     with file.open("rb") as stream:
-        is_wide = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        encoding = marked_encoding(stream.read(4))
     # A byte that is no UTF-8 becomes a lone surrogate, so that its line is reported and not misread.
     with file.open(
-        encoding="utf-16" if is_wide else "utf-8-sig", errors="replace" if is_wide else "surrogateescape"
+        encoding=encoding, errors="surrogateescape" if encoding == "utf-8-sig" else "replace"
     ) as lines:
         yield from lines

@@ -1,16 +1,14 @@
-"""A home's rotating backups, and the writing of a file so that it is whole or absent."""
+"""A home's rotating backups."""
 
-import os
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
 
 from lodemap.domain.errors import LogDamaged
+from lodemap.ingest.drafts import drafted
 from lodemap.ingest.log import lines
 from lodemap.ingest.log.event_log import EventLog
 from lodemap.ingest.log.exchange import parcels
@@ -74,23 +72,3 @@ def refuse_if_gone(home: Path) -> None:
 def position_of(backup: Path) -> int:
     named = _NAME.fullmatch(backup.name)
     return int(named[1]) if named else 0
-
-
-@contextmanager
-def drafted(file: Path) -> Iterator[Path]:
-    """An empty file that only its owner can read, and that takes the place of `file` once it is on disk."""
-    draft = file.with_name(f".{os.urandom(6).hex()}.draft")
-    draft.touch(mode=0o600, exist_ok=False)
-    try:
-        yield draft
-        with draft.open("rb+") as stream:
-            os.fsync(stream.fileno())
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
-    if os.name == "posix":
-        folder = os.open(file.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)

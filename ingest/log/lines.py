@@ -16,6 +16,7 @@ from lodemap.ingest.log import chain
 from lodemap.ingest.log.exchange import Parcel
 from lodemap.ingest.log.store import Row
 from lodemap.ingest.payloads import Payload
+from lodemap.ingest.text import marked_encoding
 
 FORMAT = 1
 LARGEST = 256 * 1024 * 1024
@@ -147,7 +148,7 @@ def read_lines(stream: IO[bytes], name: str) -> Iterator[str]:
             stream, encoding = reader, "utf-8"
         else:
             stream.seek(0)
-            encoding = "utf-16" if stream.read(2) in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+            encoding = marked_encoding(stream.read(4))
             stream.seek(0)
         text = io.TextIOWrapper(stream, encoding, "replace")
         while line := text.readline(LARGEST + 1):

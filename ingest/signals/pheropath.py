@@ -14,7 +14,8 @@ from msgspec import Meta, Struct
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.paths import native
 from lodemap.domain.signals import Strength
-from lodemap.ingest.signals.shared_file import is_plausible, replace_file
+from lodemap.ingest.drafts import replace_file
+from lodemap.ingest.signals.shared_file import is_plausible
 from lodemap.ingest.text import decode
 
 ATTRIBUTE = "user.pheropath"

@@ -1,7 +1,5 @@
 """The file of signals that a team commits: JSON Lines, one signal to a line, in a fixed order."""
 
-import os
-import uuid
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,6 +11,7 @@ from msgspec import Meta, Struct
 from lodemap.domain.anchors import Anchor
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.signals import LONGEST_MESSAGE, Days, Strength, TypeName
+from lodemap.ingest.drafts import replace_file
 from lodemap.ingest.text import decode
 
 NAME = ".lodemap-signals.jsonl"
@@ -76,16 +75,3 @@ def read_lines(file: Path) -> list[Line]:
 def write_lines(file: Path, lines: Iterable[Line]) -> None:
     ordered = sorted(lines, key=lambda line: (line.path, line.id))
     replace_file(file, b"".join(msgspec.json.encode(line) + b"\n" for line in ordered))
-
-
-def replace_file(file: Path, content: bytes) -> None:
-    """Whole or not at all. A link in its place is replaced, not followed."""
-    draft = file.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
-        draft.write_bytes(content)
-        os.replace(draft, file)
-    except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise LodemapError(
-            f"Cannot write {file}: {error.strerror}.", "Check that its folder is there and writable."
-        ) from error

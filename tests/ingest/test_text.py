@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lodemap.ingest.text import decode, is_binary
+from lodemap.ingest.text import decode, decode_exactly, is_binary
 
 CHINESE = "# 计算订单总价\ndef total(order):\n    return 1\n"
 WESTERN = "# Größe, café, ação, AÇÃO, ½ °C\ndef total(order):\n    return 1\n"
@@ -55,3 +55,12 @@ def test_binary_content_is_known_as_such(content):
 @given(st.sampled_from([b"", codecs.BOM_UTF16_LE, b"# coding: utf-7\n", b"# coding: hex\n"]), st.binary())
 def test_any_bytes_become_storable_text(start, content):
     assert b"\r\n" not in decode(start + content).encode()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_words_that_are_kept_are_read_by_their_mark(encoding):
+    assert decode_exactly("\ufeff退款 café\r\nnext\r\n".encode(encoding)) == "退款 café\nnext\n"
+
+
+def test_what_is_no_text_is_not_kept_as_words():
+    assert decode_exactly(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR") is None
