@@ -10,7 +10,7 @@ from lodemap.domain.errors import LogDamaged, LogTooNew
 from lodemap.ingest.log.chain import split_topic
 from lodemap.ingest.log.postgres_connections import WAIT_SECONDS, Connections, Cursor
 from lodemap.ingest.log.postgres_schema import FORMAT, TABLES, TRIGGERS
-from lodemap.ingest.log.store import Erased, IndexRow, Row, Unchanged
+from lodemap.ingest.log.store import Erased, IndexRow, Row, Unchanged, stored_payload
 from lodemap.ingest.payloads import Payload
 
 # One writer at a time, whose lock outlasts its commit: so positions become visible in order, which a
@@ -68,7 +68,6 @@ class _Transaction:
         )
 
     def insert_payloads(self, payloads: Collection[Payload]) -> None:
-        # Bulk content that is seen again comes back, and mends a damaged copy. People's text stays erased.
         if payloads:
             self.cursor.executemany(
                 "INSERT INTO lodemap.payloads AS held VALUES (%s, NULL, %s, %s) ON CONFLICT (digest)"
@@ -167,11 +166,11 @@ class PostgresStore:
 
     def payload(self, digest: str) -> Payload | Erased | None:
         found = self._select(f"{_PAYLOADS} WHERE digest = %s", digest)
-        return _payload(*found[0]) if found else None
+        return stored_payload(*found[0]) if found else None
 
     def payloads(self, after: str, limit: int) -> list[Payload | Erased]:
         statement = f"{_PAYLOADS} WHERE digest > %s ORDER BY digest LIMIT %s"
-        return [_payload(*found) for found in self._select(statement, after, limit)]
+        return [stored_payload(*found) for found in self._select(statement, after, limit)]
 
     def missing_payloads(self, digests: Collection[str]) -> list[str]:
         return [digest for (digest,) in self._select(_MISSING, list(digests))]
@@ -194,7 +193,3 @@ class PostgresStore:
 
     def close(self) -> None:
         self._connections.close()
-
-
-def _payload(digest: str, erased_by: int | None, salt: bytes | None, data: bytes | None) -> Payload | Erased:
-    return Payload(digest, data or b"", salt or b"") if erased_by is None else Erased(digest, erased_by)

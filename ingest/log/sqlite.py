@@ -23,7 +23,7 @@ from lodemap.domain.catalog import UPGRADE_HINT, event_class
 from lodemap.domain.errors import LodemapError, LogDamaged, LogTooNew
 from lodemap.ingest.log.chain import DAMAGE_HINT, split_topic
 from lodemap.ingest.log.sqlite_schema import FORMAT, STREAM, TABLES, TRIGGERS
-from lodemap.ingest.log.store import Erased, IndexRow, Row, Unchanged
+from lodemap.ingest.log.store import Erased, IndexRow, Row, Unchanged, stored_payload
 from lodemap.ingest.payloads import Payload
 
 BUSY_SECONDS = 60
@@ -110,7 +110,6 @@ class _Transaction:
         self._cursor.executemany("INSERT OR IGNORE INTO topics VALUES (?)", {(row.topic,) for row in rows})
 
     def insert_payloads(self, payloads: Collection[Payload]) -> None:
-        # Bulk content that is seen again comes back, and mends a damaged copy. People's text stays erased.
         self._cursor.executemany(
             "INSERT INTO payloads VALUES (?, NULL, ?, ?) ON CONFLICT (digest) DO UPDATE"
             " SET erased_by = NULL, salt = excluded.salt, data = excluded.data"
@@ -270,14 +269,14 @@ class SQLiteStore:
 
     def payload(self, digest: str) -> Payload | Erased | None:
         found = self._select(f"SELECT {_PAYLOAD} FROM payloads WHERE digest = ?", digest)
-        return _payload(*found[0]) if found else None
+        return stored_payload(*found[0]) if found else None
 
     def payloads(self, after: str, limit: int) -> list[Payload | Erased]:
         statement = (
             f"SELECT {_PAYLOAD} FROM payloads WHERE digest > ? AND typeof(digest) = 'text'"
             " ORDER BY digest LIMIT ?"
         )
-        return [_payload(*found) for found in self._select(statement, after, limit)]
+        return [stored_payload(*found) for found in self._select(statement, after, limit)]
 
     def missing_payloads(self, digests: Collection[str]) -> list[str]:
         with self._read() as transaction:
@@ -326,7 +325,3 @@ def _slots(values: Collection[object]) -> str:
 
 def _row(position: int, topic: bytes | None, state: bytes | None) -> Row:
     return Row(position, (topic or b"").decode("utf-8", "replace"), state or b"")
-
-
-def _payload(digest: str, erased_by: int | None, salt: bytes | None, data: bytes | None) -> Payload | Erased:
-    return Payload(digest, data or b"", salt or b"") if erased_by is None else Erased(digest, erased_by)

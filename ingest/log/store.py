@@ -1,4 +1,4 @@
-"""What the log needs of a database. `sqlite.py` is one such store."""
+"""What the log needs of a database. `sqlite.py` and `postgres.py` are the two stores."""
 
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager
@@ -34,6 +34,13 @@ class Erased(Struct, frozen=True):
     """Of the event that erased it."""
 
 
+def stored_payload(
+    digest: str, erased_by: int | None, salt: bytes | None, data: bytes | None
+) -> Payload | Erased:
+    """From a row of the table of payloads, which has these columns in both stores."""
+    return Payload(digest, data or b"", salt or b"") if erased_by is None else Erased(digest, erased_by)
+
+
 class Unchanged(Struct, frozen=True):
     """A condition on an append: no event with one of these names came after this position."""
 
@@ -58,7 +65,8 @@ class Transaction(Protocol):
 
     def insert_events(self, rows: Sequence[Row], index: Sequence[IndexRow]) -> None: ...
 
-    def insert_payloads(self, payloads: Collection[Payload]) -> None: ...
+    def insert_payloads(self, payloads: Collection[Payload]) -> None:
+        """Bulk content that is seen again comes back, and mends a damaged copy. Salted text stays erased."""
 
     def erase_payloads(self, digests: Collection[str], position: int) -> None: ...
 
