@@ -3,7 +3,8 @@
 import click
 
 from lodemap.cli.call import Call, with_call, yes_option
-from lodemap.cli.operations.forget import Asked, Collected, ForgetAnswer, collect, forget
+from lodemap.cli.operations.collect import Collected, collect
+from lodemap.cli.operations.forget import Asked, ForgetAnswer, forget
 
 _SHOWN = 5
 

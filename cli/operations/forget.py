@@ -1,4 +1,4 @@
-"""Forgetting, and dropping old versions of files."""
+"""Erases chosen tasks, documents, signals and files from the log, and every copy of them in the home."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -6,22 +6,21 @@ from datetime import UTC, datetime, timedelta
 from msgspec import Struct
 
 from lodemap.cli.application import Request
-from lodemap.cli.keeping.scrub import drop_derived, erasing
+from lodemap.cli.keeping.scrub import erasing
 from lodemap.cli.operations.documents import named_document
 from lodemap.cli.operations.impact import spellings
-from lodemap.cli.settings import read_settings
 from lodemap.domain.documents import DocumentAdded, DocumentDeleted
-from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
+from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.events import Event
 from lodemap.domain.moments import parse_moment
-from lodemap.domain.payloads import COLLECTED, FORGOTTEN, Forgotten, erasures
+from lodemap.domain.payloads import FORGOTTEN, Forgotten, erasures
 from lodemap.domain.projects import ProjectRegistered
 from lodemap.domain.signals import SignalCleansed, SignalImported, SignalProposed, SignalSecreted
 from lodemap.domain.tasks import TaskStarted
 from lodemap.ingest.hooks.unguarded import forget_unguarded
-from lodemap.ingest.log import Conflict, EventLog, Payload, Unchanged
+from lodemap.ingest.log import EventLog, Payload
 from lodemap.ingest.log.forgetting import Choice, widen
-from lodemap.ingest.log.versions import NAMES, Versions
+from lodemap.ingest.log.versions import Versions
 from lodemap.ingest.signals import shared_file
 from lodemap.ingest.sync.remotes import remembered
 
@@ -55,15 +54,6 @@ class ForgetAnswer(Struct):
     problems: list[str] = []
 
 
-class Collected(Struct):
-    erased: bool
-    payloads: int
-    bytes: int
-    """Their compressed size."""
-    ok: bool = True
-    problems: list[str] = []
-
-
 def forget(request: Request, asked: Asked, *, dry_run: bool = False) -> ForgetAnswer:
     if asked == Asked():
         raise InvalidInput(
@@ -72,7 +62,7 @@ def forget(request: Request, asked: Asked, *, dry_run: bool = False) -> ForgetAn
         )
     app, log = request.app, request.app.log
     request.take_in()
-    project, name = _project(request)
+    project, name = logged_project(request)
     choice = _choice(request, project, asked)
     if dry_run:
         if (remote := remembered(app.home, project)) and not asked.everything:
@@ -101,35 +91,7 @@ def forget(request: Request, asked: Asked, *, dry_run: bool = False) -> ForgetAn
     return answer
 
 
-def collect(request: Request, keep: str | None = None, *, dry_run: bool = False) -> Collected:
-    """Drop the versions that no checkout has had for a while: of every project, unless one is named."""
-    app, log = request.app, request.app.log
-    days = timedelta(days=read_settings(app.home).log.keep_days)
-    before = datetime.now(UTC) - days if keep is None else _time("0s" if keep == "0" else keep)
-    project = _project(request)[0] if request.project else None
-    with app.erasing:
-        with app.scanner.paused(each.id for each in app.projects.list()):
-            versions = Versions(log)
-            stored = ((digest, log.store.payload(digest)) for digest in versions.superseded(before, project))
-            sizes = {digest: len(each.data) for digest, each in stored if isinstance(each, Payload)}
-            if dry_run:
-                return Collected(False, len(sizes), sum(sizes.values()))
-            by_project = versions.by_project(sizes)
-            envelopes = [
-                log.envelope(owner, event, request.actor)
-                for owner, digests in by_project.items()
-                for event in erasures(digests, COLLECTED)
-            ]
-            try:
-                log.append(envelopes, only_if=Unchanged(NAMES, versions.position))
-            except Conflict:
-                raise LodemapError("Another home wrote to the log meanwhile.", "Run it again.") from None
-        drop_derived(app, by_project, request.reporter)
-        log.store.compact()
-    return Collected(bool(sizes), len(sizes), sum(sizes.values()))
-
-
-def _project(request: Request) -> tuple[str, str]:
+def logged_project(request: Request) -> tuple[str, str]:
     """Its id and name. It may have been removed from the list, or have no checkout here."""
     known = [(each.id, each.name) for each in request.app.projects.list()]
     for recorded in reversed(list(request.app.log.read(names=[ProjectRegistered.NAME]))):
@@ -147,7 +109,7 @@ def _choice(request: Request, project: str, asked: Asked) -> Choice:
     choice = Choice(
         tasks={_id(log, project, "task", [TaskStarted.NAME], name) for name in asked.tasks},
         signals={_id(log, project, "signal", started, name) for name in asked.signals},
-        before=None if asked.older_than is None else _time(asked.older_than),
+        before=None if asked.older_than is None else typed_time(asked.older_than),
         everything=asked.everything,
     )
     for name in asked.documents:
@@ -186,7 +148,7 @@ def _id(log: EventLog, project: str, kind: str, names: Iterable[str], typed: str
     return found.pop()
 
 
-def _time(typed: str) -> datetime:
+def typed_time(typed: str) -> datetime:
     moment = parse_moment(typed, datetime.now(UTC))
     if isinstance(moment, int):
         raise InvalidInput(f"{typed} has no unit.", f"Write {typed}d for days, or a date such as 2026-03-01.")

@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Callable, Sequence
-from datetime import datetime
 from typing import TypeVar
 
 from msgspec import Struct
@@ -85,7 +84,6 @@ def sniff(
     *,
     recursive: bool = False,
     expired: bool = False,
-    now: datetime | None = None,
 ) -> SignalsAnswer:
     """What is on a target and on the folders above it. Without a target, all."""
 
@@ -110,7 +108,7 @@ def sniff(
         return _answer(request, view, [s for s in found if expired or not s.expires or s.expires > view.now])
 
     place = at_desk(request, read_marks)
-    return _looking(request, query, now)
+    return _looking(request, query)
 
 
 def cleanse(
@@ -213,9 +211,9 @@ def at_desk(request: Request, work: Callable[[Desk], T]) -> T:
     return request.ask(lambda runner, checkout: work(Desk(request.app.log, runner, checkout)))
 
 
-def _looking(request: Request, query: Callable[[View], T], now: datetime | None = None) -> T:
+def _looking(request: Request, query: Callable[[View], T]) -> T:
     """Straight after `at_desk`: it sees what was recorded there, and needs no second scan."""
-    return request.look(lambda runner, checkout: query(View(runner, checkout, now)))
+    return request.look(lambda runner, checkout: query(View(runner, checkout)))
 
 
 def _change(request: Request, decide: Callable[[Desk], None]) -> SignalsAnswer:

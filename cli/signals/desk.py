@@ -26,10 +26,10 @@ _SHORTEST_ID = 4
 class View:
     """Use it within one `Runner.answer`."""
 
-    def __init__(self, runner: Runner, checkout: Checkout, now: datetime | None = None) -> None:
+    def __init__(self, runner: Runner, checkout: Checkout) -> None:
         self.runner = runner
         self.checkout = checkout
-        self.now = now or runner.moment or datetime.now(UTC)
+        self.now = runner.moment or datetime.now(UTC)
         self.signals = runner.get(Signals)
         self.board = self.signals.board(checkout.id)
         if IGNORE not in self.board.derived:

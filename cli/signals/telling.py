@@ -1,7 +1,6 @@
 """The signals that go with an answer about some files, and their words."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 
 from lodemap.cli.operations.sections import Item, Section
 from lodemap.cli.signals.desk import View
@@ -17,23 +16,19 @@ _FOLLOWED_FILES = 3
 _LONGEST_TOLD = 240
 
 
-def signals_of(
-    runner: Runner, checkout: Checkout, paths: Iterable[str], now: datetime | None = None
-) -> list[Signal]:
+def signals_of(runner: Runner, checkout: Checkout, paths: Iterable[str]) -> list[Signal]:
     """DANGER first, and otherwise in the order of the paths."""
-    found = View(runner, checkout, now).counting(paths) if runner.get(Signals).kept() else []
+    found = View(runner, checkout).counting(paths) if runner.get(Signals).kept() else []
     return sorted(found, key=lambda signal: signal.type != DANGER)
 
 
-def signal_section(
-    runner: Runner, checkout: Checkout, paths: Sequence[str], now: datetime | None = None
-) -> Section:
+def signal_section(runner: Runner, checkout: Checkout, paths: Sequence[str]) -> Section:
     """Of these files, and of what depends directly on the first few."""
     followed = paths[:_FOLLOWED_FILES] if runner.get(Signals).kept() else ()
     users = [edge.source for path in followed for edge in runner.get(Links).dependents(checkout.id, path)]
     items = [
         Item(f"signal:{key_of(signal)}", signal_line(signal, _LONGEST_TOLD), signal)
-        for signal in signals_of(runner, checkout, [*paths, *users], now)[:40]
+        for signal in signals_of(runner, checkout, [*paths, *users])[:40]
     ]
     return Section("signals", "Signals on these files, and on what depends on them:", 0.35, items)
 

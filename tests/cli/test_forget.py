@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from lodemap.cli.keeping import PENDING, scrub
+from tests.clock import later
 from tests.commands import lodemap, lodemap_process
 from tests.homes import holding, lived_in, ok
 from tests.hooks import Agent
@@ -190,6 +191,20 @@ def test_gc_drops_replaced_versions_and_as_of_says_so(repository, home):
     assert ok(shop.root, "log", "verify")["ok"]
     assert ok(shop.root, "context", "parcel left the depot")["files"][0]["path"] == "src/shop/orders.py"
     assert "reaches back further" in lodemap(shop.root, "context", "refund", "--as-of", then).stderr
+
+
+def test_gc_keeps_a_replaced_version_for_the_days_that_are_set(repository, home):
+    shop = repository("--- old.py\nOLDER = 1\n")
+    ok(shop.root, "scan")
+    shop.write("--- old.py\nNEWER = 22\n")
+    ok(shop.root, "scan")
+    (home / "config.toml").write_text("[log]\nkeep_days = 7\n")
+
+    def goes(**time):
+        with later(**time):
+            return ok(shop.root, "log", "gc", "--dry-run")["payloads"] > 0
+
+    assert [goes(), goes(days=6, hours=23), goes(days=7, hours=1)] == [False, False, True]
 
 
 def test_a_version_that_gc_dropped_returns_when_its_branch_does(repository):

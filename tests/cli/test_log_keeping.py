@@ -20,6 +20,7 @@ from lodemap.ingest.log import EventLog, Payload, chain
 from lodemap.ingest.log.backups import Backups
 from lodemap.ingest.log.sqlite_schema import TRIGGERS
 from lodemap.ingest.log.store import Row
+from tests.clock import later
 from tests.commands import lodemap, lodemap_process
 from tests.homes import holding, lived_in, ok
 from tests.hooks import Agent
@@ -252,6 +253,21 @@ def test_backups_are_taken_unasked_and_rotate(tmp_path, home):
 
     assert [file.name.split("-")[1] for file in backups.files()] == ["3.jsonl.zst", "2.jsonl.zst"]
     assert (home / "backups" / "claude").is_dir()
+
+
+def test_a_backup_is_due_once_its_hours_have_passed_and_the_log_has_grown(home):
+    def is_due(hours):
+        with later(hours=hours):
+            return Backups(home).is_due(log, 24)
+
+    with EventLog.open(home / "log.db") as log:
+        add_tasks(log, 1)
+        Backups(home).take(log, 1, files=False)
+        assert not is_due(25)
+        add_tasks(log, 1)
+
+        # A clock that was set back must not put backups off.
+        assert [is_due(23), is_due(25), is_due(-1)] == [False, True, True]
 
 
 def test_the_resident_backs_up_when_it_is_idle(repository, home, resident, monkeypatch):

@@ -1,17 +1,16 @@
 import io
 import os
-from datetime import UTC, datetime, timedelta
 
 import anyio
 import pytest
 from mcp import Client
 
-from lodemap.cli.application import Application, Request
 from lodemap.cli.mcp.server import build_server
 from lodemap.cli.operations import signals
 from lodemap.cli.program import run_alone
 from lodemap.domain.signals import SignalSecreted
 from lodemap.ingest.log import EventLog
+from tests.clock import later
 from tests.commands import lodemap
 from tests.hooks import Agent
 from tests.shop import SHOP
@@ -45,16 +44,14 @@ def test_sniff_gives_a_targets_signals_and_those_above_and_cleanse_only_its_own(
     assert messages(shop) == ["folder"]
 
 
-def test_strength_fades_to_expiry_and_confirming_renews_it(shop, home):
+def test_strength_fades_to_expiry_and_confirming_renews_it(shop):
     signal = secrete(shop, CANCEL, "Soon over", "TODO", "--strength", "0.8", "--decay", "10")
-    now, app = datetime.now(UTC), Application(home)
 
     def after(days):
-        answer = signals.sniff(Request(app, shop.root), now=now + timedelta(days=days))
-        return [each.strength for each in answer.signals]
+        with later(days=days):
+            return [each["strength"] for each in run(shop, "sniff")["signals"]]
 
     assert [after(0), after(5), after(11)] == [[0.8], [0.4], []]
-    app.close()
     assert run(shop, "signal", "confirm", signal["id"])["signals"][0]["expires"] > signal["expires"]
     [edited] = run(shop, "signal", "edit", signal["id"], "For good", "--decay", "0")["signals"]
     assert [edited[key] for key in ("message", "type", "expires", "strength")] == [

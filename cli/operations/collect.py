@@ -1,0 +1,51 @@
+"""`log gc`: drops the old versions of files."""
+
+from datetime import UTC, datetime, timedelta
+
+from msgspec import Struct
+
+from lodemap.cli.application import Request
+from lodemap.cli.keeping.scrub import drop_derived
+from lodemap.cli.operations.forget import logged_project, typed_time
+from lodemap.cli.settings import read_settings
+from lodemap.domain.errors import LodemapError
+from lodemap.domain.payloads import COLLECTED, erasures
+from lodemap.ingest.log import Conflict, Payload, Unchanged
+from lodemap.ingest.log.versions import NAMES, Versions
+
+
+class Collected(Struct):
+    erased: bool
+    payloads: int
+    bytes: int
+    """Their compressed size."""
+    ok: bool = True
+    problems: list[str] = []
+
+
+def collect(request: Request, keep: str | None = None, *, dry_run: bool = False) -> Collected:
+    """Drop the versions that no checkout has had for a while: of every project, unless one is named."""
+    app, log = request.app, request.app.log
+    days = timedelta(days=read_settings(app.home).log.keep_days)
+    before = datetime.now(UTC) - days if keep is None else typed_time("0s" if keep == "0" else keep)
+    project = logged_project(request)[0] if request.project else None
+    with app.erasing:
+        with app.scanner.paused(each.id for each in app.projects.list()):
+            versions = Versions(log)
+            stored = ((digest, log.store.payload(digest)) for digest in versions.superseded(before, project))
+            sizes = {digest: len(each.data) for digest, each in stored if isinstance(each, Payload)}
+            if dry_run:
+                return Collected(False, len(sizes), sum(sizes.values()))
+            by_project = versions.by_project(sizes)
+            envelopes = [
+                log.envelope(owner, event, request.actor)
+                for owner, digests in by_project.items()
+                for event in erasures(digests, COLLECTED)
+            ]
+            try:
+                log.append(envelopes, only_if=Unchanged(NAMES, versions.position))
+            except Conflict:
+                raise LodemapError("Another home wrote to the log meanwhile.", "Run it again.") from None
+        drop_derived(app, by_project, request.reporter)
+        log.store.compact()
+    return Collected(bool(sizes), len(sizes), sum(sizes.values()))
