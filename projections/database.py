@@ -69,7 +69,7 @@ class SqlProjection(Projection):
         for table in self.SCHEMA.sorted_tables:
             keys = [number for number, column in enumerate(table.columns) if column.primary_key]
             for row in self.db.execute(sql.select(table)):
-                yield table.name, " ".join(str(row[number]) for number in keys), tuple(row)
+                yield str(table.name), " ".join(str(row[number]) for number in keys), tuple(row)
 
     def close(self) -> None:
         self.db.close()

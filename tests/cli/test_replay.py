@@ -40,6 +40,10 @@ def test_verifying_names_the_rows_that_differ_and_repair_mends_them(shop, home):
 
     assert found.status == 1
     assert "src/shop/money.py" in found.stdout and "missing" in found.stdout
+    (listed,) = lodemap(shop.root, "replay", "tables", "--verify", "--json").json["projections"]
+    assert [(each["table"], each["how"]) for each in listed["comparison"]["differences"]] == [
+        ("files", "missing")
+    ]
     assert "Rebuilt shop's projections: tables" in lodemap(shop.root, "doctor", "--repair").stdout
     assert lodemap(shop.root, "replay", "--verify").status == 0
 
@@ -78,9 +82,11 @@ def test_queries_are_answered_in_the_middle_of_a_rebuild(shop, home):
         app.close()
 
 
-def test_caught_up_equals_rebuilt_through_random_histories_with_crashes():
+# In 442, another file brings back the facts of one that was forgotten.
+@pytest.mark.parametrize("seeds", [["--seeds=4"], ["--first=442", "--seeds=1"]])
+def test_caught_up_equals_rebuilt_through_random_histories_with_crashes(seeds):
     done = subprocess.run(
-        [sys.executable, "-m", "tests.benchmarks.simulation", "--seeds", "4"], capture_output=True, text=True
+        [sys.executable, "-m", "tests.benchmarks.simulation", *seeds], capture_output=True, text=True
     )
 
     assert json.loads(done.stdout)["failed"] == [], done.stderr
