@@ -134,7 +134,14 @@ class _Trial:
         size = sum(file.stat().st_size for file in self._home.rglob("*") if file.is_file())
         return self.figure(name, size / 1e6, "MB", "indexed text")
 
-    def peer(self, peer: Peer) -> Iterator[Figure]:
+    def peer(self, peer: Peer, reporter: Reporter) -> Iterator[Figure]:
+        """One that fails must not cost the figures that are already measured."""
+        try:
+            yield from self._peer(peer)
+        except (LodemapError, OSError, ValueError) as error:
+            reporter.notice(f"{peer.name} is left out: {error}")
+
+    def _peer(self, peer: Peer) -> Iterator[Figure]:
         query = [part.replace("{task}", self._task) for part in shlex.split(peer.query)]
         self.stop()
         self.watch.run(["git", "clean", "--quiet", "-dxf"])  # What an earlier peer left in the clone.
@@ -184,7 +191,7 @@ def measure_speed(
         stages = [trial.baselines(parsing), trial.first_use(), trial.changes(parsing), trial.rebuilding()]
         stages += [trial.ageing(commits, reporter)] if commits else []
         try:
-            for stage in (*stages, *map(trial.peer, peers)):
+            for stage in (*stages, *(trial.peer(peer, reporter) for peer in peers)):
                 for figure in stage:
                     figures.append(figure)
                     reporter.progress("Measuring", len(figures), _STEPS + 2 * (len(peers) + bool(commits)))

@@ -97,6 +97,7 @@ def test_a_bad_case_is_named(shop, tmp_path, second, cause):
 
 def test_speed_is_measured_on_a_scratch_clone_beside_a_peer(shop):
     peer = ["--peer", "grep", "git gc -q", "git grep -q {task}"]
+    peer += ["--peer", "absent", "no-such-program", "true"]
 
     speed = lodemap(
         shop.root, "benchmark", "speed", "--runs", 1, "--task", "refund", "--commits", 5, *peer, "--json"
@@ -108,5 +109,6 @@ def test_speed_is_measured_on_a_scratch_clone_beside_a_peer(shop):
         figures["parsed on switching back"]["value"] == figures["parsed in a second worktree"]["value"] == 0
     )
     assert figures["disk after log gc"]["baseline"] == "indexed text"
+    assert "absent: first answer" not in figures
     assert figures["grep: warm answer"]["baseline"] == "warm answer"
     assert shop.git("status", "--porcelain") == ""
