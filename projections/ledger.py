@@ -32,6 +32,7 @@ class Ledger(SqlProjection):
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
         self._events: dict[str, Event] | None = None
+        self._unsettled: list[tuple[str, str, int, bytes]] = []
 
     def events(self) -> dict[str, Event]:
         """By id, in no particular order."""
@@ -52,8 +53,14 @@ class Ledger(SqlProjection):
         event = recorded.event
         if not isinstance(event, PayloadsErased):
             self.events()[recorded.envelope.id] = event
-            self.put(_EVENTS, [(recorded.envelope.id, event.NAME, event.VERSION, msgspec.json.encode(event))])
+            self._unsettled.append(
+                (recorded.envelope.id, event.NAME, event.VERSION, msgspec.json.encode(event))
+            )
         self.changed(event.digests if isinstance(event, PayloadsErased) else ())
+
+    def settle(self) -> None:
+        self.put(_EVENTS, self._unsettled)
+        self._unsettled = []
 
     def read(self, digest: str, kind: type[T]) -> T | None:
         payload = self.sources.payload(digest)
