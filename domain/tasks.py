@@ -8,6 +8,8 @@ Action = Literal["read", "modified", "searched", "ran", "tested"]
 Result = Literal["completed", "failed", "cancelled", "interrupted"]
 
 LONGEST_TITLE = 100
+OVERVIEW = "overview"
+"""The key of what a session is told first, which names recent tasks."""
 
 
 class TaskStarted(Event, frozen=True):

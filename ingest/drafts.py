@@ -28,6 +28,12 @@ def drafted(file: Path) -> Iterator[Path]:
             os.close(folder)
 
 
+def write_privately(file: Path, content: bytes) -> None:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with drafted(file) as draft:
+        draft.write_bytes(content)
+
+
 def replace_file(file: Path, content: bytes) -> None:
     """For a file of the user's, with the usual mode. A link in its place is replaced, not followed."""
     draft = file.with_name(f".{os.urandom(6).hex()}.draft")

@@ -11,6 +11,7 @@ from lodemap.cli.settings import read_settings
 from lodemap.domain.fence import fenced
 from lodemap.domain.files import Role
 from lodemap.domain.projects import Checkout
+from lodemap.domain.tasks import OVERVIEW
 from lodemap.domain.tokens import count_tokens
 from lodemap.ingest.tasks.records import Record
 from lodemap.projections.ranking.atlas import load_atlas
@@ -19,7 +20,6 @@ from lodemap.projections.tables import Tables
 from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.recall import load_subjects, summarise
 
-_OVERVIEW = "overview"
 _SOURCE = "this repository's map and past tasks"
 _OPENING = "Where this request probably starts:"
 _BEHIND = "Where this request probably starts (the map is behind the latest edits):"
@@ -47,8 +47,8 @@ def brief_in(request: Request, checkout: Checkout, asked: Record, *, behind: boo
     def query(runner: Runner) -> Record | None:
         known = runner.get(Tasks).given(asked.session)
         if asked.kind != "prompt":
-            text = "" if _OVERVIEW in known else _overview(runner, checkout, settings.budget)
-            given = structs.replace(blank, text=text, keys=[_OVERVIEW])
+            text = "" if OVERVIEW in known else _overview(runner, checkout, settings.budget)
+            given = structs.replace(blank, text=text, keys=[OVERVIEW])
         elif behind and not runner.get(Tables).state(checkout.id).revision:
             given = structs.replace(blank, text=f"{_MAPPING} {_TOOLS}")
         else:

@@ -16,8 +16,8 @@ from msgspec import Struct
 from lodemap.cli.home import create_home
 from lodemap.cli.integration.parts import Part, parts_of
 from lodemap.domain.errors import InvalidInput, LodemapError
+from lodemap.ingest.drafts import write_privately
 from lodemap.ingest.hooks.spool import SERVER
-from lodemap.ingest.sync.remotes import write_privately
 
 State = Literal["installed", "outdated", "absent", "unreadable"]
 

@@ -15,6 +15,7 @@ from urllib.parse import quote, urlsplit
 from lodemap.domain.redaction import keepable
 from lodemap.ingest.hooks.spool import OUTBOX, RECORD, REJECTED, SERVER, Spool
 from lodemap.ingest.hooks.tools import RUNNING, without_contents
+from lodemap.ingest.text import marked_encoding
 
 Record = dict[str, Any]
 
@@ -194,6 +195,6 @@ def _is_excluded(home: str, folder: str) -> bool:
             data = file.read()
     except FileNotFoundError:
         return False
-    settings = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    settings = tomllib.loads(data.decode(marked_encoding(data)))
     excluded = (_plain(os.path.expanduser(each)) for each in settings.get("hooks", {}).get("exclude", ()))
     return any(f"{_plain(folder)}/".startswith(f"{each.rstrip('/')}/") for each in excluded)

@@ -12,13 +12,11 @@ from lodemap.domain.documents import Card, DocumentAdded
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.explorations import Explored
 from lodemap.domain.signals import Change, SignalProposed, fold
-from lodemap.domain.tasks import ContextGiven, TaskActed, TaskClosed, TaskStarted
+from lodemap.domain.tasks import OVERVIEW, ContextGiven, TaskActed, TaskClosed, TaskStarted
 from lodemap.ingest.log.event_log import EventLog
 
 T = TypeVar("T")
 OfTask = TaskStarted | TaskActed | TaskClosed
-_OVERVIEW = "overview"
-"""The key of what a session is told first, which names recent tasks."""
 
 
 class Choice(Struct):
@@ -127,7 +125,7 @@ class _Words:
                 told = {part for key in event.keys for part in key.split(":")}
                 quotes = (
                     not ids.isdisjoint({event.task, *told})
-                    or (_OVERVIEW in told and since is not None and each.time >= since)
+                    or (OVERVIEW in told and since is not None and each.time >= since)
                     or any(map(choice.covers, event.files))
                     or self._names_a_path(event.text)
                 )

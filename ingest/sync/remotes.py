@@ -1,6 +1,5 @@
 """What a home remembers of the server that a project syncs with. Without it, a sync only starts over."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from lodemap.domain.log import Head
+from lodemap.ingest.drafts import write_privately
 from lodemap.ingest.sync.wire import Lane
 
 FOLDER = "sync"
@@ -46,17 +46,3 @@ def remember(home: Path, project: str, remote: Remote) -> None:
 
 def disconnect(home: Path, project: str) -> None:
     (home / FOLDER / f"{project}.json").unlink(missing_ok=True)
-
-
-def write_privately(file: Path, content: bytes) -> None:
-    """Whole or not at all, and never readable by others."""
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = file.with_name(f"{os.urandom(8).hex()}.draft")
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -46,7 +46,7 @@ def edges_of(sources: Sources, checkout: str, chart: Chart) -> dict[str, list[Ed
     used = _used(sources, checkout, chart)
     for key, path, weight, why in (
         *_named(sources, chart),
-        *_linked(used, chart),
+        *_linked(used),
         *_changed(sources, checkout, chart),
     ):
         clues[key, path].append((weight, why))
@@ -134,7 +134,7 @@ def _phrases(heading: str) -> set[str]:
     return {*parts, *(f"{first} {second}" for first, second in itertools.pairwise(parts))}
 
 
-def _linked(used: dict[str, Counter[str]], chart: Chart) -> Iterator[Clue]:
+def _linked(used: dict[str, Counter[str]]) -> Iterator[Clue]:
     for path, counts in used.items():
         for key, count in sorted(counts.items()):
             if 2 * count > counts.total():
