@@ -3,29 +3,20 @@
 import os
 import shutil
 import threading
-from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from datetime import UTC, datetime
 from functools import partial
 from itertools import count
 from pathlib import Path
 from time import monotonic
-from typing import TypeVar
 
 from filelock import FileLock, Timeout
-from msgspec import Struct, field
 
-from lodemap.cli.checkouts import served_checkout
 from lodemap.cli.home import create_home
 from lodemap.cli.keeping import PENDING
 from lodemap.cli.resident.client import tell
 from lodemap.cli.second_core import build_side_by_side
 from lodemap.cli.settings import read_settings
-from lodemap.cli.side_effects import record_side_effects
-from lodemap.cli.signals.setbacks import propose_dangers
-from lodemap.domain.access import Caller
 from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
-from lodemap.domain.moments import parse_moment
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
 from lodemap.domain.scans import ScanReport
@@ -33,12 +24,10 @@ from lodemap.ingest.log.backups import refuse_if_gone
 from lodemap.ingest.log.opening import database_url, open_log
 from lodemap.ingest.projects import Projects
 from lodemap.ingest.scan import Scanner
-from lodemap.ingest.tasks.intake import Current, Intake
+from lodemap.ingest.tasks.intake import Intake
 from lodemap.ingest.tokens import Tokens
 from lodemap.projections.past import Past
 from lodemap.projections.runner import Runner
-
-T = TypeVar("T")
 
 
 class Application:
@@ -134,84 +123,6 @@ class Application:
         for project in {*self._runners, *self._pasts}:
             self.unload(project)
         self._resources.close()
-
-
-class Request(Struct, frozen=True):
-    """Who asks, from where, about which project: the first argument of every operation."""
-
-    app: Application
-    folder: Path
-    """The caller's working folder. A long-lived process must never use its own."""
-    project: str | None = None
-    """A path or a name; without it, the repository around `folder`."""
-    reporter: Reporter = field(default_factory=Silent)
-    actor: str = "user"
-    environment: Mapping[str, str] = {}
-    """The caller's, for the same reason."""
-    cancelled: Callable[[], bool] = bool
-    """Whether the caller has stopped waiting. Work that costs money asks."""
-    as_of: str | None = None
-    """A time or a position in the log, whose state is to answer. Only for operations that read."""
-    caller: Caller | None = None
-    """Who asks, if it is over HTTP. `project` is then a name or an id, never a path."""
-    served: Checkout | None = None
-    """The checkout that was chosen for such a caller, so that one request never sees two."""
-
-    @property
-    def has_token(self) -> bool:
-        """Whether `actor` is a token's, which nothing that the caller says may replace."""
-        return bool(self.caller and self.caller.token)
-
-    def checkout(self) -> Checkout:
-        """Resolved on each call, and registered on first use."""
-        if self.served and self.served.project == self.project:
-            return self.served
-        if self.caller or (database_url() and self._names_no_folder()):
-            project = self.app.projects.called(self.project or "", self.caller.may if self.caller else bool)
-            runner = self.app.runner(project.id, self.reporter)
-            return served_checkout(self.app.projects, project, runner)
-        if self.project is None:
-            return self.app.projects.locate(self.folder)
-        return self.app.projects.find(self.project, self.folder)
-
-    def _names_no_folder(self) -> bool:
-        return any(self.project in (p.name, p.id) and not p.checkouts for p in self.app.projects.list())
-
-    def take_in(self, *, settling: bool = True) -> int:
-        """Drain the spool, and rescan where a task has stopped. Returns how many events the spool gave."""
-        added = self.app.intake.drain()
-        while settling and (stopped := self.app.intake.next_stopped()):
-            self._settle(stopped)
-        return added
-
-    def _settle(self, stopped: Current) -> None:
-        for project in self.app.projects.list():
-            for checkout in project.checkouts:
-                if checkout.id == stopped.checkout and os.path.isdir(checkout.root):
-                    self.app.scan(checkout, self.reporter)
-                    runner = self.app.runner(project.id, self.reporter)
-                    record_side_effects(self.app.log, runner, checkout, stopped.task)
-                    propose_dangers(self.app.log, self.app.home, runner, checkout)
-
-    def ask(self, query: Callable[[Runner, Checkout], T]) -> T:
-        """Take in what hooks left and what changed on disk, then run a query on the projections."""
-        self.take_in()
-        if self.as_of:
-            return self.look(query)
-        checkout = self.checkout()
-        scanned = self.app.scan(checkout, self.reporter)
-        return self.app.runner(checkout.project, self.reporter).answer(
-            lambda runner: query(runner, checkout), first_use=scanned.added == scanned.files
-        )
-
-    def look(self, query: Callable[[Runner, Checkout], T]) -> T:
-        """Run a query on what the log holds, or held, without looking at the disk."""
-        checkout = self.checkout()
-        if self.as_of:
-            moment = parse_moment(self.as_of, datetime.now(UTC))
-            return self.app.past(checkout.project).answer(moment, checkout, self.reporter, query)
-        runner = self.app.runner(checkout.project, self.reporter)
-        return runner.answer(lambda _: query(runner, checkout), first_use=True)
 
 
 def lock_home(home: Path, reporter: Reporter, resident: bool) -> FileLock:

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import click
 from msgspec import Struct
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
+from lodemap.cli.request import Request
 from lodemap.cli.terminal import Terminal
 from lodemap.domain.errors import InvalidInput
 

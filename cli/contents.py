@@ -18,11 +18,11 @@ SECTIONS = {
     },
     "Remember": {
         "document": ("documents", "Save notes and decisions"),
-        "recall": ("documents", "Find what the saved documents say"),
+        "recall": ("recall", "Find what the saved documents say"),
         "task": ("tasks", "Show tasks, or record them from a script"),
         "review": ("concepts", "Accept or reject what Lodemap is unsure of"),
         "correction": ("concepts", "Rename, merge and move concepts"),
-        "embeddings": ("documents", "The local model that searches by meaning"),
+        "embeddings": ("recall", "The local model that searches by meaning"),
         "forget": ("forget", "Erase text for good"),
     },
     "Connect agents and people": {
@@ -30,7 +30,7 @@ SECTIONS = {
         "serve": ("serve", "Serve the page, the JSON API and MCP over HTTP"),
         "sync": ("sync", "Exchange signals, decisions and documents with a team"),
         "token": ("tokens", "Give roles on a server"),
-        "export": ("documents", "Write an Obsidian vault"),
+        "export": ("vault", "Write an Obsidian vault"),
         "mcp": ("mcp", "The MCP server that an agent starts"),
         "hook": ("hook", "The hook that an agent runs"),
     },

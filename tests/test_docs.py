@@ -77,6 +77,21 @@ def test_the_source_files_that_the_prose_names_exist():
     assert len(named) > 10 and [path for path in named if not (ROOT / path).exists()] == []
 
 
+def test_the_code_map_names_every_source_folder_and_nothing_that_is_gone():
+    code_map = (DOCS / "architecture.md").read_text("utf-8").partition("## Code map")[2].partition("\n## ")[0]
+    cells = re.findall(r"^\| (`.+?`) \|", code_map, re.MULTILINE)
+    named = set(re.findall(r"`([^`]+)`", " ".join(cells)))
+    folders = {
+        f"{file.parent.relative_to(ROOT).as_posix()}/"
+        for top in ("domain", "ingest", "projections", "cli")
+        for file in (ROOT / top).rglob("*")
+        if file.suffix in (".py", ".js", ".mjs", ".scm")
+    }
+
+    assert folders - named == {"ingest/", "projections/", "cli/"}
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
 def test_the_chinese_readme_has_the_commands_figures_and_links_of_the_english():
     def examples(page):
         return [(re.sub(r" +# .*", "", block.text), block.runs) for block in blocks_of(page)]

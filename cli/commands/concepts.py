@@ -7,7 +7,7 @@ import click
 
 from lodemap.cli.call import Call, as_of_option, limit_option, with_call
 from lodemap.cli.commands.family import Family
-from lodemap.cli.operations import concepts
+from lodemap.cli.operations import concepts, corrections, review
 from lodemap.cli.operations.sections import some_files
 from lodemap.domain.concepts import Action
 from lodemap.projections.concepts.review import Kind
@@ -68,7 +68,7 @@ def propose_command(call: Call) -> None:
     Examples:
       lodemap concept propose
     """
-    call.show(concepts.propose_concepts(call.request), _items)
+    call.show(review.propose_concepts(call.request), _items)
 
 
 @click.group("review", cls=Family)
@@ -90,7 +90,7 @@ def review_list_command(call: Call, kinds: tuple[str, ...], limit: int) -> None:
       lodemap review list
       lodemap review list --kind signal --limit 5
     """
-    call.show(concepts.list_review(call.request, kinds, limit), _items)
+    call.show(review.list_review(call.request, kinds, limit), _items)
 
 
 @review_command.command("accept")
@@ -103,7 +103,7 @@ def accept_command(call: Call, ids: tuple[str, ...]) -> None:
     Examples:
       lodemap review accept 3f9a1c 77b0e2
     """
-    call.show(concepts.review(call.request, ids, accept=True), lambda done: f"Accepted:\n{_items(done)}")
+    call.show(review.review(call.request, ids, accept=True), lambda done: f"Accepted:\n{_items(done)}")
 
 
 @review_command.command("reject")
@@ -116,7 +116,7 @@ def reject_command(call: Call, ids: tuple[str, ...]) -> None:
     Examples:
       lodemap review reject 3f9a1c
     """
-    call.show(concepts.review(call.request, ids, accept=False), lambda done: f"Rejected:\n{_items(done)}")
+    call.show(review.review(call.request, ids, accept=False), lambda done: f"Rejected:\n{_items(done)}")
 
 
 @click.group("correction", cls=Family)
@@ -125,7 +125,7 @@ def correction_command() -> None:
 
 
 @correction_command.command("add")
-@click.argument("action", type=click.Choice(list(concepts.CORRECTIONS)), metavar="ACTION")
+@click.argument("action", type=click.Choice(list(corrections.CORRECTIONS)), metavar="ACTION")
 @click.argument("name", metavar="CONCEPT")
 @click.argument("values", nargs=-1, metavar="[VALUE]...")
 @with_call
@@ -143,7 +143,7 @@ def add_command(call: Call, action: Action, name: str, values: tuple[str, ...]) 
       lodemap correction add relate billing accounts depends_on
       lodemap correction add unrelate billing sessions
     """
-    call.show(concepts.add_correction(call.request, action, name, values), _corrections)
+    call.show(corrections.add_correction(call.request, action, name, values), _corrections)
 
 
 @correction_command.command("list")
@@ -157,7 +157,7 @@ def corrections_command(call: Call, limit: int | None) -> None:
     Examples:
       lodemap correction list
     """
-    answer = concepts.list_corrections(call.request)
+    answer = corrections.list_corrections(call.request)
     answer.corrections = call.first(answer.corrections, limit)
     call.show(answer, _corrections)
 
@@ -172,7 +172,9 @@ def remove_command(call: Call, ids: tuple[str, ...]) -> None:
     Examples:
       lodemap correction remove 3f9a1c
     """
-    call.show(concepts.remove_corrections(call.request, ids), lambda done: f"Undone:\n{_corrections(done)}")
+    call.show(
+        corrections.remove_corrections(call.request, ids), lambda done: f"Undone:\n{_corrections(done)}"
+    )
 
 
 def _line(concept: concepts.ConceptShown) -> str:
@@ -197,7 +199,7 @@ def _details(concept: concepts.ConceptShown, limit: int) -> str:
     return "\n\n".join([*parts, *(f"{title}: {some_files(keys)}" for title, keys in named if keys)])
 
 
-def _items(answer: concepts.ReviewAnswer) -> str:
+def _items(answer: review.ReviewAnswer) -> str:
     lines = [
         f"{e.id}  {e.kind:<8} {e.confidence:.2f}  {e.title}  ({some_files(e.evidence)})" for e in answer.items
     ]
@@ -208,7 +210,7 @@ def _items(answer: concepts.ReviewAnswer) -> str:
     )
 
 
-def _corrections(answer: concepts.CorrectionsAnswer) -> str:
+def _corrections(answer: corrections.CorrectionsAnswer) -> str:
     lines = [
         f"{each.id}  {each.action} {each.concept}  {some_files(each.values)}".rstrip()
         for each in answer.corrections

@@ -4,7 +4,8 @@ import click
 
 from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.operations.budget import DEFAULT_BUDGET, SMALLEST_BUDGET
-from lodemap.cli.operations.context import LONGEST_TASK, context
+from lodemap.cli.operations.context import context
+from lodemap.cli.typed import LONGEST_TASK
 
 budget_option = click.option(
     "--budget",

@@ -8,8 +8,8 @@ import click
 from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import tasks
-from lodemap.cli.operations.context import LONGEST_TASK
 from lodemap.cli.operations.sections import outcome, some_files
+from lodemap.cli.typed import LONGEST_TASK
 from lodemap.domain.tasks import Action, Result
 from lodemap.projections.tasks.recall import TaskSummary
 

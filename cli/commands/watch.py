@@ -10,11 +10,12 @@ from pathlib import Path
 import click
 import msgspec
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
 from lodemap.cli.call import Call, place_argument, with_call
 from lodemap.cli.commands.scan import scan_words
 from lodemap.cli.home import home_folder
 from lodemap.cli.operations.scan import ScanAnswer, scan
+from lodemap.cli.request import Request
 from lodemap.cli.resident import client
 from lodemap.domain.paths import native
 from lodemap.ingest.watching import changes

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.cli.settings import ExploreSettings
 from lodemap.domain.errors import InvalidInput
 from lodemap.ingest.models.chat import Endpoint, ModelFailed

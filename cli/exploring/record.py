@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.domain.explorations import Citation, Explored, Source, Usage
 from lodemap.domain.projects import Checkout
 from lodemap.domain.redaction import keepable

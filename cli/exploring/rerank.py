@@ -3,9 +3,9 @@
 import re
 from contextlib import aclosing
 
-from lodemap.cli.application import Request
 from lodemap.cli.exploring.attempt import attempt, endpoint_of
 from lodemap.cli.exploring.record import record_exploration
+from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.explorations import Usage

@@ -7,12 +7,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
 from lodemap.cli.checkouts import served_checkout
 from lodemap.cli.http.exchange import Asked, Reply, failure, failure_of
 from lodemap.cli.http.route import Route
 from lodemap.cli.http.routes import ROUTES
 from lodemap.cli.keeping.others import follow_erasures
+from lodemap.cli.request import Request
 from lodemap.domain.access import EVERY_PROJECT, OWNER, Caller
 from lodemap.domain.errors import Forbidden, InvalidInput, LodemapError
 from lodemap.domain.progress import Silent

@@ -12,10 +12,11 @@ import msgspec
 from msgspec import Struct
 
 from lodemap import domain, ingest, projections
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
 from lodemap.cli.operations.budget import DEFAULT_BUDGET
 from lodemap.cli.operations.cases import repositories, stage
 from lodemap.cli.operations.context import answer_task
+from lodemap.cli.request import Request
 from lodemap.domain.cases import Accuracy, Case, accuracy, covers_a_line, ranks_of
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.cases.reading import read_cases

@@ -10,10 +10,10 @@ import uuid
 from datetime import datetime
 from pathlib import Path
 
-from lodemap.cli.application import Request
 from lodemap.cli.integration.parts import CLIENTS, installed_commands
 from lodemap.cli.operations.findings import Connect, Finding
 from lodemap.cli.operations.integration import PartShown, read_text, show
+from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
 from lodemap.domain.tasks import HookTried
 from lodemap.ingest.hooks.clients import TRIAL

@@ -7,12 +7,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from lodemap.cli.application import Request
-from lodemap.cli.memory.links import Linked, linked, readable, turned_to
+from lodemap.cli.concepts.links import Linked, linked, readable, turned_to
 from lodemap.cli.operations.budget import DEFAULT_BUDGET, SMALLEST_BUDGET
-from lodemap.cli.operations.context import ContextAnswer, checked_text, context
-from lodemap.cli.operations.documents import Related, recall
+from lodemap.cli.operations.context import ContextAnswer, context
+from lodemap.cli.operations.recall import Related, recall
 from lodemap.cli.operations.sections import some_files
+from lodemap.cli.request import Request
+from lodemap.cli.typed import checked_text
 from lodemap.domain.concepts import is_named_in
 from lodemap.domain.errors import NotFound
 from lodemap.domain.tokens import count_tokens

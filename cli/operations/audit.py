@@ -8,11 +8,11 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lodemap.cli.application import Request
-from lodemap.cli.operations.impact import spellings
 from lodemap.cli.operations.tasks import named_task, tasks_of
+from lodemap.cli.request import Request
 from lodemap.cli.signals.desk import View
 from lodemap.cli.signals.places import place_of
+from lodemap.cli.typed import SHORTEST_ID, spellings
 from lodemap.domain.access import OWNER
 from lodemap.domain.catalog import EVENTS
 from lodemap.domain.errors import InvalidInput, NotFound
@@ -98,7 +98,7 @@ def audit(request: Request, name: str, limit: int = 200) -> AuditAnswer:
         if tasks_of(
             request,
             checkout,
-            lambda tasks: len(name) > 3 and any(key.startswith(name) for key in tasks.by_id()),
+            lambda tasks: len(name) >= SHORTEST_ID and any(key.startswith(name) for key in tasks.by_id()),
         ):
             task = _task(request, checkout, name)
             found = find(replace(every, tasks=[task.id], after=task.position - 1))

@@ -9,10 +9,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lodemap.cli.application import Request
+from lodemap.cli.concepts.imported_corrections import CorrectionImport
 from lodemap.cli.integration.parts import client_folder
-from lodemap.cli.memory.imported_corrections import CorrectionImport
 from lodemap.cli.operations.tasks import tasks_of
+from lodemap.cli.request import Request
 from lodemap.domain.concepts import ConceptDecided
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.paths import storable

@@ -4,9 +4,9 @@ from collections import Counter
 
 from msgspec import structs
 
-from lodemap.cli.application import Request
 from lodemap.cli.operations.context import draft_answer
 from lodemap.cli.operations.sections import task_section
+from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
 from lodemap.domain.fence import fenced
 from lodemap.domain.files import Role

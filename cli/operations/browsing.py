@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.cli.signals.desk import View
 from lodemap.domain.errors import NotFound
 from lodemap.domain.facts import decode_symbols

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
+from lodemap.cli.request import Request
 from lodemap.domain.cases import Case
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.progress import Silent

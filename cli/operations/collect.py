@@ -4,10 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
 from lodemap.cli.keeping.scrub import drop_derived
-from lodemap.cli.operations.forget import logged_project, typed_time
+from lodemap.cli.operations.forget import logged_project
+from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
+from lodemap.cli.typed import typed_time
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.payloads import COLLECTED, erasures
 from lodemap.ingest.log import Conflict, Payload, Unchanged

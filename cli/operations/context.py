@@ -5,13 +5,14 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lodemap.cli.application import Request
-from lodemap.cli.memory.telling import concept_leads, concept_section, document_section
+from lodemap.cli.concepts.telling import concept_leads, concept_section
+from lodemap.cli.documents.telling import document_section
 from lodemap.cli.operations.budget import DEFAULT_BUDGET, file_words, fit_files
 from lodemap.cli.operations.sections import Section, task_section
+from lodemap.cli.request import Request
 from lodemap.cli.signals.telling import signal_section
+from lodemap.cli.typed import checked_text
 from lodemap.domain.anchors import mark
-from lodemap.domain.errors import InvalidInput
 from lodemap.domain.projects import Checkout
 from lodemap.domain.tokens import count_tokens
 from lodemap.projections.context import Match, RankedFile, Ranking, rank_files
@@ -22,7 +23,6 @@ from lodemap.projections.tables import Tables
 from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.recall import Related, leads_from, related_tasks, summarise
 
-LONGEST_TASK = 1_000_000
 _SHOWN_TASKS = 3
 _LED_FILES = 5
 
@@ -173,15 +173,3 @@ def _rank(
         for lead in leads
     ]
     return Ranking("good", [*led, *ranked.values()][:limit])
-
-
-def checked_text(text: str, example: str) -> str:
-    if len(text) > LONGEST_TASK:
-        raise InvalidInput(
-            f"The text is longer than the limit of {LONGEST_TASK:,} characters.",
-            "Give the description and the error, not a whole log.",
-        )
-    text = text.encode(errors="replace").decode().strip("\ufeff \t\r\n")
-    if not text:
-        raise InvalidInput("There is nothing to look for.", f"Try something like: {example}")
-    return text

@@ -1,6 +1,6 @@
 """Ask the graph in Cypher."""
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.domain.projects import Checkout
 from lodemap.projections.graph.cypher import CypherAnswer, checked, run_statement
 from lodemap.projections.graph.meaning import graph_for

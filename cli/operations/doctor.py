@@ -9,10 +9,10 @@ from functools import partial
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
 from lodemap.cli.operations.agent_checks import check_agents, check_hooks, check_settings
 from lodemap.cli.operations.findings import Connect, Finding, State
 from lodemap.cli.operations.repair import repair
+from lodemap.cli.request import Request
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.projects import Project
 from lodemap.ingest.extractors.registry import missing_extras, registry

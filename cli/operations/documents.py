@@ -1,20 +1,16 @@
-"""Adding, showing, deleting and recalling documents."""
+"""Adding, showing and deleting documents."""
 
 import os
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct, structs
 
-from lodemap.cli.application import Request
+from lodemap.cli.documents.indexing import try_catching_up
+from lodemap.cli.documents.sent import Sent, sent_bundle
 from lodemap.cli.keeping.scrub import erasing
-from lodemap.cli.memory.indexing import MODELS, catch_up, shelves
-from lodemap.cli.memory.scanned_copies import scanned_copies
-from lodemap.cli.memory.sent import Sent, sent_bundle
-from lodemap.cli.operations.context import checked_text
-from lodemap.cli.operations.impact import spellings
-from lodemap.domain.concepts import is_named_in
+from lodemap.cli.request import Request
+from lodemap.cli.typed import SHORTEST_ID, spellings
 from lodemap.domain.documents import (
     DocumentDeleted,
     Entity,
@@ -26,18 +22,11 @@ from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.bundles import Bundle, read_bundle
-from lodemap.ingest.models.embedding import embed, installed
-from lodemap.projections.concepts.projection import Concepts
+from lodemap.ingest.log.versions import Versions
 from lodemap.projections.documents.projection import Document, Documents, DocumentSummary
-from lodemap.projections.documents.recall import Group, Mode, Result, blended, rank, walk
-from lodemap.projections.documents.shelf import best_of, senses_of
 from lodemap.projections.moves import Moves
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
-from lodemap.projections.vectors.projection import Vectors
-
-_MOST_RELATED = 3
-_RELATED = 0.4
 
 
 class DocumentDetails(DocumentSummary, kw_only=True):
@@ -60,22 +49,6 @@ class Checked(Struct):
     replaces: bool
     """A document of this name is already saved."""
     ok: bool = True
-
-
-class Related(Struct):
-    kind: str
-    id: str
-    text: str
-    score: float
-
-
-class RecallAnswer(Struct):
-    results: list[Result]
-    context_groups: list[Group]
-    related: list[Related]
-    """Tasks, signals and concepts."""
-    model: str | None
-    note: str
 
 
 def validate(
@@ -107,7 +80,7 @@ def add(
 
     checked = request.ask(decide)
     if request.app.resident:
-        _try_catching_up(request, request.checkout())
+        try_catching_up(request, request.checkout())
     return checked
 
 
@@ -158,7 +131,9 @@ def delete(request: Request, name: str, *, force: bool, dry_run: bool = False) -
         return DocumentsAnswer([gone])
     if not force:
         raise InvalidInput(f'Deleting "{gone.title}" erases it for good.', "Pass --force to go ahead.")
-    copies = scanned_copies(request, request.checkout().project, paths)
+    # What scans stored of its files goes too, but for the versions that some checkout still has.
+    versions = Versions(request.app.log)
+    copies = sorted(versions.at(request.checkout().project, paths.__contains__) - versions.current.keys())
     with erasing(request.app, request.reporter):
         request.ask(erase)
     return DocumentsAnswer([gone])
@@ -167,78 +142,6 @@ def delete(request: Request, name: str, *, force: bool, dry_run: bool = False) -
 def named_document(request: Request, name: str) -> str:
     """The id of the document with this path, title or start of an id."""
     return request.ask(lambda runner, checkout: _named(request, runner, checkout, name).event.document)
-
-
-def recall(
-    request: Request,
-    question: str,
-    limit: int = 5,
-    hops: int = 1,
-    mode: Mode = "blend",
-    leads: Sequence[str] = (),
-) -> RecallAnswer:
-    """`leads` are names and files to walk the graph from, beside those in the question."""
-    question = checked_text(question, 'lodemap recall "why do sessions last an hour?"')[:4000]
-    folder, vector, note = request.app.home / MODELS, None, ""
-    model = None if mode == "text" else installed(folder)
-    if model:
-        try:
-            vector = embed(folder, model, [question], question=True)[0]
-        except LodemapError as error:
-            if mode == "vectors":
-                raise
-            model, note = None, f"Searched by text alone. {error.message} {error.hint}"
-    elif mode == "vectors":
-        raise LodemapError("No embedding model is installed.", "Run `lodemap embeddings install`.")
-    elif mode == "blend":
-        note = "Searched by text alone. `lodemap embeddings install` adds search by meaning."
-
-    def query(runner: Runner, checkout: Checkout) -> tuple[RecallAnswer, int]:
-        library, senses, parts = runner.get(Documents).library(), senses_of(question), []
-        both, today = shelves(runner, checkout), request.app.runner(checkout.project, request.reporter)
-        waiting = 0
-        for shelf in both:
-            # A passage's vector never changes, so today's serve any earlier moment too.
-            matrix = today.answer(lambda _: today.get(Vectors).matrix(model.id, shelf)) if model else None  # noqa: B023
-            waiting += len(matrix.missing) if matrix else 0
-            cosines = matrix.cosines(vector) if matrix and vector is not None else None
-            found = blended(*shelf.match(senses), cosines)
-            parts.append({"vectors": found["vectors"]} if mode == "vectors" else found)
-        chart, asked = runner.get(Concepts).chart(checkout.id), question.casefold()
-        called = [
-            c for c in chart.concepts.values() if any(is_named_in(n, asked) for n in (c.name, *c.aliases))
-        ]
-        also = [name for c in called for name in (c.id, c.name, *c.aliases, *c.files)]
-        reached = walk(library, question, [*also, *leads], hops) if mode == "blend" else {}
-        results, groups = rank(library, parts[0], reached, chart.moves, limit)
-        first, *rest = parts[1].values()
-        scores = sum(rest, first) / len(parts[1])
-        related = [
-            Related(
-                each.kind,
-                each.owner,
-                ": ".join(filter(None, [each.heading, each.text])),
-                round(float(scores[n]), 4),
-            )
-            for n in best_of(scores, _MOST_RELATED)
-            if scores[n] >= _RELATED and (each := both[1].passages[n])
-        ]
-        return RecallAnswer(results, groups, related, model.name if model else None, note), waiting
-
-    answer, waiting = request.ask(query)
-    if waiting and not request.as_of:
-        _try_catching_up(request, request.checkout())
-        answer, waiting = request.ask(query)
-    if waiting:
-        answer.note = f"{waiting:,} passages have no vector yet, and were searched by text alone."
-    return answer
-
-
-def _try_catching_up(request: Request, checkout: Checkout) -> None:
-    try:
-        catch_up(request, checkout)
-    except LodemapError as error:
-        request.reporter.notice(f"{error.message} {error.hint}")
 
 
 def _bundle(
@@ -275,7 +178,7 @@ def _named(request: Request, runner: Runner, checkout: Checkout, name: str) -> D
     found = [each for each in documents.values() if each.card.name in names] or [
         each
         for key, each in documents.items()
-        if (len(name) > 3 and key.startswith(name)) or each.title.casefold() == name.casefold()
+        if (len(name) >= SHORTEST_ID and key.startswith(name)) or each.title.casefold() == name.casefold()
     ]
     if len(found) > 1:
         raise InvalidInput(f"{name} could mean {len(found)} documents.", "Give the whole id.")

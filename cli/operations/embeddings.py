@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
-from lodemap.cli.memory.indexing import MODELS, catch_up, lacking, shelves
+from lodemap.cli.documents.indexing import MODELS, catch_up, lacking, shelves
+from lodemap.cli.request import Request
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.paths import storable
 from lodemap.domain.projects import Checkout

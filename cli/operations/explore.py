@@ -8,12 +8,12 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lodemap.cli.application import Request
 from lodemap.cli.exploring.attempt import attempt, endpoint_of
 from lodemap.cli.exploring.loop import converse, opening_message
 from lodemap.cli.exploring.record import record_exploration
-from lodemap.cli.operations.context import checked_text
+from lodemap.cli.request import Request
 from lodemap.cli.settings import ExploreSettings, read_settings
+from lodemap.cli.typed import checked_text
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.explorations import Citation, Source, Usage
 from lodemap.domain.projects import Checkout

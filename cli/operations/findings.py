@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 
 State = Literal["ok", "warning", "failed"]
 Connect = Callable[[], Request]

@@ -5,14 +5,13 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
 from lodemap.cli.keeping.scrub import erasing
 from lodemap.cli.operations.documents import named_document
-from lodemap.cli.operations.impact import spellings
+from lodemap.cli.request import Request
+from lodemap.cli.typed import SHORTEST_ID, spellings, typed_time
 from lodemap.domain.documents import DocumentAdded, DocumentDeleted
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.events import Event
-from lodemap.domain.moments import parse_moment
 from lodemap.domain.payloads import FORGOTTEN, Forgotten, erasures
 from lodemap.domain.projects import ProjectRegistered
 from lodemap.domain.signals import SignalCleansed, SignalImported, SignalProposed, SignalSecreted
@@ -23,8 +22,6 @@ from lodemap.ingest.log.forgetting import Choice, widen
 from lodemap.ingest.log.versions import Versions
 from lodemap.ingest.signals import shared_file
 from lodemap.ingest.sync.remotes import remembered
-
-_SHORTEST_ID = 4
 
 
 class Asked(Struct, frozen=True):
@@ -139,20 +136,13 @@ def _choice(request: Request, project: str, asked: Asked) -> Choice:
 def _id(log: EventLog, project: str, kind: str, names: Iterable[str], typed: str) -> str:
     """From the log, which also knows those that were cleansed or deleted."""
     every: set[str] = {getattr(each.event, kind) for each in log.read(project=project, names=list(names))}
-    found = {typed} & every or {key for key in every if len(typed) >= _SHORTEST_ID and key.startswith(typed)}
+    found = {typed} & every or {key for key in every if len(typed) >= SHORTEST_ID and key.startswith(typed)}
     if len(found) > 1:
         raise InvalidInput(f"{len(found)} {kind}s have an id that starts with {typed}.", "Give more of it.")
     if not found:
         listing = "sniff" if kind == "signal" else f"{kind} list"
         raise NotFound(f"This project has no {kind} {typed[:80]!r}.", f"`lodemap {listing}` shows the ids.")
     return found.pop()
-
-
-def typed_time(typed: str) -> datetime:
-    moment = parse_moment(typed, datetime.now(UTC))
-    if isinstance(moment, int):
-        raise InvalidInput(f"{typed} has no unit.", f"Write {typed}d for days, or a date such as 2026-03-01.")
-    return moment
 
 
 def _plan(log: EventLog, project: str, name: str, choice: Choice, versions: Versions) -> ForgetAnswer:

@@ -8,9 +8,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
 from lodemap.cli.gate import folders_of
 from lodemap.cli.operations.tasks import tasks_of
+from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
 from lodemap.cli.signals.desk import Desk, View
 from lodemap.cli.signals.marks import take_marks

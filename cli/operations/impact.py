@@ -1,14 +1,12 @@
 """What a change would reach, or what the changes so far have reached."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.cli.signals.telling import signals_of
+from lodemap.cli.typed import spellings
 from lodemap.domain.errors import InvalidInput, NotFound
-from lodemap.domain.paths import storable
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.reading import Reading
 from lodemap.ingest.scan.former import former_versions
@@ -87,15 +85,3 @@ def _former(reading: Reading) -> Former:
     return Former(
         reading.entry, contents.get(reading.entry.text, b""), contents.get(reading.entry.facts, b"")
     )
-
-
-def spellings(root: Path, folder: Path, typed: str) -> list[str]:
-    """A path is tried from the caller's folder, then from the root; and with Windows' separator."""
-    found = []
-    for spelling in dict.fromkeys((typed, typed.replace("\\", "/"))):
-        for start in (folder, root):
-            place = Path(os.path.normpath(start / os.path.expanduser(spelling.replace("\0", ""))))
-            for path in (place, Path(os.path.realpath(place))):
-                if path.is_relative_to(root):
-                    found.append(storable(path.relative_to(root).as_posix()) if path != root else "")
-    return found

@@ -9,10 +9,11 @@ from typing import IO
 
 from msgspec import Struct
 
-from lodemap.cli.application import Application, Request, lock_home
+from lodemap.cli.application import Application, lock_home
 from lodemap.cli.keeping import PENDING
 from lodemap.cli.keeping.rotation import back_up_if_due
 from lodemap.cli.keeping.scrub import erasing
+from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
 from lodemap.domain.access import TokenCreated
 from lodemap.domain.errors import InvalidInput, LodemapError, NotFound

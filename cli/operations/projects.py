@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.domain.access import OWNER
 from lodemap.domain.paths import storable
 from lodemap.domain.projects import Project

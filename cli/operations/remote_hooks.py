@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
-from lodemap.cli.application import Request
 from lodemap.cli.operations.briefing import brief_in
 from lodemap.cli.operations.gate import Attempt, Ruling, gate_mode, in_the_way, ruling_on
+from lodemap.cli.request import Request
 from lodemap.cli.signals.desk import View
 from lodemap.domain.projects import Checkout
 from lodemap.domain.redaction import keepable

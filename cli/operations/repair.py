@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.domain.projects import Project
 from lodemap.ingest.hooks.unguarded import forget_unguarded
 from lodemap.projections.rebuilding import compare, rebuild

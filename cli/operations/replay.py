@@ -5,7 +5,7 @@ from time import monotonic
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.domain.errors import InvalidInput
 from lodemap.projections.folder import SetAside
 from lodemap.projections.projection import Projection

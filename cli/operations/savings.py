@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
 from lodemap.cli.operations.tasks import show_task
+from lodemap.cli.request import Request
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.explorations import Explored
 from lodemap.domain.projects import Checkout

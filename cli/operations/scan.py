@@ -4,7 +4,7 @@ from time import monotonic
 
 from msgspec import structs
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.domain.scans import ScanReport
 from lodemap.projections.registry import PROJECTIONS
 

@@ -1,7 +1,7 @@
 """Look something up by name or by words."""
 
-from lodemap.cli.application import Request
-from lodemap.cli.operations.context import checked_text
+from lodemap.cli.request import Request
+from lodemap.cli.typed import checked_text
 from lodemap.domain.facts import Symbol
 from lodemap.domain.files import FileEntry
 from lodemap.domain.projects import Checkout

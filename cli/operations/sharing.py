@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
 from lodemap.cli.operations.signals import at_desk
+from lodemap.cli.request import Request
 from lodemap.cli.signals.desk import Desk
 from lodemap.cli.signals.marks import take_marks, write_marks
 from lodemap.domain.paths import storable

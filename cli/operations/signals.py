@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
 from lodemap.cli.signals.desk import Desk, View
 from lodemap.cli.signals.marks import take_marks

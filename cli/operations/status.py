@@ -4,7 +4,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.domain.log import Head, LogReader
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.reading import MAX_TEXT_BYTES

@@ -8,10 +8,10 @@ from itertools import chain
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lodemap.cli.application import Request
 from lodemap.cli.http.guard import LARGEST_BODY
 from lodemap.cli.operations.projects import ProjectAnswer, ProjectsAnswer, ProjectSummary
 from lodemap.cli.operations.sync_serving import receive
+from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
 from lodemap.domain.access import EVERY_PROJECT, Caller, Right
 from lodemap.domain.concepts import ConceptsLinked

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from lodemap.cli.application import Request
 from lodemap.cli.keeping.scrub import erasing
 from lodemap.cli.operations.projects import ProjectsAnswer, list_projects
+from lodemap.cli.request import Request
 from lodemap.domain.access import OWNER, Caller
 from lodemap.domain.concepts import ConceptsLinked
 from lodemap.domain.events import Event

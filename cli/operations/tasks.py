@@ -8,9 +8,8 @@ from typing import TypeVar
 
 from msgspec import Struct, structs
 
-from lodemap.cli.application import Request
-from lodemap.cli.operations.context import checked_text
-from lodemap.cli.operations.impact import spellings
+from lodemap.cli.request import Request
+from lodemap.cli.typed import checked_text, spellings
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.events import Event
 from lodemap.domain.projects import Checkout

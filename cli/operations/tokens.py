@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lodemap.cli.application import Request
+from lodemap.cli.request import Request
 from lodemap.domain.access import EVERY_PROJECT, OWNER, Right
 from lodemap.domain.errors import Forbidden, InvalidInput, NotFound
 from lodemap.ingest.tokens import Token

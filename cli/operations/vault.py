@@ -6,9 +6,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from lodemap.cli.application import Application, Request
-from lodemap.cli.memory.vault_folder import Edit, VaultFolder
-from lodemap.cli.operations import concepts, signals
+from lodemap.cli.application import Application
+from lodemap.cli.operations import corrections, review, signals
+from lodemap.cli.request import Request
+from lodemap.cli.vault_folder import Edit, VaultFolder
 from lodemap.domain.concepts import Decision, slug
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.paths import native, storable
@@ -87,7 +88,7 @@ def _take_in(request: Request, edit: Edit) -> None:
     if kind == "signal":
         signals.review(request, [name], "accepted" if verdict == "accepted" else "rejected")
     elif kind == "proposal":
-        concepts.review(request, [name], accept=verdict == "accepted")
+        review.review(request, [name], accept=verdict == "accepted")
     else:
         _correct(request, edit, name, verdict)
 
@@ -100,16 +101,16 @@ def _correct(request: Request, edit: Edit, key: str, verdict: str) -> None:
         chart = projection.chart(checkout.id)
         concept = chart.concepts.get(key) or chart.named(key)
         made = [
-            concepts.correction(chart, "alias", concept.name, [alias])
+            corrections.correction(chart, "alias", concept.name, [alias])
             for alias in after["aliases"]
             if alias not in before["aliases"] and alias not in concept.aliases
         ]
         if after["name"] not in (before["name"], concept.name):
-            made.append(concepts.correction(chart, "rename", concept.name, [str(after["name"])]))
+            made.append(corrections.correction(chart, "rename", concept.name, [str(after["name"])]))
         if verdict:
             mark, item = chart.mark(concept), review_item(edit.key)
             made.append(Decision("accept" if verdict == "accepted" else "reject", mark, item=item))
-        concepts.record_decisions(request, runner, checkout, made)
+        corrections.record_decisions(request, runner, checkout, made)
         dropped = set(before["aliases"]) - set(after["aliases"])
         return [
             d.id
@@ -118,7 +119,7 @@ def _correct(request: Request, edit: Edit, key: str, verdict: str) -> None:
         ]
 
     if undone := request.ask(decide):
-        concepts.remove_corrections(request, undone)
+        corrections.remove_corrections(request, undone)
 
 
 def _list_file(app: Application, project: str) -> Path:

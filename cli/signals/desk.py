@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from lodemap.cli.typed import SHORTEST_ID
 from lodemap.domain.anchors import Anchor, Place
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.projects import Checkout
@@ -19,8 +20,6 @@ from lodemap.projections.runner import Runner
 from lodemap.projections.signals.anchoring import anchor_at
 from lodemap.projections.signals.board import Board, Pin, Signal, folders_above
 from lodemap.projections.signals.projection import Signals
-
-_SHORTEST_ID = 4
 
 
 class View:
@@ -52,7 +51,7 @@ class View:
         return [signal for pin in pins if (signal := pin.at(self.now)).counts]
 
     def starting(self, name: str) -> list[Pin]:
-        pins = self.board.pins.items() if len(name) >= _SHORTEST_ID else ()
+        pins = self.board.pins.items() if len(name) >= SHORTEST_ID else ()
         return [pin for key, pin in pins if key.startswith(name)]
 
     def named(self, name: str) -> Pin:

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from lodemap.cli.operations.impact import spellings
 from lodemap.cli.signals.desk import View
+from lodemap.cli.typed import spellings
 from lodemap.domain.anchors import Place
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.targets import Target, parse_target

@@ -12,8 +12,9 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
 from lodemap.cli.operations.context import answer_task, context
+from lodemap.cli.request import Request
 from lodemap.ingest.cases.reading import read_cases
 
 

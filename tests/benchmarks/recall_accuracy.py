@@ -7,9 +7,11 @@ import re
 import sys
 from pathlib import Path
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
 from lodemap.cli.home import home_folder
 from lodemap.cli.operations import documents, embeddings
+from lodemap.cli.operations.recall import recall
+from lodemap.cli.request import Request
 
 
 def main(root):
@@ -25,11 +27,7 @@ def main(root):
         hits = {"English": [], "Chinese": [], "held out": []}
         for number, (pages, pattern, question) in enumerate(cases):
             names = tuple(f"docs/{page}.rst:" for page in pages.split())
-            found = [
-                r
-                for r in documents.recall(request, question, mode=mode).results
-                if r.citation.startswith(names)
-            ]
+            found = [r for r in recall(request, question, mode=mode).results if r.citation.startswith(names)]
             answers = any(re.search(pattern, f"{r.heading}\n{r.text}", re.IGNORECASE) for r in found)
             hits["English" if question.isascii() else "Chinese"].append((bool(found), answers))
             hits["held out"] += [(bool(found), answers)] * (number % 2)

@@ -11,9 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lodemap.cli.application import Application, Request
-from lodemap.cli.memory.indexing import MODELS, lacking
+from lodemap.cli.application import Application
+from lodemap.cli.documents.indexing import MODELS, lacking
 from lodemap.cli.operations import documents, embeddings
+from lodemap.cli.operations.recall import recall
+from lodemap.cli.request import Request
 from lodemap.ingest.models.embedding import installed
 from lodemap.projections.vectors.projection import Vectors
 
@@ -47,7 +49,7 @@ def main(scratch, model_folder):
         times = []
         for _ in range(41):
             question, start = " ".join(random.choice(words, 8, p=chances)), time.perf_counter()
-            assert documents.recall(request, question).results
+            assert recall(request, question).results
             times.append(time.perf_counter() - start)
         passages = embeddings.status(request).embedded
         median = 1000 * statistics.median(times[1:])

@@ -15,8 +15,9 @@ import warnings
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
 from lodemap.cli.operations.signals import secrete, sniff
+from lodemap.cli.request import Request
 
 
 def git(folder, *arguments):

@@ -17,8 +17,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
 from lodemap.cli.operations.signals import at_desk
+from lodemap.cli.request import Request
 from lodemap.domain.anchors import Place
 from lodemap.domain.signals import COLOURS, Note, SignalSecreted
 

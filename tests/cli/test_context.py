@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
 from lodemap.cli.operations.context import context
 from lodemap.cli.operations.search import search
+from lodemap.cli.request import Request
 from lodemap.domain.tokens import count_tokens
 from lodemap.projections.text import index
 from lodemap.projections.text.documents import index_document

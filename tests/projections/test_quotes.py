@@ -1,6 +1,7 @@
 import pytest
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
+from lodemap.cli.request import Request
 from lodemap.projections.ranking.atlas import load_atlas
 from lodemap.projections.ranking.quotes import find_quotes
 from lodemap.projections.ranking.wording import read_wording

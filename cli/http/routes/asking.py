@@ -4,13 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lodemap.cli.application import Request
 from lodemap.cli.http.route import Filter, Limit, Name, Position, Text, route
 from lodemap.cli.operations import all_projects, browsing, cypher, search
 from lodemap.cli.operations import context as starting
 from lodemap.cli.operations import explore as exploring
 from lodemap.cli.operations import impact as tracing
 from lodemap.cli.operations.budget import DEFAULT_BUDGET, SMALLEST_BUDGET
+from lodemap.cli.request import Request
 from lodemap.domain.errors import InvalidInput
 from lodemap.projections.graph.cypher import CypherAnswer
 from lodemap.projections.graph.impact import ImpactAnswer

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, cast
 
 from msgspec import Meta, Struct
 
-from lodemap.cli.application import Request
 from lodemap.cli.http.route import Limit, Name, Names, route
-from lodemap.cli.operations import concepts
+from lodemap.cli.operations import concepts, corrections, review
+from lodemap.cli.request import Request
 from lodemap.domain.concepts import Action
 from lodemap.projections.concepts.review import Kind
 
@@ -33,38 +33,38 @@ def show_concept(request: Request, concept: Name) -> ConceptAnswer:
 @route("GET", "/review", "reader")
 def list_review(
     request: Request, kind: tuple[Kind, ...] = (), limit: Limit | None = None
-) -> concepts.ReviewAnswer:
+) -> review.ReviewAnswer:
     """What waits for a verdict, with its evidence."""
-    return concepts.list_review(request, kind, limit)
+    return review.list_review(request, kind, limit)
 
 
 @route("POST", "/review/accept", "writer")
-def accept(request: Request, ids: _Ids) -> concepts.ReviewAnswer:
+def accept(request: Request, ids: _Ids) -> review.ReviewAnswer:
     """Accept items. To undo it, delete the answer's corrections, and review a signal as `proposed`."""
-    return concepts.review(request, ids, accept=True)
+    return review.review(request, ids, accept=True)
 
 
 @route("POST", "/review/reject", "writer")
-def reject(request: Request, ids: _Ids) -> concepts.ReviewAnswer:
+def reject(request: Request, ids: _Ids) -> review.ReviewAnswer:
     """Reject items. It is undone in the same way."""
-    return concepts.review(request, ids, accept=False)
+    return review.review(request, ids, accept=False)
 
 
 @route("GET", "/corrections", "reader")
-def list_corrections(request: Request) -> concepts.CorrectionsAnswer:
+def list_corrections(request: Request) -> corrections.CorrectionsAnswer:
     """The decisions in force."""
-    return concepts.list_corrections(request)
+    return corrections.list_corrections(request)
 
 
 @route("POST", "/corrections", "writer")
 def add_correction(
     request: Request, action: _Correcting, concept: Name, values: Names = ()
-) -> concepts.CorrectionsAnswer:
+) -> corrections.CorrectionsAnswer:
     """Rename, merge or otherwise correct a concept. `values` has the name, the other concept or paths."""
-    return concepts.add_correction(request, cast(Action, action), concept, values)
+    return corrections.add_correction(request, cast(Action, action), concept, values)
 
 
 @route("DELETE", "/corrections/{correction}", "writer")
-def undo_correction(request: Request, correction: Name) -> concepts.CorrectionsAnswer:
+def undo_correction(request: Request, correction: Name) -> corrections.CorrectionsAnswer:
     """Undo a decision."""
-    return concepts.remove_corrections(request, [correction])
+    return corrections.remove_corrections(request, [correction])

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lodemap.cli.application import Request
+from lodemap.cli.documents.sent import Sent
 from lodemap.cli.http.route import Name, Names, Text, route
-from lodemap.cli.memory.sent import Sent
 from lodemap.cli.operations import all_projects, documents
+from lodemap.cli.operations import recall as recalling
+from lodemap.cli.request import Request
 from lodemap.domain.documents import Metadata
 from lodemap.projections.documents.recall import Mode
 
@@ -19,9 +20,9 @@ def recall(
     limit: Annotated[int, Meta(ge=1, le=100)] = 5,
     hops: Annotated[int, Meta(ge=0, le=5)] = 1,
     mode: Mode = "blend",
-) -> documents.RecallAnswer:
+) -> recalling.RecallAnswer:
     """What the saved documents say about a question."""
-    return documents.recall(request, question, limit, hops, mode)
+    return recalling.recall(request, question, limit, hops, mode)
 
 
 @route("GET", "/recall", "reader", over="some")

@@ -1,9 +1,9 @@
 """The log."""
 
-from lodemap.cli.application import Request
 from lodemap.cli.http.route import Filter, Limit, Name, Names, Position, route
 from lodemap.cli.operations import audit as auditing
 from lodemap.cli.operations.log import verify_log
+from lodemap.cli.request import Request
 from lodemap.ingest.log import Verification
 
 

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lodemap.cli.application import Request
 from lodemap.cli.http.route import Names, route
 from lodemap.cli.operations import projects
 from lodemap.cli.operations import scan as scanning
 from lodemap.cli.operations import status as state
+from lodemap.cli.request import Request
 
 _ProjectName = Annotated[str, Meta(max_length=100, pattern=r"^\w[\w .+@-]*$(?!\n)")]
 _ProjectId = Annotated[str, Meta(max_length=16, pattern="^[0-9a-f]{16}$")]

@@ -1,9 +1,9 @@
 """Signals."""
 
-from lodemap.cli.application import Request
 from lodemap.cli.http.route import Filter, Name, Names, Text, route
 from lodemap.cli.operations import signals
 from lodemap.cli.operations.signals import SignalsAnswer
+from lodemap.cli.request import Request
 from lodemap.domain.signals import Verdict
 
 

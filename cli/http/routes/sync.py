@@ -4,10 +4,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lodemap.cli.application import Request
 from lodemap.cli.http.route import Filter, Names, Position, route
 from lodemap.cli.operations import sync_serving
 from lodemap.cli.operations.projects import ProjectsAnswer
+from lodemap.cli.request import Request
 from lodemap.ingest.sync.wire import MOST_EVENTS, Lane, Page, Receipt, Shared
 
 _Seen = Annotated[str, Meta(max_length=80, pattern="^([0-9]{1,15}:[0-9a-f]{0,64})?$")]

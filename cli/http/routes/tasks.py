@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from lodemap.cli.application import Request
 from lodemap.cli.http.route import Filter, Limit, Name, Names, Text, route
 from lodemap.cli.operations import tasks
 from lodemap.cli.operations.remote_hooks import HookAnswer, SandboxRecord, SandboxWrite, answer_hook
+from lodemap.cli.request import Request
 from lodemap.domain.tasks import Action, Result
 from lodemap.projections.tasks.history import HistoryAnswer
 from lodemap.projections.tasks.recall import TaskSummary

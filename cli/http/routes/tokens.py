@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from lodemap.cli.application import Request
 from lodemap.cli.http.route import Name, route
 from lodemap.cli.operations import tokens
+from lodemap.cli.request import Request
 from lodemap.domain.access import EVERY_PROJECT, Right
 
 

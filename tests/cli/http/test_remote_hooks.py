@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from lodemap.cli.application import Application, Request
+from lodemap.cli.application import Application
 from lodemap.cli.operations.remote_hooks import SandboxWrite, answer_hook
+from lodemap.cli.request import Request
 from lodemap.ingest.hooks import remote
 from tests.commands import lodemap
 from tests.hooks import Agent, hook_process

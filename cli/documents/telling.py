@@ -1,14 +1,11 @@
-"""What concepts and documents add to `context`, and to answers about files."""
+"""What saved documents add to `context`."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from lodemap.cli.operations.sections import Item, Section, some_files
-from lodemap.domain.anchors import mark
-from lodemap.projections.concepts.chart import ConceptBrief
-from lodemap.projections.concepts.projection import Concepts
-from lodemap.projections.context import Lead, RankedFile
+from lodemap.projections.context import RankedFile
 from lodemap.projections.documents.projection import Documents
 from lodemap.projections.documents.shelf import best_of, senses_of
 from lodemap.projections.moves import Moves
@@ -16,44 +13,8 @@ from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 
 _SHOWN = 3
-_MOST_LEADS = 200
-# A concept's files become 20 times likelier, and one that a person mapped to it 55 times.
-_MEMBER_LOG_ODDS, _MAPPED_LOG_ODDS = 3.0, 4.0
 _RELEVANT = 0.4
 _LONGEST_GIST = 160
-
-
-def concept_leads(runner: Runner, checkout: str, task: str) -> list[Lead]:
-    """Only people's decisions lead anywhere: their names for a concept, and the files that they mapped."""
-    concepts = runner.get(Concepts)
-    if not concepts.decisions():
-        return []
-    chart, leads = concepts.chart(checkout), dict[str, Lead]()
-    for concept, name, is_given in chart.called_in(task):
-        why = f"concept {concept.name}" + f" ({name})" * (name != concept.name)
-        mapped = concept.mapped
-        members = (
-            sorted(concept.files, key=lambda path: (-chart.moves.files[path].size, path)) if is_given else []
-        )
-        for path in (*mapped, *members):
-            leads.setdefault(path, Lead(path, _MAPPED_LOG_ODDS if path in mapped else _MEMBER_LOG_ODDS, why))
-    return list(leads.values())[:_MOST_LEADS]
-
-
-def concepts_of(runner: Runner, checkout: str, paths: Sequence[str]) -> list[ConceptBrief]:
-    return runner.get(Concepts).chart(checkout).of_files(paths)
-
-
-def concept_section(runner: Runner, checkout: str, files: Sequence[RankedFile]) -> Section:
-    found = concepts_of(runner, checkout, [file.path for file in files[:_SHOWN]])[:_SHOWN]
-    # Keys are kept in events, which cannot be erased, and an id may be a person's name for the concept.
-    return Section(
-        "concepts", "Concepts:", 0.08, [Item(f"concept:{mark(c.id)}", concept_line(c), c) for c in found]
-    )
-
-
-def concept_line(concept: ConceptBrief) -> str:
-    return concept.name + (f" ({', '.join(concept.aliases)})" if concept.aliases else "")
 
 
 def document_section(runner: Runner, checkout: str, task: str, files: Sequence[RankedFile]) -> Section:

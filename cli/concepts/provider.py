@@ -7,8 +7,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from lodemap.cli.application import Request
 from lodemap.cli.exploring.attempt import attempt
+from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
 from lodemap.domain.concepts import LONGEST_NAME, Proposal, slug
 from lodemap.domain.errors import InvalidInput, LodemapError

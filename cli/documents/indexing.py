@@ -3,8 +3,10 @@
 import threading
 from collections.abc import Callable
 
-from lodemap.cli.application import Application, Request
-from lodemap.cli.memory.corpus import other_shelf
+from lodemap.cli.application import Application
+from lodemap.cli.documents.corpus import other_shelf
+from lodemap.cli.request import Request
+from lodemap.domain.errors import LodemapError
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.models.embedding import embed, installed
@@ -41,6 +43,13 @@ def catch_up(request: Request, checkout: Checkout, *, wait: bool = False) -> Non
         )
         chore.start()
         app.chores[checkout.project] = chore
+
+
+def try_catching_up(request: Request, checkout: Checkout) -> None:
+    try:
+        catch_up(request, checkout)
+    except LodemapError as error:
+        request.reporter.notice(f"{error.message} {error.hint}")
 
 
 def _fill(

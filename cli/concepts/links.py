@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lodemap.cli.application import Request
 from lodemap.cli.checkouts import served_checkout
+from lodemap.cli.request import Request
 from lodemap.domain.access import OWNER
 from lodemap.domain.concepts import ConceptMark, ConceptsLinked, Decision, DecisionUndone
 from lodemap.domain.errors import NotFound

@@ -1,0 +1,1 @@
+"""What the operations on concepts share, and what has no command of its own."""

@@ -1,1 +1,0 @@
-"""What the operations on concepts, documents, vectors and the vault share."""

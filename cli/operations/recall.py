@@ -1,0 +1,103 @@
+"""What the saved documents say about a question: by its words, its meaning and the graph."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from lodemap.cli.documents.indexing import MODELS, shelves, try_catching_up
+from lodemap.cli.request import Request
+from lodemap.cli.typed import checked_text
+from lodemap.domain.concepts import is_named_in
+from lodemap.domain.errors import LodemapError
+from lodemap.domain.projects import Checkout
+from lodemap.ingest.models.embedding import embed, installed
+from lodemap.projections.concepts.projection import Concepts
+from lodemap.projections.documents.projection import Documents
+from lodemap.projections.documents.recall import Group, Mode, Result, blended, rank, walk
+from lodemap.projections.documents.shelf import best_of, senses_of
+from lodemap.projections.runner import Runner
+from lodemap.projections.vectors.projection import Vectors
+
+_MOST_RELATED = 3
+_RELATED = 0.4
+
+
+class Related(Struct):
+    kind: str
+    id: str
+    text: str
+    score: float
+
+
+class RecallAnswer(Struct):
+    results: list[Result]
+    context_groups: list[Group]
+    related: list[Related]
+    """Tasks, signals and concepts."""
+    model: str | None
+    note: str
+
+
+def recall(
+    request: Request,
+    question: str,
+    limit: int = 5,
+    hops: int = 1,
+    mode: Mode = "blend",
+    leads: Sequence[str] = (),
+) -> RecallAnswer:
+    """`leads` are names and files to walk the graph from, beside those in the question."""
+    question = checked_text(question, 'lodemap recall "why do sessions last an hour?"')[:4000]
+    folder, vector, note = request.app.home / MODELS, None, ""
+    model = None if mode == "text" else installed(folder)
+    if model:
+        try:
+            vector = embed(folder, model, [question], question=True)[0]
+        except LodemapError as error:
+            if mode == "vectors":
+                raise
+            model, note = None, f"Searched by text alone. {error.message} {error.hint}"
+    elif mode == "vectors":
+        raise LodemapError("No embedding model is installed.", "Run `lodemap embeddings install`.")
+    elif mode == "blend":
+        note = "Searched by text alone. `lodemap embeddings install` adds search by meaning."
+
+    def query(runner: Runner, checkout: Checkout) -> tuple[RecallAnswer, int]:
+        library, senses, parts = runner.get(Documents).library(), senses_of(question), []
+        both, today = shelves(runner, checkout), request.app.runner(checkout.project, request.reporter)
+        waiting = 0
+        for shelf in both:
+            # A passage's vector never changes, so today's serve any earlier moment too.
+            matrix = today.answer(lambda _: today.get(Vectors).matrix(model.id, shelf)) if model else None  # noqa: B023
+            waiting += len(matrix.missing) if matrix else 0
+            cosines = matrix.cosines(vector) if matrix and vector is not None else None
+            found = blended(*shelf.match(senses), cosines)
+            parts.append({"vectors": found["vectors"]} if mode == "vectors" else found)
+        chart, asked = runner.get(Concepts).chart(checkout.id), question.casefold()
+        called = [
+            c for c in chart.concepts.values() if any(is_named_in(n, asked) for n in (c.name, *c.aliases))
+        ]
+        also = [name for c in called for name in (c.id, c.name, *c.aliases, *c.files)]
+        reached = walk(library, question, [*also, *leads], hops) if mode == "blend" else {}
+        results, groups = rank(library, parts[0], reached, chart.moves, limit)
+        first, *rest = parts[1].values()
+        scores = sum(rest, first) / len(parts[1])
+        related = [
+            Related(
+                each.kind,
+                each.owner,
+                ": ".join(filter(None, [each.heading, each.text])),
+                round(float(scores[n]), 4),
+            )
+            for n in best_of(scores, _MOST_RELATED)
+            if scores[n] >= _RELATED and (each := both[1].passages[n])
+        ]
+        return RecallAnswer(results, groups, related, model.name if model else None, note), waiting
+
+    answer, waiting = request.ask(query)
+    if waiting and not request.as_of:
+        try_catching_up(request, request.checkout())
+        answer, waiting = request.ask(query)
+    if waiting:
+        answer.note = f"{waiting:,} passages have no vector yet, and were searched by text alone."
+    return answer
