@@ -87,5 +87,12 @@ class _Watched:
             self._ticker.end()
         return getattr(self._stream, name)
 
+    def read_secret(self, prompt: str) -> str:
+        """`getpass` opens the terminal itself, so its prompt would follow the ticker's line."""
+        from getpass import getpass
+
+        self._ticker.end()
+        return getpass(prompt)
+
     def write(self, text: str) -> int:
         return self._ticker.write(self._stream, text)

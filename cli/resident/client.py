@@ -66,7 +66,7 @@ def run(
                 if kind == "secret":
                     from getpass import getpass
 
-                    text = getpass(details[0])
+                    text = getattr(streams[0], "read_secret", getpass)(details[0])
                 else:
                     text = (streams[0].readline if kind == "readline" else streams[0].read)(details[0])
                 try:

@@ -110,3 +110,18 @@ def test_a_prompt_for_a_secret_is_not_written_over(tmp_path):
         screen.wait_for("got abc")
 
     assert screen.written.partition(b"Token:")[2].startswith(b"\r\n")
+
+
+def test_a_prompt_for_a_secret_starts_on_a_clear_line(tmp_path):
+    asking = (
+        "import sys, time; from lodemap.cli import terminal, ticker; ticker.QUIET_SECONDS = 0.1\n"
+        "with ticker.Ticker():\n"
+        "    time.sleep(0.6)\n"
+        "    terminal.Terminal(None, {}, sys.stdin, sys.stdout, sys.stderr).secret('Token:')"
+    )
+
+    with on_terminal([sys.executable, "-c", asking], tmp_path) as screen:
+        screen.wait_for("Token:")
+        screen.type("abc\n")
+
+    assert b" s\x1b[K\r\x1b[KToken:" in screen.written
