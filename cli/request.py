@@ -64,6 +64,12 @@ class Request(Struct, frozen=True):
     def _names_no_folder(self) -> bool:
         return any(self.project in (p.name, p.id) and not p.checkouts for p in self.app.projects.list())
 
+    def past_end(self, checkout: Checkout) -> int | None:
+        """The position that `as_of` names, if it is given."""
+        if not self.as_of:
+            return None
+        return self.app.past(checkout.project).position(parse_moment(self.as_of, datetime.now(UTC)))
+
     def take_in(self, *, settling: bool = True) -> int:
         """Drain the spool, and rescan where a task has stopped. Returns how many events the spool gave."""
         added = self.app.intake.drain()

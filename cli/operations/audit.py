@@ -72,7 +72,7 @@ def show_log(
         may_read=(request.caller or OWNER).may,
     )
     head = request.app.log.head(checkout.project)
-    end = _end(request, checkout)
+    end = request.past_end(checkout)
     sieve = _bounded(replace(sieve, until=head.position if end is None else end), since, until)
     found = list(islice(trail(request.app.log, checkout.project, sieve), limit + 1))
     return LogAnswer(True, found[:limit][::-1], len(found) > limit, head)
@@ -82,7 +82,7 @@ def audit(request: Request, name: str, limit: int = 200) -> AuditAnswer:
     """A path is meant before an id, and an id before a symbol."""
     request.take_in()
     checkout, log = request.checkout(), request.app.log
-    every = Sieve(until=_end(request, checkout), may_read=(request.caller or OWNER).may)
+    every = Sieve(until=request.past_end(checkout), may_read=(request.caller or OWNER).may)
 
     def find(sieve: Sieve) -> list[Entry]:
         return list(islice(trail(log, checkout.project, sieve), limit + 1))
@@ -114,12 +114,6 @@ def audit(request: Request, name: str, limit: int = 200) -> AuditAnswer:
     tasks = {entry.task for entry in found[:limit] if entry.task}
     frames = replace(every, tasks=tasks, types=[TaskStarted.NAME, ContextGiven.NAME, TaskClosed.NAME])
     return answer("path", path, found, list(trail(log, checkout.project, frames)) if tasks else ())
-
-
-def _end(request: Request, checkout: Checkout) -> int | None:
-    if not request.as_of:
-        return None
-    return request.app.past(checkout.project).position(parse_moment(request.as_of, datetime.now(UTC)))
 
 
 def _bounded(sieve: Sieve, since: str, until: str) -> Sieve:

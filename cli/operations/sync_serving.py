@@ -8,6 +8,7 @@ from lodemap.cli.request import Request
 from lodemap.domain.access import OWNER, Caller
 from lodemap.domain.concepts import ConceptsLinked
 from lodemap.domain.events import Event
+from lodemap.domain.log import Head
 from lodemap.ingest.hooks.unguarded import forget_unguarded
 from lodemap.ingest.sync.incoming import take
 from lodemap.ingest.sync.outgoing import NAMES, outgoing, pages
@@ -25,8 +26,12 @@ def match(request: Request, project: str, name: str, marks: Sequence[str]) -> Pr
 
 
 def offer(request: Request, lane: Lane, after: int, seen: str) -> Page:
-    log, project, caller = request.app.log, request.checkout().project, request.caller or OWNER
+    log, checkout, caller = request.app.log, request.checkout(), request.caller or OWNER
+    project, end = checkout.project, request.past_end(checkout)
     head = log.head(project)
+    if end is not None and end < head.position:
+        last = max((each.position for each in log.read(until=end, project=project)), default=0)
+        head = Head(last, log.hash_at(last) or "")
     mark = f"{head.position}:{head.hash}"
     position, _, chained = seen.partition(":")
     if seen and log.hash_at(int(position)) != chained:
