@@ -2,8 +2,7 @@
 
 import shutil
 import sqlite3
-import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from huggingface_hub import snapshot_download
 from lodemap.projections.documents.shelf import Passage
 from lodemap.projections.vectors.projection import Matrix
 from tests.commands import lodemap, lodemap_process
+from tests.residents import until
 from tests.shop import SHOP
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -89,16 +89,23 @@ def test_deleting_a_document_leaves_its_vectors_in_no_file(root, home, model):
     assert not any(gone[:64] in file.read_bytes() for file in (home / "projections").rglob("*.db*"))
 
 
-def test_the_resident_builds_the_index_in_the_background(root, home, model, resident):
+def test_the_resident_builds_the_index_in_the_background(root, home, model, resident, tmp_path):
     lodemap_process(root, "embeddings", "install", "--from", model)
     (root / "long.md").write_text("".join(f"# Part {n}\nText {n}.\n" for n in range(60)))
 
     lodemap_process(root, "document", "add", "long.md")
 
-    deadline = time.monotonic() + 60
-    while len(stored(home)) < 62 and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert len(stored(home)) >= 62
+    def copied():
+        """The resident keeps the file locked, and any command would index by itself."""
+        shutil.rmtree(copy := tmp_path / "copy", ignore_errors=True)
+        copy.mkdir()
+        with suppress(sqlite3.DatabaseError, FileNotFoundError, StopIteration):  # It is being written.
+            for file in home.rglob("vectors.db*"):
+                shutil.copy(file, copy)
+            return stored(copy)
+        return []
+
+    assert until(lambda: len(copied()) >= 62, seconds=60)
 
 
 def test_the_shortlist_of_a_large_index_holds_the_nearest_vector():
