@@ -1,8 +1,8 @@
 """The one place where the log, the scanner and the projections are wired together."""
 
-import os
 import shutil
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from itertools import count
@@ -20,9 +20,10 @@ from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
 from lodemap.domain.scans import ScanReport
+from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.log.backups import refuse_if_gone
 from lodemap.ingest.log.opening import database_url, open_log
-from lodemap.ingest.projects import Projects
+from lodemap.ingest.projects import NotAProject, Projects
 from lodemap.ingest.scan import Scanner
 from lodemap.ingest.tasks.intake import Intake
 from lodemap.ingest.tokens import Tokens
@@ -52,7 +53,7 @@ class Application:
             resources.callback(self.log.close)
             self.projects = Projects(self.log)
             self.tokens = Tokens(self.log)
-            self.intake = Intake(self.log, home, self.hooked_checkout)
+            self.intake = Intake(self.log, home, self.hooked_checkout, self.exclusion)
             self.scanner = Scanner(self.log, home / "projections" / "scans")
             resources.callback(self.scanner.close)
             self._resources = resources.pop_all()
@@ -69,14 +70,20 @@ class Application:
             self.scanner.forget(vanished)
         return self.scanner.scan(checkout, full=full, reporter=reporter)
 
-    def hooked_checkout(self, folder: str) -> Checkout | None:
+    def exclusion(self) -> Exclusion:
+        return Exclusion(read_settings(self.home).hooks.exclude)
+
+    def hooked_checkout(
+        self, folder: str, refused: Callable[[NotAProject], object] = bool
+    ) -> Checkout | None:
         """The checkout in which an agent works, unless hooks are to leave that folder alone."""
-        place = Path(os.path.realpath(folder))
-        for excluded in read_settings(self.home).hooks.exclude:
-            if place.is_relative_to(os.path.realpath(os.path.expanduser(excluded))):
-                return None
+        if self.exclusion().covers(folder):
+            return None
         try:
-            return self.projects.locate(place)
+            return self.projects.locate(Path(folder), by_agent=True)
+        except NotAProject as error:
+            refused(error)
+            return None
         except (InvalidInput, NotFound):
             return None
 

@@ -28,6 +28,7 @@ class Call(Struct, frozen=True):
     project: str | None
     as_json: bool
     as_of: str | None = None
+    by_agent: bool = False
 
     @property
     def terminal(self) -> Terminal:
@@ -44,6 +45,7 @@ class Call(Struct, frozen=True):
             environment=terminal.environment,
             cancelled=self.session.cancelled,
             as_of=self.as_of,
+            by_agent=self.by_agent,
         )
 
     def show(self, answer: T, words: Callable[[T], str]) -> None:
@@ -83,12 +85,15 @@ def with_call(command: Callable[..., int | None]) -> Callable[..., None]:
 
     @click.option("--project", metavar="PATH|NAME", help="The project, if not the one around this folder.")
     @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+    @click.option("--by-agent", is_flag=True, hidden=True)
     @click.pass_context
     @functools.wraps(command)
     def run(context: click.Context, /, project: str | None, as_json: bool, **options: Any) -> None:
         if (place := options.pop("place", None)) and project:
             raise click.UsageError("Name the project once: as an argument, or with --project.", context)
-        call = Call(context.obj, place or project, as_json, options.pop("as_of", None))
+        call = Call(
+            context.obj, place or project, as_json, options.pop("as_of", None), options.pop("by_agent")
+        )
         if status := command(call, **options):
             context.exit(status)
 

@@ -17,7 +17,6 @@ from lodemap.domain.moments import parse_moment
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.log.opening import database_url
-from lodemap.ingest.tasks.intake import Current
 from lodemap.projections.runner import Runner
 
 T = TypeVar("T")
@@ -43,6 +42,8 @@ class Request(Struct, frozen=True):
     """Who asks, if it is over HTTP. `project` is then a name or an id, never a path."""
     served: Checkout | None = None
     """The checkout that was chosen for such a caller, so that one request never sees two."""
+    by_agent: bool = False
+    """Whether `folder` is only where an agent was started, and no person chose it."""
 
     @property
     def has_token(self) -> bool:
@@ -58,7 +59,7 @@ class Request(Struct, frozen=True):
             runner = self.app.runner(project.id, self.reporter)
             return served_checkout(self.app.projects, project, runner)
         if self.project is None:
-            return self.app.projects.locate(self.folder)
+            return self.app.projects.locate(self.folder, by_agent=self.by_agent)
         return self.app.projects.find(self.project, self.folder)
 
     def _names_no_folder(self) -> bool:
@@ -73,18 +74,18 @@ class Request(Struct, frozen=True):
     def take_in(self, *, settling: bool = True) -> int:
         """Drain the spool, and rescan where a task has stopped. Returns how many events the spool gave."""
         added = self.app.intake.drain()
-        while settling and (stopped := self.app.intake.next_stopped()):
-            self._settle(stopped)
+        if settling and (stopped := self.app.intake.take_stopped()):
+            for checkout in (each for project in self.app.projects.list() for each in project.checkouts):
+                if checkout.id in stopped and os.path.isdir(checkout.root):
+                    self._settle(checkout, stopped[checkout.id])
         return added
 
-    def _settle(self, stopped: Current) -> None:
-        for project in self.app.projects.list():
-            for checkout in project.checkouts:
-                if checkout.id == stopped.checkout and os.path.isdir(checkout.root):
-                    self.app.scan(checkout, self.reporter)
-                    runner = self.app.runner(project.id, self.reporter)
-                    record_side_effects(self.app.log, runner, checkout, stopped.task)
-                    propose_dangers(self.app.log, self.app.home, runner, checkout)
+    def _settle(self, checkout: Checkout, stopped: set[str]) -> None:
+        self.app.scan(checkout, self.reporter)
+        runner = self.app.runner(checkout.project, self.reporter)
+        excluded = self.app.exclusion().within(checkout.root)
+        record_side_effects(self.app.log, runner, checkout, stopped, excluded)
+        propose_dangers(self.app.log, self.app.home, runner, checkout)
 
     def ask(self, query: Callable[[Runner, Checkout], T]) -> T:
         """Take in what hooks left and what changed on disk, then run a query on the projections."""

@@ -1,9 +1,12 @@
 """After a task stops: finds the files that its commands changed without naming them."""
 
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection
 from itertools import pairwise
 from pathlib import Path
 
-from lodemap.domain.paths import native
+from lodemap.domain.paths import ExcludedPaths, native
 from lodemap.domain.projects import Checkout
 from lodemap.domain.scans import FilesScanned
 from lodemap.domain.tasks import TaskActed
@@ -15,33 +18,51 @@ _SWEEPING = 50
 """More files than this is a checkout or a reformatting, which says nothing about any of them."""
 
 
-def record_side_effects(log: EventLog, runner: Runner, checkout: Checkout, stopped: str) -> None:
-    """A scanned file is the task's if it changed while one of its commands ran, and no other task's did."""
+def record_side_effects(
+    log: EventLog, runner: Runner, checkout: Checkout, stopped: Collection[str], excluded: ExcludedPaths
+) -> None:
+    """A scanned file is a task's if it changed while one of its commands ran, and no other task's did."""
 
     def decide(runner: Runner) -> None:
         tasks = runner.get(Tasks)
-        task = tasks.by_id().get(stopped)
-        if task is None or not (spans := _command_spans(tasks, task)):
+        own = [task for key in stopped if (task := tasks.by_id().get(key)) and _command_spans(tasks, task)]
+        if not own:
             return
-        others = [
-            other
-            for other in tasks.by_id().values()
-            if other.checkout == task.checkout and other is not task and _overlaps(other, task)
-        ]
-        claimed = {path for each in (task, *others) for path in each.modified}
-        contested = [span for other in others for span in _command_spans(tasks, other)]
-        scans = log.read(after=task.position, project=checkout.project, names=[FilesScanned.NAME])
-        changed = {
-            entry.path
-            for recorded in scans
+        scanned = {
+            entry.path: recorded.position
+            for recorded in log.read(
+                after=min(task.position for task in own), project=checkout.project, names=[FilesScanned.NAME]
+            )
             if isinstance(scan := recorded.event, FilesScanned) and scan.checkout == checkout.id
             for entry in scan.read(log).changed
+            if not excluded.covers(entry.path)
         }
-        times = {path: _changed_at(checkout.root / native(path)) for path in sorted(changed - claimed)}
-        own = [path for path, time in times.items() if _within(time, spans) and not _within(time, contested)]
-        if 0 < len(own) <= _SWEEPING:
-            event = TaskActed(task.id, "modified", tuple(own), inferred=True)
-            log.record(checkout.project, [event], actor=task.actor)
+        changes = sorted((_changed_at(checkout.root / native(path)), path) for path in scanned)
+        times, earliest = [time for time, _ in changes], min(task.started for task in own).timestamp()
+        running: dict[str, set[str]] = {}
+        claimed_until: dict[str, float] = {}
+        for task in tasks.by_id().values():
+            ended = task.ended.timestamp() if task.ended else math.inf
+            if task.checkout == checkout.id and (ended > earliest or task.id in stopped):
+                claimed_until |= {path: max(ended, claimed_until.get(path, 0)) for path in task.modified}
+                for start, end in _command_spans(tasks, task):
+                    for _, path in changes[bisect_left(times, start) : bisect_right(times, end)]:
+                        running.setdefault(path, set()).add(task.id)
+        found: dict[str, list[str]] = {}
+        for path, (key, *others) in sorted(running.items()):
+            task = tasks.by_id()[key]
+            is_free = not others and claimed_until.get(path, 0) <= task.started.timestamp()
+            if is_free and key in stopped and scanned[path] > task.position:
+                found.setdefault(key, []).append(path)
+        log.append(
+            log.envelope(
+                checkout.project,
+                TaskActed(key, "modified", (*paths,), inferred=True),
+                tasks.by_id()[key].actor,
+            )
+            for key, paths in found.items()
+            if len(paths) <= _SWEEPING
+        )
 
     runner.answer(decide, first_use=True)
 
@@ -60,14 +81,6 @@ def _command_spans(tasks: Tasks, task: Task) -> list[tuple[float, float]]:
 def _moves_head(command: str) -> bool:
     verbs = ("checkout", "switch", "pull", "merge", "rebase", "reset", "stash", "restore")
     return any(f"git {verb}" in command for verb in verbs)
-
-
-def _overlaps(other: Task, task: Task) -> bool:
-    return other.ended is None or other.ended > task.started
-
-
-def _within(time: float, spans: list[tuple[float, float]]) -> bool:
-    return any(start <= time <= end for start, end in spans)
 
 
 def _changed_at(file: Path) -> float:

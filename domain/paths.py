@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 _ESCAPE = re.compile(rb"\\x(5c|[89a-f][0-9a-f])")
 
@@ -23,3 +24,26 @@ def native(name: str) -> str:
     if name.isascii() and "\\" not in name:
         return name
     return os.fsdecode(_ESCAPE.sub(lambda escape: bytes([int(escape[1], 16)]), name.encode()))
+
+
+class ExcludedPaths:
+    """Files and folders of a checkout, by their paths from its root, that an agent is not to be told of."""
+
+    def __init__(self, paths: Iterable[str] = ()) -> None:
+        self.paths = sorted(paths)
+        self._prefixes = tuple(f"{path.lower()}/" for path in self.paths)
+
+    def covers(self, path: str) -> bool:
+        return f"{path.lower()}/".startswith(self._prefixes)
+
+    def is_named_in(self, text: str) -> bool:
+        """A plain word such as "private" counts only with a slash after it."""
+        return any(
+            re.search(
+                rf"(?<![\w.-]){re.escape(path)}" + ("/" if path.isalnum() else r"(?![\w-])"), text, re.I
+            )
+            for path in self.paths
+        )
+
+
+NOTHING_EXCLUDED = ExcludedPaths()

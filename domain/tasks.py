@@ -22,6 +22,8 @@ class TaskStarted(Event, frozen=True):
     """The payload that holds the prompt, if one was seen."""
     session: str = ""
     """`client:id`, or "" for a script's task."""
+    order: float = 0
+    """Set only if the clock had been put back: the time, in seconds, at which it sorts among tasks."""
 
     def payloads(self) -> tuple[str, ...]:
         return (self.prompt,) if self.prompt else ()

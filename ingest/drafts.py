@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lodemap.domain.errors import LodemapError
+from lodemap.ingest.fsync import full_fsync
 
 
 @contextmanager
@@ -16,14 +17,14 @@ def drafted(file: Path) -> Iterator[Path]:
     try:
         yield draft
         with draft.open("rb+") as stream:
-            os.fsync(stream.fileno())
+            full_fsync(stream.fileno())
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
     if os.name == "posix":
         folder = os.open(file.parent, os.O_RDONLY)
         try:
-            os.fsync(folder)
+            full_fsync(folder)
         finally:
             os.close(folder)
 

@@ -23,6 +23,7 @@ from lodemap.domain.projects import (
 from lodemap.ingest.git import Git, signature
 from lodemap.ingest.identity import EDGE, FOLDER, ROOT, folder_marks, repository_marks
 from lodemap.ingest.log import Conflict, EventLog, Unchanged
+from lodemap.ingest.project_markers import looks_like_project
 
 _NAMES = tuple(
     kind.NAME
@@ -30,6 +31,10 @@ _NAMES = tuple(
 )
 _Decision = Sequence[tuple[str, Event]]
 """Events, each with the id of its project."""
+
+
+class NotAProject(InvalidInput):
+    """An agent was started in a folder that the user may not want copied into the log."""
 
 
 class Projects:
@@ -45,11 +50,12 @@ class Projects:
         self._checkouts: dict[Path, Checkout] = {}
         self._confirmed: dict[str, object] = {}
 
-    def locate(self, folder: Path, *, deliberate: bool = False) -> Checkout:
+    def locate(self, folder: Path, *, deliberate: bool = False, by_agent: bool = False) -> Checkout:
         """The checkout around a folder or file, registered if it is new.
 
         `deliberate` says that the user asked to add this very folder, so it may be their home folder, or
-        lie inside another project without Git.
+        lie inside another project without Git. `by_agent` says that an agent merely started there, so a new
+        folder must look like a project.
         """
         with self._lock:
             self._catch_up()
@@ -68,6 +74,13 @@ class Projects:
             marks = repository_marks(git, known) if git else []
             if not marks and known.isdisjoint(fingerprints := folder_marks(root)):
                 marks = fingerprints
+            is_new = not (git or checkout or self._recognise(None, None, marks))
+            if by_agent and is_new and not looks_like_project(root):
+                raise NotAProject(
+                    f"Lodemap does not map {storable(str(root))}: "
+                    "it has no Git, and does not look like a project.",
+                    "If the user wants it mapped, they can run `lodemap project add` in it.",
+                )
             self._decide(lambda: self._admit(root, git, marks))
             checkout = self._checkouts[root]
             self._confirmed[checkout.id] = state

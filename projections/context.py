@@ -5,8 +5,10 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lodemap.domain.files import Role
+from lodemap.domain.paths import NOTHING_EXCLUDED, ExcludedPaths
 from lodemap.projections.links.projection import Links
 from lodemap.projections.projection import Sources
 from lodemap.projections.ranking.atlas import load_atlas
@@ -47,6 +49,19 @@ class Ranking(Struct, frozen=True):
     match: Match
     files: list[RankedFile]
 
+    def without(self, excluded: ExcludedPaths) -> "Ranking":
+        files = [
+            replace(
+                file,
+                why=[reason for reason in file.why if not excluded.is_named_in(reason)],
+                tests=[path for path in file.tests if not excluded.covers(path)],
+                dependencies=[path for path in file.dependencies if not excluded.covers(path)],
+            )
+            for file in self.files
+            if not excluded.covers(file.path)
+        ]
+        return Ranking(self.match, files)
+
 
 class Lead(Struct, frozen=True):
     """A reason from outside the map, such as an earlier task, to think that a file matters."""
@@ -65,6 +80,7 @@ def rank_files(
     limit: int | None = None,
     leads: Sequence[Lead] = (),
     first: Sequence[str] = (),
+    excluded: ExcludedPaths = NOTHING_EXCLUDED,
 ) -> Ranking:
     """The best `limit` files; without a limit, as many as are likely enough to be worth a look.
 
@@ -81,6 +97,10 @@ def rank_files(
         scores[evidence.files.searchsorted(paths.number[lead.path])] += lead.log_odds
     chances = softmax(scores)
     order: list[int] = np.argsort(-scores, kind="stable").tolist()
+    if excluded.paths:
+        order = [each for each in order if not excluded.covers(paths.all[evidence.files[each]])]
+        if not order:
+            return Ranking("none", [])
     match = _judge(evidence, order[:_WEAK_FILES])
     places = {path: place for place, path in enumerate(first)}
     order.sort(key=lambda candidate: places.get(paths.all[evidence.files[candidate]], len(places)))

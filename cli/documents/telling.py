@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lodemap.cli.operations.sections import Item, Section, some_files
+from lodemap.domain.paths import ExcludedPaths
 from lodemap.projections.context import RankedFile
 from lodemap.projections.documents.projection import Documents
 from lodemap.projections.documents.shelf import best_of, senses_of
@@ -17,7 +18,9 @@ _RELEVANT = 0.4
 _LONGEST_GIST = 160
 
 
-def document_section(runner: Runner, checkout: str, task: str, files: Sequence[RankedFile]) -> Section:
+def document_section(
+    runner: Runner, checkout: str, task: str, files: Sequence[RankedFile], excluded: ExcludedPaths
+) -> Section:
     """Those that share enough of the task's words, or describe one of its first files. No model is asked."""
     library, items = runner.get(Documents).library(), []
     if library.documents:
@@ -29,6 +32,8 @@ def document_section(runner: Runner, checkout: str, task: str, files: Sequence[R
         for key, document in library.documents.items():
             if any(moves.now(path, blob) in first for path, blob in document.card.described.items()):
                 scores[library.spans[key]] += _RELEVANT
+            if any(map(excluded.covers, (document.card.name, *document.card.described))):
+                scores[library.spans[key]] = 0
         best = {
             library.shelf.passages[n].owner: n
             for n in reversed(best_of(scores, 50))

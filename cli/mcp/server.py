@@ -90,6 +90,7 @@ def _call(tool: Tool, arguments: dict[str, Any], folder: str) -> types.CallToolR
     notes = []
     try:
         line = tool.command_line(arguments)
+        line.insert(line.index("--json"), "--by-agent")
         try:
             status, out, errors = capture(line, folder)
         except Died:

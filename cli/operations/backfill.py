@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -17,7 +17,7 @@ from lodemap.domain.concepts import ConceptDecided
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.paths import storable
 from lodemap.domain.projects import Checkout
-from lodemap.domain.tasks import Result, TaskClosed, TaskStarted
+from lodemap.domain.tasks import Result, TaskClosed
 from lodemap.ingest.importers.agentnavi import Corrected, Journal, is_journal
 from lodemap.ingest.importers.docnexus import read_managed, rows_of, store_at
 from lodemap.ingest.tasks.intake import SILENT_SECONDS
@@ -73,10 +73,16 @@ class _Backfill:
         self.answer = BackfillAnswer(events=request.take_in())
         self._request = request
         self._chosen = request.checkout() if request.project else None
-        self._locate = cache(request.app.hooked_checkout)
+        self._locate = cache(partial(request.app.hooked_checkout, refused=self._refused))
 
     def note(self, place: Path, problem: str) -> None:
         self.answer.problems.append(storable(f"{place}: {problem}"))
+
+    def _refused(self, error: InvalidInput) -> None:
+        if self._chosen is None:
+            self._request.reporter.notice(
+                f"{error.message} To take its tasks, run `lodemap project add` in it."
+            )
 
     def take_transcript(self, file: Path) -> None:
         transcript = Transcript(file)
@@ -126,6 +132,8 @@ class _Backfill:
                     self.answer.documents += 1
                     self.answer.events += 1
 
+        if self._request.app.exclusion().covers(str(store)):
+            return
         rows = rows_of(store)
         checkout = self._request.app.projects.locate(store.parent)
         if self._chosen is None or self._chosen.project == checkout.project:
@@ -187,12 +195,18 @@ def _take(request: Request, checkout: Checkout, turn: list[Record], unfinished: 
 
     if tasks_of(request, checkout, is_known):
         return 0
-    batch, task, project = Batch(request.app.log), prompt.task, checkout.project
-    batch.add(task, project, prompt, TaskStarted(task, checkout.id, batch.text(prompt.text), prompt.session))
+    batch, task, project = (
+        Batch(request.app.log, exclusion=request.app.exclusion()),
+        prompt.task,
+        checkout.project,
+    )
+    batch.add_start(project, checkout.id, prompt)
     for record in turn:
         if record.kind == "tool":
             batch.add_tool(project, task, checkout.root, record)
     stop = next((record for record in reversed(turn) if not record.agent), last)
-    closed = TaskClosed(task, stop.result, batch.text(stop.text)) if stop.kind == "stop" else None
+    closed = (
+        TaskClosed(task, stop.result, batch.summary(stop, checkout.root)) if stop.kind == "stop" else None
+    )
     batch.add(f"{task} closed", project, last, closed or TaskClosed(task, unfinished))
     return batch.append()

@@ -13,6 +13,7 @@ from lodemap.cli.request import Request
 from lodemap.cli.signals.telling import signal_section
 from lodemap.cli.typed import checked_text
 from lodemap.domain.anchors import mark
+from lodemap.domain.paths import NOTHING_EXCLUDED, ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.domain.tokens import count_tokens
 from lodemap.projections.context import Match, RankedFile, Ranking, rank_files
@@ -20,7 +21,7 @@ from lodemap.projections.exploring.memory import Explorations
 from lodemap.projections.named_parts import with_named_parts
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
-from lodemap.projections.tasks.projection import Tasks
+from lodemap.projections.tasks.projection import Task, Tasks
 from lodemap.projections.tasks.recall import Related, leads_from, related_tasks, summarise
 
 _SHOWN_TASKS = 3
@@ -127,26 +128,43 @@ def draft_answer(
     budget: int,
     session: str = "",
     first: Sequence[str] = (),
+    excluded: ExcludedPaths = NOTHING_EXCLUDED,
 ) -> Draft:
     """Each section takes what it needs of its share of the budget, and the files take the rest."""
     runner.head_start(runner)
     tasks = runner.get(Tasks)
     related = related_tasks(tasks, task)
     ranking = with_named_parts(
-        runner, checkout.id, task, _rank(runner, checkout, task, limit, related, first), limit
+        runner, checkout.id, task, _rank(runner, checkout, task, limit, related, first, excluded), limit
     )
+    ranking = ranking.without(excluded)
     # A session knows its own tasks.
     told = [each.task for each in related if not session or each.task.session != session]
+    told = [each for each in told if may_tell(tasks, each, excluded)]
     sections = [
         signal_section(runner, checkout, [file.path for file in ranking.files]),
         task_section("Similar earlier tasks:", [summarise(tasks, each) for each in told[:_SHOWN_TASKS]]),
     ]
     sections.append(concept_section(runner, checkout.id, ranking.files))
-    sections = [section.fitted(budget) for section in sections if ranking.match != "none"]
-    sections.append(document_section(runner, checkout.id, task, ranking.files).fitted(budget))
+    sections = [section for section in sections if ranking.match != "none"]
+    sections.append(document_section(runner, checkout.id, task, ranking.files, excluded))
+    sections = [
+        replace(each, items=[item for item in each.items if not excluded.is_named_in(item.line)]).fitted(
+            budget
+        )
+        for each in sections
+    ]
     opening = _OPENINGS["weak" if ranking.files and ranking.match == "none" else ranking.match]
     left = budget - sum(count_tokens(section.text) + 1 for section in sections if section.items)
     return Draft(ranking.match, opening, ranking.files, fit_files(ranking.files, left, opening), sections)
+
+
+def may_tell(tasks: Tasks, task: Task, excluded: ExcludedPaths) -> bool:
+    """Not if it worked on an excluded file, or its words name one."""
+    return not excluded.paths or not (
+        any(map(excluded.covers, task.modified or task.read))
+        or excluded.is_named_in(f"{tasks.text(task.prompt)} {tasks.text(task.summary)}")
+    )
 
 
 def _rank(
@@ -156,12 +174,13 @@ def _rank(
     limit: int | None,
     related: list[Related],
     first: Sequence[str],
+    excluded: ExcludedPaths,
 ) -> Ranking:
     tasks, tables = runner.get(Tasks), runner.get(Tables)
     files, commits = tables.files(checkout.id), tables.history(checkout.id)
     named = concept_leads(runner, checkout.id, task)
     leads = [*leads_from(tasks, related, files, commits), *named, *runner.get(Explorations).leads(task)]
-    ranking = rank_files(runner, checkout.id, task, limit=limit, leads=leads, first=first)
+    ranking = rank_files(runner, checkout.id, task, limit=limit, leads=leads, first=first, excluded=excluded)
     repeats = [each for each in related if each.is_repeat]
     if ranking.match == "good" or not (leads := [*leads_from(tasks, repeats, files, commits), *named]):
         return ranking

@@ -12,9 +12,10 @@ from lodemap.cli.operations.briefing import brief_in
 from lodemap.cli.operations.gate import Attempt, Ruling, gate_mode, in_the_way, ruling_on
 from lodemap.cli.request import Request
 from lodemap.cli.signals.desk import View
+from lodemap.domain.paths import ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.domain.redaction import keepable
-from lodemap.domain.tasks import ContextGiven, Result, SessionCompacted, TaskActed, TaskClosed, TaskStarted
+from lodemap.domain.tasks import ContextGiven, Result, SessionCompacted, TaskActed, TaskClosed
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
 from lodemap.ingest.signals.writes import Write
 from lodemap.ingest.tasks.records import Batch, Record, derived_id, steps_of
@@ -37,6 +38,8 @@ class SandboxRecord(Record, kw_only=True):
     agent: _Short = ""
     paths: Annotated[list[str], Meta(max_length=200)] = field(default_factory=list)
     keys: Annotated[list[_Short], Meta(max_length=1000)] = field(default_factory=list)
+    excluded: Annotated[list[_Short], Meta(max_length=200)] = field(default_factory=list)
+    """Paths from the root that the answer must not name."""
 
 
 class SandboxWrite(Struct):
@@ -74,7 +77,7 @@ def answer_hook(
         request.look(lambda runner, checkout: _Timeline(request, runner, checkout).take(sound))
     if brief:
         asked = replace(brief, session=_owned(request, brief.session), text=brief.text[:LONGEST_PROMPT])
-        if given := brief_in(request, request.checkout(), asked):
+        if given := brief_in(request, request.checkout(), asked, ExcludedPaths(brief.excluded)):
             answer.given = replace(given, session=brief.session)
     if write and (ruling := _gate(request, write)):
         answer.ruling = replace(
@@ -121,7 +124,7 @@ class _Timeline:
         self._batch = Batch(request.app.log, request.actor)
 
     def take(self, records: Sequence[SandboxRecord]) -> None:
-        for record in sorted(records, key=lambda each: each.time):
+        for record in sorted(records, key=lambda each: each.sort_key):
             session = _owned(self._request, record.session)
             self._take(
                 replace(
@@ -138,22 +141,17 @@ class _Timeline:
     def _take(self, record: SandboxRecord) -> None:
         if record.session not in self._turns:
             own = (task for task in self._tasks.by_id().values() if task.session == record.session)
-            self._turns[record.session] = [
-                _Turn(t.id, t.started.timestamp(), t.status == "open") for t in own
-            ]
+            self._turns[record.session] = [_Turn(t.id, t.order, t.status == "open") for t in own]
         turns, kind, project = self._turns[record.session], record.kind, self._checkout.project
-        earlier = (turn for turn in turns if turn.started <= record.time + 1e-6)
+        earlier = (turn for turn in turns if turn.started <= record.sort_key + 1e-6)
         current = max(earlier, key=lambda turn: turn.started, default=None)
         is_new = all(turn.task != record.task for turn in turns)
         opens = is_new and (kind == "prompt" or (kind == "tool" and not current))
         if current and current.is_open and (opens or kind in ("start", "end")):
             self._close(current, "cancelled" if opens else "interrupted", record)
         if opens:
-            prompt = self._batch.text(record.text) if kind == "prompt" else ""
-            self._batch.add(
-                record.task, project, record, TaskStarted(record.task, "", prompt, record.session)
-            )
-            turns.append(current := _Turn(record.task, record.time))
+            self._batch.add_start(project, "", record)
+            turns.append(current := _Turn(record.task, record.sort_key))
         if kind == "compact":
             self._batch.add(record.id, project, record, SessionCompacted(record.session))
         elif kind == "given" and record.text:

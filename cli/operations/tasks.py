@@ -16,6 +16,7 @@ from lodemap.domain.projects import Checkout
 from lodemap.domain.redaction import keepable
 from lodemap.domain.tasks import Action, Result, TaskActed, TaskClosed, TaskStarted
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
+from lodemap.ingest.hooks.spool import Spool
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.tasks.records import project_paths
 from lodemap.projections.concepts.projection import Concepts
@@ -65,7 +66,9 @@ def start_task(request: Request, text: str) -> TaskSummary:
     text = checked_text(text, 'lodemap task start "raise the session limit"')
     checkout, task = request.checkout(), uuid.uuid4().hex[:12]
     prompt = Payload.salted(keepable(text, LONGEST_PROMPT).encode())
-    return _record(request, task, TaskStarted(task, checkout.id, prompt.digest), [prompt])
+    now, order = Spool(str(request.app.home)).stamp()
+    started = TaskStarted(task, checkout.id, prompt.digest, order=order / 1e9 if order > now else 0)
+    return _record(request, task, started, [prompt])
 
 
 def add_step(

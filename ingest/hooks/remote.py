@@ -13,6 +13,7 @@ from urllib.error import URLError
 from urllib.parse import quote, urlsplit
 
 from lodemap.domain.redaction import keepable
+from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.hooks.spool import OUTBOX, RECORD, REJECTED, SERVER, Spool
 from lodemap.ingest.hooks.tools import RUNNING, without_contents
 from lodemap.ingest.text import marked_encoding
@@ -56,7 +57,9 @@ class Remote:
         self._project = (
             os.environ.get("LODEMAP_PROJECT") or stored.get("project") or os.path.basename(self._root)
         )
-        self.is_excluded = _is_excluded(home, folder)
+        self._exclusion = _read_exclusion(home)
+        self._excluded_paths = self._exclusion.within(self._root)
+        self.is_excluded = self._exclusion.covers(folder)
         key = hashlib.sha256(f"{self.url} {self._project}".encode(errors="replace")).hexdigest()[:16]
         os.makedirs(home, mode=0o700, exist_ok=True)
         self._spool = Spool(os.path.join(home, OUTBOX, key))
@@ -77,6 +80,8 @@ class Remote:
         if question:
             is_write = question["kind"] == "write"
             body = {"write" if is_write else "brief": self._placed(_bare(question) if is_write else question)}
+            if not is_write:
+                body["brief"]["excluded"] = self._excluded_paths.paths
         waiting, has_answered = self._spool.files(RECORD), False
         try:
             while len(waiting) > MOST_RECORDS:
@@ -152,8 +157,16 @@ class Remote:
         """With links resolved here, since the server only compares the text of paths."""
         placed = record | {"root": _plain(self._root), "folder": _plain(record["folder"]), "process": 0}
         if record["kind"] != "given":
-            paths = record.get("paths", [])[:_MOST_PATHS]
-            placed["paths"] = [_plain(os.path.join(record["folder"], path[:500])) for path in paths]
+            named = [
+                os.path.join(record["folder"], path[:500]) for path in record.get("paths", [])[:_MOST_PATHS]
+            ]
+            placed["paths"] = kept = [_plain(path) for path in named if not self._exclusion.covers(path)]
+            for field in {"tool": ["text"], "write": ["command", "edits"]}.get(record["kind"], []):
+                command = record.get("text") or record.get("command", "")
+                if len(kept) < len(named) or self._exclusion.hides_command(command, record["folder"]):
+                    placed.pop(field, None)
+        if record["kind"] == "stop" and self._excluded_paths.is_named_in(record["text"]):
+            placed["text"] = ""
         return placed
 
 
@@ -189,12 +202,11 @@ def _root_of(folder: str) -> str:
     return place
 
 
-def _is_excluded(home: str, folder: str) -> bool:
+def _read_exclusion(home: str) -> Exclusion:
     try:
         with open(os.path.join(home, "config.toml"), "rb") as file:
             data = file.read()
     except FileNotFoundError:
-        return False
+        return Exclusion()
     settings = tomllib.loads(data.decode(marked_encoding(data)))
-    excluded = (_plain(os.path.expanduser(each)) for each in settings.get("hooks", {}).get("exclude", ()))
-    return any(f"{_plain(folder)}/".startswith(f"{each.rstrip('/')}/") for each in excluded)
+    return Exclusion(settings.get("hooks", {}).get("exclude", ()))

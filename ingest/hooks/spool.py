@@ -3,6 +3,7 @@
 import os
 import time
 
+from lodemap.ingest.fsync import full_fsync
 from lodemap.ingest.hooks.quick_json import dumps
 
 RECORD = ".record"
@@ -14,6 +15,9 @@ SERVER = "hook-server.json"
 """In the home: the server that hooks report to, if `integration install --url` named one."""
 OUTBOX = "outbox"
 """In the home: a spool for each such server and project."""
+_LAST = "spool.stamp"
+_STEP = 2000
+"""Nanoseconds: enough to survive as a float of seconds, and as a `datetime`."""
 
 
 class Spool:
@@ -22,9 +26,24 @@ class Spool:
         self.folder = os.path.join(home, "spool")
 
     def add(self, record: dict[str, object]) -> None:
-        """The record is on disk, whole, when this returns. Its name sorts by time and is its id."""
-        now = time.time_ns()
-        self._write(f"{now:020}-{os.urandom(8).hex()}{RECORD}", dumps(record | {"time": now / 1e9}))
+        """The record is on disk, whole, when this returns. Its name is its id, and sorts in order."""
+        now, order = self.stamp()
+        times = {"time": now / 1e9} | ({"order": order / 1e9} if order > now else {})
+        self._write(f"{order:020}-{os.urandom(8).hex()}{RECORD}", dumps(record | times))
+
+    def stamp(self) -> tuple[int, int]:
+        """The time in nanoseconds, and a rising number that equals it unless the clock was put back."""
+        self._create()
+        with open(os.open(os.path.join(self._home, _LAST), os.O_RDWR | os.O_CREAT, 0o600), "rb+", 0) as file:
+            if hasattr(os, "lockf"):
+                os.lockf(file.fileno(), os.F_LOCK, 0)
+            if not (last := file.read(20).decode("ascii", "replace")).isdigit():
+                last = max((os.path.basename(each)[:20] for each in self.files(RECORD)), default="")
+            now = time.time_ns()
+            order = max(now, int(last) + _STEP if last.isdecimal() else 0)
+            file.seek(0)
+            file.write(b"%020d" % order)
+        return now, order
 
     def files(self, ending: str) -> list[str]:
         try:
@@ -70,7 +89,7 @@ class Spool:
             with open(draft, "wb") as file:
                 file.write(text.encode())
                 file.flush()
-                os.fsync(file.fileno())
+                full_fsync(file.fileno())
             os.replace(draft, os.path.join(self.folder, name))
         except OSError:
             if os.path.exists(draft):

@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from filelock import FileLock
@@ -13,6 +13,7 @@ from lodemap.ingest.log import lines
 from lodemap.ingest.log.event_log import EventLog
 from lodemap.ingest.log.exchange import parcels
 
+_TIME = "%Y%m%dT%H%M%S%f"
 _NAME = re.compile(r"\d{8}T\d{12}Z-(\d+)\.jsonl\.zst")
 
 
@@ -40,7 +41,10 @@ class Backups:
         with FileLock(self._lock):
             self._clear_drafts()
             last = log.head().position
-            file = self.folder / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z-{last}.jsonl.zst"
+            # Its name must sort last even if the clock was put back.
+            earlier = (datetime.strptime(each.name[:22], f"{_TIME}%z") for each in self.files()[:1])
+            named = max([datetime.now(UTC), *(each + timedelta(microseconds=1) for each in earlier)])
+            file = self.folder / f"{named:{_TIME}}Z-{last}.jsonl.zst"
             with drafted(file) as draft:
                 encoded = lines.encode(parcels(log, until=last, files=files), log.origin)
                 lines.write_lines(encoded, draft, compressed=True)

@@ -119,6 +119,10 @@ class EventLog:
     def head(self, project: str | None = None) -> Head:
         return _head(self.store.last(project))
 
+    def holds(self, event_id: str) -> bool:
+        with self.store.write() as transaction:
+            return transaction.holds_event(event_id)
+
     def hash_at(self, position: int) -> str | None:
         if position == 0:
             return ""

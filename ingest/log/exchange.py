@@ -107,10 +107,14 @@ class _Merger:
         self._awaited: dict[str, tuple[str, str]] = {}
         """Payloads that did not come, each with its project and why, until an erasure accounts for them."""
         self._erasure_at = lru_cache(maxsize=256)(self._read_erasure)
+        self._passed: set[str] = set()
+        """The ids of the erasures that came before, in the order of the other log."""
         self.merged = Merged()
 
     def take(self, parcel: Parcel) -> None:
         envelope = chain.unseal(parcel.row).envelope
+        if isinstance(envelope.event, PayloadsErased):
+            self._passed.add(envelope.id)
         if self._transaction.holds_event(envelope.id):
             self.merged.held += 1
             return
@@ -154,7 +158,7 @@ class _Merger:
         if not isinstance(held, Erased):
             return True
         reason, erasure = self._erasure_at(held.position)
-        return reason in (COLLECTED, LOST) or (naming.origin == erasure.origin and naming.time > erasure.time)
+        return reason in (COLLECTED, LOST) or (naming.origin == erasure.origin and erasure.id in self._passed)
 
     def _read_erasure(self, position: int) -> tuple[str, Envelope]:
         for recorded in self._log.read(after=position - 1, until=position):

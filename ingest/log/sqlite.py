@@ -51,6 +51,8 @@ class _DurablePool(SQLiteConnectionPool):
         with connection.cursor() as cursor:
             cursor.connection.text_factory = lambda text: text.decode("utf-8", "replace")
             cursor.execute("PRAGMA synchronous = FULL")
+            cursor.execute("PRAGMA fullfsync = ON")
+            cursor.execute("PRAGMA checkpoint_fullfsync = ON")
             cursor.execute("PRAGMA secure_delete = ON")
             cursor.execute("PRAGMA journal_size_limit = 8388608")
         return connection

@@ -1,6 +1,7 @@
 """Tells from its metadata alone that a file or folder has not changed."""
 
 import os
+import time
 from operator import attrgetter
 
 UNSURE = 0
@@ -25,7 +26,11 @@ def stamp(path: str, now: int, *, follow: bool = False) -> int:
         return ABSENT
     # Whole seconds suggest a file system that keeps no finer time.
     tick = _FINE_TICK if status.st_ctime_ns % _SECOND else 2 * _SECOND + _FINE_TICK
-    recent = status.st_ctime_ns > now - tick or abs(now - status.st_mtime_ns) < tick
+    # A change far in the future was made before the clock was put back.
+    recent = (
+        now - tick < status.st_ctime_ns < time.time_ns() + 60 * _SECOND
+        or abs(now - status.st_mtime_ns) < tick
+    )
     return UNSURE if recent else fingerprint(status)
 
 

@@ -14,10 +14,11 @@ from msgspec import Struct
 
 from lodemap.domain.paths import native, storable
 from lodemap.domain.projects import Checkout
-from lodemap.domain.tasks import ContextGiven, HookTried, Result, SessionCompacted, TaskClosed, TaskStarted
+from lodemap.domain.tasks import ContextGiven, HookTried, Result, SessionCompacted, TaskClosed
+from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.hooks.spool import DRAFT, HELD, RECORD, REJECTED, Spool
 from lodemap.ingest.log import EventLog
-from lodemap.ingest.tasks.records import Batch, Record
+from lodemap.ingest.tasks.records import Batch, Record, derived_id
 
 SILENT_SECONDS = 6 * 3600
 """An open task that nothing was heard of for this long was interrupted."""
@@ -36,6 +37,7 @@ class Current(Struct):
     checkout: str
     root: str
     started: float
+    """The sort key of the record that opened it."""
     heard: float
     process: int = 0
     is_open: bool = True
@@ -44,19 +46,26 @@ class Current(Struct):
 class Intake:
     """Only the owner of the home makes one. Threads take turns."""
 
-    def __init__(self, log: EventLog, home: Path, locate: Locate) -> None:
+    def __init__(
+        self, log: EventLog, home: Path, locate: Locate, exclusion: Callable[[], Exclusion] = Exclusion
+    ) -> None:
         self._log = log
         self._locate = locate
+        self._exclusion = exclusion
         self._spool = Spool(str(home))
         self._file = Path(self._spool.folder, "sessions.json")
         self._turn = threading.Lock()
         self._sessions: dict[str, Current] | None = None
         self._stopped: list[Current] = []
 
-    def next_stopped(self) -> Current | None:
-        """A task that has stopped since the last call, for one caller to rescan after."""
+    def take_stopped(self) -> dict[str, set[str]]:
+        """By checkout, the tasks that have stopped since the last call, for one caller to rescan after."""
+        stopped: dict[str, set[str]] = {}
         with self._turn:
-            return self._stopped.pop(0) if self._stopped else None
+            for each in self._stopped:
+                stopped.setdefault(each.checkout, set()).add(each.task)
+            self._stopped = []
+        return stopped
 
     def abandon(self, tasks: Collection[str]) -> None:
         """What their sessions do from now on belongs to a new task."""
@@ -79,8 +88,9 @@ class Intake:
             dead = {name: each.task for name, each in sessions.items() if _has_ended(each.process)}
             added = 0
             waiting = iter(self._spool.files(RECORD))
-            while files := list(islice(waiting, _BATCH)):
-                batch = Batch(self._log)
+            # Each batch saves all sessions, so it grows with them.
+            while files := list(islice(waiting, max(_BATCH, len(sessions)))):
+                batch = Batch(self._log, exclusion=self._exclusion())
                 for file in files:
                     try:
                         self._take(_read(file), sessions, batch)
@@ -97,10 +107,8 @@ class Intake:
 
     def _take(self, record: Record, sessions: dict[str, Current], batch: Batch) -> None:
         kind, current = record.kind, sessions.get(record.session)
-        if current and record.time < current.started and kind != "tool":
-            current = None  # It is being taken in again, and has nothing to say about a later task.
-            if kind == "prompt":
-                return None
+        if current and self._is_repeat(record, current):
+            return None
         if kind == "trial":
             return batch.add(record.id, "", record, HookTried(record.session))
         opens = (kind == "prompt" and not (current and current.task == record.task)) or (
@@ -115,7 +123,7 @@ class Intake:
             self._note(record, current, batch)
         if current is None:
             return None
-        current.heard = max(current.heard, record.time)
+        current.heard = record.time
         if kind == "tool":
             batch.add_tool(current.project, current.task, Path(native(current.root)), record)
         elif kind == "stop":
@@ -123,21 +131,24 @@ class Intake:
             self._stopped.append(current)
         return None
 
+    def _is_repeat(self, record: Record, current: Current) -> bool:
+        """Whether a crash left it in the spool after it was taken in. It must not end a later task."""
+        if record.sort_key >= current.started:
+            return False
+        if record.kind in ("prompt", "stop"):
+            key = record.task if record.kind == "prompt" else f"{record.id} closed"
+            return self._log.holds(derived_id(key))
+        return record.kind in ("start", "end")
+
     def _open(self, record: Record, sessions: dict[str, Current], batch: Batch) -> Current | None:
         sessions.pop(record.session, None)
         checkout = self._locate(record.folder)
         if checkout is None:
             return None
-        prompt = batch.text(record.text) if record.kind == "prompt" else ""
-        batch.add(
-            record.task,
-            checkout.project,
-            record,
-            TaskStarted(record.task, checkout.id, prompt, record.session),
-        )
+        batch.add_start(checkout.project, checkout.id, record)
         root = storable(str(checkout.root))
         current = Current(
-            record.task, checkout.project, checkout.id, root, record.time, record.time, record.process
+            record.task, checkout.project, checkout.id, root, record.sort_key, record.time, record.process
         )
         sessions[record.session] = current
         return current
@@ -197,7 +208,7 @@ def _read(file: str) -> Record:
 
 
 def _close(current: Current, result: Result, record: Record, batch: Batch) -> None:
-    summary = batch.text(record.text) if record.kind == "stop" else ""
+    summary = batch.summary(record, Path(native(current.root)))
     batch.add(f"{record.id} closed", current.project, record, TaskClosed(current.task, result, summary))
     current.is_open = False
 

@@ -11,8 +11,9 @@ from msgspec import Meta, Struct
 
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.paths import storable
-from lodemap.domain.tasks import Action, Result, TaskActed
+from lodemap.domain.tasks import Action, Result, TaskActed, TaskStarted
 from lodemap.ingest.git import Git
+from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.tasks.shell import Effects, effects_of
@@ -27,6 +28,8 @@ class Record(Struct, kw_only=True):
     session: str
     folder: str
     time: Annotated[float, Meta(ge=0, le=2**37)] = 0
+    order: Annotated[float, Meta(ge=0, le=2**37)] = 0
+    """Set only if the clock had been put back: a time after that of every earlier record."""
     id: str = ""
     turn: str = ""
     agent: str = ""
@@ -44,6 +47,10 @@ class Record(Struct, kw_only=True):
         return self.session.partition(":")[0]
 
     @property
+    def sort_key(self) -> float:
+        return self.order or self.time
+
+    @property
     def task(self) -> str:
         """The id of the task that it would open: the same from a hook and from a transcript."""
         return derived_id(self.session, self.turn or self.id)[:12]
@@ -52,10 +59,11 @@ class Record(Struct, kw_only=True):
 class Batch:
     """Events with ids that derive from their records, so that appending them twice adds nothing."""
 
-    def __init__(self, log: EventLog, actor: str = "") -> None:
+    def __init__(self, log: EventLog, actor: str = "", exclusion: Exclusion | None = None) -> None:
         """Without an actor, each event names its record's client."""
         self._log = log
         self._actor = actor
+        self._exclusion = exclusion or Exclusion()
         self._envelopes: list[Envelope] = []
         self._payloads: list[Payload] = []
 
@@ -72,10 +80,28 @@ class Batch:
             Envelope(derived_id(key), time, project, self._log.origin, self._actor or record.client, event)
         )
 
+    def add_start(self, project: str, checkout: str, record: Record) -> None:
+        prompt = self.text(record.text) if record.kind == "prompt" else ""
+        started = TaskStarted(record.task, checkout, prompt, record.session, record.order)
+        self.add(record.task, project, record, started)
+
+    def summary(self, record: Record, root: Path) -> str:
+        """The digest of a closing message, or "" if there is none or it names an excluded path."""
+        is_kept = record.kind == "stop" and not self._exclusion.within(root).is_named_in(record.text)
+        return self.text(record.text) if is_kept else ""
+
     def add_tool(self, project: str, task: str, root: Path, record: Record) -> None:
-        for action, paths, detail, ok in steps_of(record, effects_of, os.path.isfile, os.path.lexists):
-            if (inside := project_paths(root, paths)) or detail:
-                event = TaskActed(task, action, inside, self.text(detail), ok, record.agent)
+        exclusion = self._exclusion
+        steps = steps_of(record, effects_of, os.path.isfile, os.path.lexists)
+        is_hidden = exclusion.hides_command(record.text, record.folder) or any(
+            exclusion.covers(path) for _, paths, _, _ in steps for path in paths
+        )
+        for action, paths, detail, ok in steps:
+            inside = project_paths(root, (path for path in paths if not exclusion.covers(path)))
+            if inside or (detail and not is_hidden):
+                event = TaskActed(
+                    task, action, inside, "" if is_hidden else self.text(detail), ok, record.agent
+                )
                 self.add(f"{record.id} {action}", project, record, event)
 
     def append(self) -> int:

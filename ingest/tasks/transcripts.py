@@ -30,7 +30,7 @@ _NOT_TYPED = (
 
 
 class Transcript:
-    """One session's records in order of time, and the lines that could not be read."""
+    """One session's records in order, and the lines that could not be read."""
 
     def __init__(self, file: Path) -> None:
         self.records: list[Record] = []
@@ -39,11 +39,11 @@ class Transcript:
         """By reply, all that went in (cached or not) and came out."""
         self._session = self._folder = self._turn = self._agent = ""
         self._calls: dict[str, tuple[str, Row]] = {}
-        self._time = 0.0
+        self._time = self._latest = 0.0
         self._read(file, self.bad_lines)
         for subagent in sorted(file.with_suffix("").glob("subagents/*.jsonl")):
             self._read(subagent, [])
-        self.records.sort(key=lambda record: record.time)
+        self.records.sort(key=lambda record: record.sort_key)
 
     def turns(self) -> Iterator[list[Record]]:
         """Each prompt with all that followed it."""
@@ -59,6 +59,7 @@ class Transcript:
             yield turn
 
     def _read(self, file: Path, bad_lines: list[int]) -> None:
+        self._latest = 0.0
         with open(file, "rb") as lines:
             for number, line in enumerate(lines, 1):
                 if not (line := line.removeprefix(b"\xef\xbb\xbf").strip()):
@@ -74,11 +75,13 @@ class Transcript:
 
     def _add(self, kind: str, fields: dict[str, object] | None, folder: str = "") -> None:
         if fields is not None and self._session:
+            self._latest = max(self._latest, self._time)
             own = {
                 "kind": kind,
                 "session": self._session,
                 "folder": folder or self._folder,
                 "time": self._time,
+                "order": self._latest if self._latest > self._time else 0,
             }
             key = derived_id(self._session, str(self._time), str(len(self.records)))
             own |= {"id": key, "turn": self._turn, "agent": self._agent}

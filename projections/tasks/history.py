@@ -130,7 +130,7 @@ def _terms(subject: str) -> frozenset[int]:
 
 
 def _seconds(entry: Task | Commit) -> float:
-    return entry.started.timestamp() if isinstance(entry, Task) else entry.time
+    return entry.order if isinstance(entry, Task) else entry.time
 
 
 def _of_commit(commit: Commit) -> TaskSummary:

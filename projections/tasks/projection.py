@@ -45,6 +45,8 @@ class Task(Struct, array_like=True):
     checkout: str
     session: str
     prompt: str
+    order: float
+    """When it started, in seconds; or later, if the clock had been put back."""
     ended: datetime | None = None
     status: str = "open"
     summary: str = ""
@@ -63,7 +65,7 @@ class Step(Struct, array_like=True):
 
 class Tasks(SqlProjection):
     NAME = "tasks"
-    VERSION = 1
+    VERSION = 2
     EVENTS = (TaskStarted, TaskActed, TaskClosed, ContextGiven, SessionCompacted, PayloadsErased, Forgotten)
     SCHEMA = _SCHEMA
 
@@ -81,7 +83,7 @@ class Tasks(SqlProjection):
         return self._tasks
 
     def newest_first(self) -> list[Task]:
-        return sorted(self.by_id().values(), key=lambda task: (task.started, task.position), reverse=True)
+        return sorted(self.by_id().values(), key=lambda task: (task.order, task.position), reverse=True)
 
     def steps(self, task: str) -> list[Step]:
         chosen = sql.select(_STEPS.c.record).where(_STEPS.c.task == task).order_by(_STEPS.c.position)
@@ -104,8 +106,9 @@ class Tasks(SqlProjection):
         envelope, tasks = recorded.envelope, self.by_id()
         match event := recorded.event:
             case TaskStarted(task, checkout, prompt, session):
+                order = event.order or envelope.time.timestamp()
                 tasks[task] = Task(
-                    task, recorded.position, envelope.time, envelope.actor, checkout, session, prompt
+                    task, recorded.position, envelope.time, envelope.actor, checkout, session, prompt, order
                 )
             case TaskActed(task) if task in tasks:
                 self._steps.append(

@@ -204,3 +204,16 @@ def test_the_server_looks_up_no_path_that_a_hook_sends(repository, home, monkeyp
     assert answer.ruling.decision == "deny" and looked
     assert [path for path in looked if "/sandbox" in path or "copy.txt" in path] == []
     assert lodemap(shop.root, "history", "--json").json["tasks"][0]["files"] == ["a.py", SESSIONS]
+
+
+def test_an_excluded_path_is_neither_sent_nor_told(sandbox, home):
+    home.mkdir(exist_ok=True)
+    (home / "config.toml").write_text(f"hooks.exclude = ['{sandbox.root / SESSIONS}']")
+    agent = Agent(sandbox.root)
+
+    assert SESSIONS not in agent.prompt("sessions expire too early")
+    agent.tool("Edit", SESSIONS)
+    agent.shell("cd src && sed -i s/3600/7200/ shop/sessions.py")
+    agent.tool("Edit", "src/shop/money.py")
+
+    assert timeline(sandbox) == [("started a task",), ("modified", "src/shop/money.py")]
