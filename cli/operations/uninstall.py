@@ -23,6 +23,7 @@ from lodemap.ingest.sync import remotes
 _OURS = (
     *("log.db*", "origin", "config.toml", "spool", "backups", "damaged", "projections", "models", "exports"),
     *("benchmark", "server", "resident.*", "owner.lock", "backup.lock", "scrub.pending", "erasures-followed"),
+    "spool.stamp",
     *(remotes.FOLDER, OUTBOX, SERVER),
 )
 _SHELL_FILES = (".bashrc", ".bash_profile", ".zshrc", ".config/fish/config.fish")
