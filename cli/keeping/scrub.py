@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,7 @@ from lodemap.ingest.hooks.spool import DRAFT, HELD, REJECTED, TROUBLE, Spool
 from lodemap.ingest.log.backups import Backups
 from lodemap.ingest.log.follow_up import follow_up
 from lodemap.ingest.log.recovery import KEPT
+from lodemap.ingest.tasks.outbox import forgotten_records, outbox_spools
 from lodemap.projections.registry import PROJECTIONS
 from lodemap.projections.runner import Runner
 from lodemap.projections.vectors.projection import Vectors
@@ -71,6 +73,8 @@ def scrub(app: "Application", reporter: Reporter) -> None:
             projects.add(each.envelope.project)
         if isinstance(each.event, Forgotten):
             app.intake.abandon(each.event.tasks)
+            for file in forgotten_records(app.home, log, each.envelope.project, each.event):
+                file.unlink(missing_ok=True)
     if projects:
         _clear_litter(app.home)
         drop_derived(app, projects - {""}, reporter)
@@ -114,8 +118,8 @@ def _empty_wholly(runner: Runner, spared: str = "") -> None:
 
 def _clear_litter(home: Path) -> None:
     """What cannot be searched for the text, and that nothing depends on."""
-    spool = Spool(str(home))
-    for ending in (REJECTED, HELD, TROUBLE, DRAFT):
+    spools = [Spool(str(home)), *outbox_spools(home)]
+    for spool, ending in product(spools, (REJECTED, HELD, TROUBLE, DRAFT)):
         for file in spool.files(ending):
             with suppress(FileNotFoundError):
                 # A hook may be writing a fresh draft just now, and then renames it.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -19,9 +20,11 @@ from lodemap.domain.tasks import TaskStarted
 from lodemap.ingest.hooks.unguarded import forget_unguarded
 from lodemap.ingest.log import EventLog, Payload
 from lodemap.ingest.log.forgetting import Choice, widen
+from lodemap.ingest.log.renames import earlier_versions
 from lodemap.ingest.log.versions import Versions
 from lodemap.ingest.signals import shared_file
 from lodemap.ingest.sync.remotes import remembered
+from lodemap.ingest.tasks.outbox import forgotten_records
 
 
 class Asked(Struct, frozen=True):
@@ -66,11 +69,11 @@ def forget(request: Request, asked: Asked, *, dry_run: bool = False) -> ForgetAn
             request.reporter.notice(
                 f"The next sync with {remote.url} erases what was shared of this for the team too."
             )
-        return _plan(log, project, name, choice, Versions(log))
+        return _plan(app.home, log, project, name, choice, Versions(log))
     with erasing(app, request.reporter), app.scanner.paused(each.id for each in app.projects.list()):
         versions = Versions(log)
-        answer = _plan(log, project, name, choice, versions)
-        if not choice.digests and not choice.tasks:
+        answer = _plan(app.home, log, project, name, choice, versions)
+        if not (choice.digests or choice.tasks or answer.payloads):
             return answer
         own = [*_endings(log, project, choice), *erasures(choice.digests, FORGOTTEN)]
         envelopes = [log.envelope(project, event, request.actor) for event in own]
@@ -145,20 +148,28 @@ def _id(log: EventLog, project: str, kind: str, names: Iterable[str], typed: str
     return found.pop()
 
 
-def _plan(log: EventLog, project: str, name: str, choice: Choice, versions: Versions) -> ForgetAnswer:
+def _plan(
+    home: Path, log: EventLog, project: str, name: str, choice: Choice, versions: Versions
+) -> ForgetAnswer:
     """Completes `choice.digests`."""
+    earlier = earlier_versions(log, project, choice.names) if choice.paths else set()
+    moved = {(entry.path, digest) for entry in earlier for digest in (entry.text, entry.facts) if digest}
+    present = (
+        e for (owner, _), each in versions.checkouts.items() if owner == project for e in each.values()
+    )
+    choice.former = {entry.path for entry in earlier} - {e.path for e in present if e not in earlier}
     widen(log, project, choice)
 
     def is_chosen(path: str) -> bool:
-        return choice.everything or choice.covers(path) or path in choice.sources
+        return choice.everything or choice.names(path) or path in choice.sources
 
-    files = versions.at(project, is_chosen)
+    files = versions.at(project, is_chosen) | {digest for _, digest in moved}
     # Equal bytes are stored once, and another file must not lose its text.
     users = {
         digest: {
             path
             for owner, path in versions.current.get(digest, ())
-            if owner != project or not is_chosen(path)
+            if owner != project or not (is_chosen(path) or (path, digest) in moved)
         }
         for digest in files
     }
@@ -177,7 +188,8 @@ def _plan(log: EventLog, project: str, name: str, choice: Choice, versions: Vers
     )
     shared = sorted({path for digest in users.keys() & versions.texts for path in users[digest]})
     chosen = sorted(choice.tasks), sorted(choice.documents), sorted(choice.signals)
-    return ForgetAnswer(name, False, len(held), *chosen, places, current, shared)
+    unsent = list(forgotten_records(home, log, project, _forgotten(choice)))
+    return ForgetAnswer(name, False, len(held) + len(unsent), *chosen, places, current, shared)
 
 
 def _endings(log: EventLog, project: str, choice: Choice) -> list[Event]:
@@ -187,10 +199,15 @@ def _endings(log: EventLog, project: str, choice: Choice) -> list[Event]:
     for recorded in log.read(project=project, names=[DocumentAdded.NAME]):
         if isinstance(added := recorded.event, DocumentAdded) and added.document in ends:
             ends[added.document] = max(ends[added.document], added.at + timedelta(microseconds=1))
-    tasks, signals, paths = (tuple(sorted(each)) for each in (choice.tasks, choice.signals, choice.paths))
-    before = choice.before.isoformat(timespec="seconds") if choice.before else ""
     return [
-        Forgotten(tasks, tuple(ends), signals, paths, before, choice.everything),
+        _forgotten(choice),
         *(DocumentDeleted(document, at) for document, at in ends.items()),
-        *(SignalCleansed(signal, now) for signal in signals),
+        *(SignalCleansed(signal, now) for signal in sorted(choice.signals)),
     ]
+
+
+def _forgotten(choice: Choice) -> Forgotten:
+    named = choice.tasks, choice.documents, choice.signals, choice.paths | choice.former
+    tasks, documents, signals, paths = (tuple(sorted(each)) for each in named)
+    before = choice.before.isoformat(timespec="seconds") if choice.before else ""
+    return Forgotten(tasks, documents, signals, paths, before, choice.everything)

@@ -32,8 +32,13 @@ class Choice(Struct):
     digests: set[str] = set()
     sources: set[str] = set()
     """The files that its documents were added from."""
+    former: set[str] = set()
+    """The earlier names of its files, but for those that another file has now."""
 
     def covers(self, path: str) -> bool:
+        return path in self.former or self.names(path)
+
+    def names(self, path: str) -> bool:
         return any(path == each or path.startswith(f"{each}/") for each in self.paths)
 
     def is_old(self, time: datetime) -> bool:
@@ -152,4 +157,4 @@ class _Words:
 
     def _names_a_path(self, digest: str) -> bool:
         text = self._content(digest) if self._choice.paths else b""
-        return any(path.encode() in text for path in self._choice.paths)
+        return any(path.encode() in text for path in self._choice.paths | self._choice.former)

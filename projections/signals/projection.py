@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import get_args
 
@@ -81,6 +82,8 @@ class Signals(Ledger):
 
     def _open(self, state: SignalState) -> Kept | None:
         note, anchor = self.read(state.note, Note), self.read(state.anchor, Anchor)
-        if note and state.via not in ("", note.author):
-            note = Note(note.message, f"{note.author} via {state.via}" if note.author else state.via)
+        if note:
+            # An edit or the team's file stores the author as it was shown, with its "via".
+            names = filter(None, [*note.author.split(" via "), state.via])
+            note = Note(note.message, " via ".join(name for name, _ in groupby(names)))
         return Kept(state, note, anchor) if note and anchor else None

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from lodemap.cli.keeping import PENDING, scrub
+from lodemap.ingest.hooks.spool import Spool
 from tests.clock import later
 from tests.commands import lodemap, lodemap_process
 from tests.homes import holding, lived_in, ok
@@ -233,3 +234,83 @@ def test_a_forgotten_file_stays_so_in_a_new_clone_until_a_full_scan(repository, 
     ok(tmp_path / "clone", "scan", "--full")
     assert ok(tmp_path / "clone", "context", "quetzalfile")["files"][0]["path"] == "old.py"
     assert ok(shop.root, "replay", "--verify")["ok"]
+
+
+PLAN = "".join(f"step {number} of the plan\n" for number in range(9))
+
+
+@pytest.mark.parametrize("commits", [True, False])
+@pytest.mark.parametrize("edit", ["", "one more step\n"])
+def test_a_path_is_forgotten_with_its_versions_under_earlier_names(repository, home, commits, edit):
+    shop = repository(f"--- a/one.txt\n{PLAN}firstword\n--- kept.txt\nkeptword\n")
+    ok(shop.root, "scan")
+    Agent(shop.root).shell("echo commandword >> a/one.txt")
+    shop.write(f"--- a/one.txt\n{PLAN}secondword\n")
+    for old, new, file in (("a/one.txt", "a/two.txt", "a/two.txt"), ("a", "b", "b/two.txt")):
+        ok(shop.root, "scan")
+        shop.git("mv", old, new)
+        (shop.root / file).write_text((shop.root / file).read_text() + edit)
+        if commits:
+            shop.commit("Move")
+
+    answer = ok(shop.root, "forget", "--path", "b", "--yes")
+
+    assert answer["files"] == ["a/one.txt", "a/two.txt", "b/two.txt"]
+    assert [holding(home, word) for word in ("firstword", "secondword", "commandword")] == [[], [], []]
+    assert holding(home, "keptword")
+
+
+def test_a_new_file_that_took_the_old_name_is_not_forgotten(repository, home):
+    shop = repository("--- old.txt\nfirstword\n")
+    ok(shop.root, "scan")
+    shop.commit("Edit", "--- old.txt\nsecondword\n")
+    ok(shop.root, "scan")
+    shop.git("mv", "old.txt", "new.txt")
+    shop.commit("Move")
+    for word in ("otherword", "latestword"):
+        shop.commit("Reuse the name", f"--- old.txt\n{word}\n")
+        ok(shop.root, "scan")
+
+    ok(shop.root, "forget", "--path", "new.txt", "--yes")
+
+    words = ("firstword", "secondword", "otherword", "latestword")
+    assert [word for word in words if holding(home, word)] == ["otherword", "latestword"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "left"),
+    [
+        (["--path", "private"], {"promptword", "otherproject"}),
+        (["--all"], {"otherproject"}),
+        (["--older-than", "2100-01-01"], {"otherproject"}),
+    ],
+)
+def test_what_waits_for_a_server_is_forgotten_too(repository, home, flags, left):
+    shop = repository("--- private/plan.txt\nplan\n")
+    ok(shop.root, "scan")
+    outbox, common = Spool(str(home / "outbox/key")), {"session": "claude:one", "folder": str(shop.root)}
+    outbox.add(common | {"kind": "prompt", "text": "promptword"})
+    outbox.add(common | {"kind": "tool", "text": "echo commandword > private/plan.txt"})
+    outbox.add(common | {"kind": "tool", "text": "patternword", "paths": [f"{shop.root}/private/plan.txt"]})
+    outbox.add(common | {"kind": "tool", "text": "otherproject private", "folder": f"{shop.root}-two"})
+    outbox.hold("one", "heldword")
+
+    ok(shop.root, "forget", *flags, "--yes")
+
+    words = ("promptword", "commandword", "patternword", "otherproject", "heldword")
+    assert {word for word in words if holding(home, word)} == left
+
+
+def test_a_forgotten_task_leaves_the_outbox_and_the_next_task_stays(repository, home):
+    shop = repository(SHOP)
+    Agent(shop.root).prompt("refund wombatprompt")
+    (started,) = [each for each in ok(shop.root, "log", "show")["events"] if each["type"] == "task.started"]
+    outbox = Spool(str(home / "outbox/key"))
+    common = {"session": started["event"]["session"], "folder": str(shop.root)}
+    outbox.add(common | {"kind": "tool", "text": "echo wombatprompt"})
+    with later(minutes=5):
+        outbox.add(common | {"kind": "prompt", "text": "nextword"})
+
+    ok(shop.root, "forget", "--task", started["task"], "--yes")
+
+    assert (holding(home, "wombatprompt"), len(holding(home, "nextword"))) == ([], 1)
