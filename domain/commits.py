@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from lodemap.domain.events import Event
 from lodemap.domain.log import Payloads
+from lodemap.domain.redaction import redact_each
 
 HISTORY_DEPTH = 5000
 """How many commits back from a checkout's head are recorded and consulted."""
@@ -37,4 +38,6 @@ class CommitsRecorded(Event, frozen=True):
 
     def read(self, log: Payloads) -> list[Commit]:
         payload = log.payload(self.commits)
-        return msgspec.msgpack.decode(payload, type=list[Commit]) if payload else []
+        commits = msgspec.msgpack.decode(payload, type=list[Commit]) if payload else []
+        subjects = redact_each([commit.subject for commit in commits])
+        return [msgspec.structs.replace(c, subject=s) for c, s in zip(commits, subjects, strict=True)]

@@ -1,7 +1,13 @@
 """What an extractor learns from one file, before anything is resolved against other files."""
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
+
+from lodemap.domain.redaction import redact_each
+
+DATA_PARTS = frozenset({"sheet", "column", "range", "table", "view", "dataset"})
+PARTS = DATA_PARTS | {"section", "page", "slide", "cell", "key", "target", "stage"}
+"""The kinds of symbol that are no code. Each is also a way to name one, as in `book.xlsx#sheet:Raw`."""
 
 
 class Symbol(Struct, frozen=True, array_like=True, gc=False):
@@ -10,7 +16,7 @@ class Symbol(Struct, frozen=True, array_like=True, gc=False):
     name: str
     """Qualified within its file, with dots in every language: `QuerySet.bulk_update`."""
     kind: str
-    """`class`, `function`, `variable` and so on; outside code, one of `targets.PARTS`."""
+    """`class`, `function`, `variable` and so on; outside code, one of `PARTS`."""
     start: int
     end: int
 
@@ -103,9 +109,20 @@ def encode_facts(facts: FileFacts) -> bytes:
 
 def decode_facts(payload: bytes | None) -> FileFacts:
     """The facts in a payload; none for an erased one."""
-    return msgspec.msgpack.decode(payload, type=FileFacts) if payload else FileFacts()
+    facts = msgspec.msgpack.decode(payload, type=FileFacts) if payload else FileFacts()
+    return structs.replace(facts, symbols=_redacted(facts.symbols))
 
 
 def decode_symbols(payload: bytes | None) -> tuple[Symbol, ...]:
     """Only the symbols in a payload, which is several times quicker than all its facts."""
-    return msgspec.msgpack.decode(payload, type=_Outline).symbols if payload else ()
+    return _redacted(msgspec.msgpack.decode(payload, type=_Outline).symbols) if payload else ()
+
+
+def _redacted(symbols: tuple[Symbol, ...]) -> tuple[Symbol, ...]:
+    """Outside code a name is any text, such as a heading or a key, and may hold a secret."""
+    if not symbols or symbols[0].kind not in PARTS:
+        return symbols
+    names = [symbol.name for symbol in symbols]
+    if (shown := redact_each(names)) is names:
+        return symbols
+    return tuple(structs.replace(symbol, name=name) for symbol, name in zip(symbols, shown, strict=True))

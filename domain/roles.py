@@ -88,8 +88,17 @@ _SECRET_NAME = re.compile(
     r"\.env([._-].*)?|.*\.env|\.envrc|\.dev\.vars|id_(rsa|dsa|ecdsa|ed25519)[\w-]*(\.(bak|old))?|ssh_host_\w+_key"
     r"|.*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfvars|tfstate|tfstate\.backup)"
     r"|[._]netrc|\.(npmrc|pypirc|pgpass|htpasswd|git-credentials)|\.?credentials(\.json)?|secring\.gpg"
-    r"|\.?secrets?\.(json|ya?ml|toml)|client_secret.*\.json|service[-_]?account.*\.json|kubeconfig",
+    r"|\.?secrets?\.(json|ya?ml|toml)|client_secret.*\.json|service[-_]?account.*\.json|kubeconfig"
+    r"|.*\.(kubeconfig|tfvars\.json|tfstate\.\d+\.backup|keytab|ovpn|publishsettings)|kubeconfig[._-](?!.*\.(go|py|[jt]s|rs|sh|md)$).*"
+    r"|\.(dockercfg|dockerconfigjson|s3cfg|boto|my\.cnf|mylogin\.cnf|vault[-_](token|pass\w*)|terraformrc"
+    r"|databrickscfg|pg_service\.conf|authinfo|msmtprc|sentryclirc|flaskenv)|pgpass\.conf|rclone\.conf|terraform\.rc"
+    r"|credentials\.(toml|ya?ml|ini|csv|db|tfrc\.json)|.*_(credentials\.json|accesskeys\.csv)|.*-adminsdk-.*\.json",
     re.DOTALL,
+)
+_SECRET_PATH = re.compile(
+    r"(?:^|/)(\.(ssh|gnupg|kube|aws|azure|oci|password-store)/|\.config/(gcloud|doctl|op)/|(\.docker/config\.json"
+    r"|containers/auth\.json|gh/hosts\.yml|\.m2/settings(-security)?\.xml|\.(composer|codex)/auth\.json|\.bundle/config"
+    r"|\.gradle/gradle\.properties|\.gemini/oauth_creds\.json|\.terraform\.d/[^/]*)$)"
 )
 _PRIVATE_KEY = re.compile(
     r"\A\s*(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File)|\A\s*\{[^{]*\"private_key\"\s*:\s*\"-----BEGIN"
@@ -98,8 +107,8 @@ _PRIVATE_KEY = re.compile(
 
 def is_secret(path: str) -> bool:
     """Whether the name is that of a key, or a file of credentials, which must never be opened."""
-    *folders, name = path.lower().split("/")
-    return bool(_SECRET_NAME.fullmatch(name)) or ".ssh" in folders or ".gnupg" in folders
+    path = path.lower()
+    return bool(_SECRET_NAME.fullmatch(path.rpartition("/")[2]) or _SECRET_PATH.search(path))
 
 
 def is_private_key(text: str) -> bool:

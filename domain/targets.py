@@ -6,13 +6,11 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from lodemap.domain.errors import InvalidInput
+from lodemap.domain.facts import DATA_PARTS as DATA_PARTS
+from lodemap.domain.facts import PARTS as PARTS
 from lodemap.domain.facts import Symbol
 
 SYMBOL = "symbol"
-DATA_PARTS = frozenset({"sheet", "column", "range", "table", "view", "dataset"})
-PARTS = DATA_PARTS | {"section", "page", "slide", "cell", "key", "target", "stage"}
-"""The kinds of symbol that are no code. Each is also a way to name one, as in `book.xlsx#sheet:Raw`."""
-
 _PART = re.compile(r"(.+?)#([a-z]+):(.*)", re.DOTALL)
 _LINES = re.compile(r"(.+?):(\d{1,9})(?:-(\d{1,9})|:\d+)?:?", re.DOTALL)
 

@@ -17,7 +17,7 @@ from lodemap.domain.documents import LARGEST_DOCUMENT, Card, DocumentAdded, Meta
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.files import FileEntry
 from lodemap.domain.paths import storable
-from lodemap.domain.redaction import redact
+from lodemap.domain.redaction import redact, redact_values
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.text import decode_exactly
 
@@ -140,7 +140,7 @@ def _metadata(
 
     try:
         given = msgspec.json.decode(translate(text), type=Metadata)
-        given = msgspec.convert(_redacted(msgspec.to_builtins(given)), Metadata)
+        given = msgspec.convert(redact_values(msgspec.to_builtins(given)), Metadata)
     except (msgspec.DecodeError, RecursionError) as error:
         raise refuse(str(error).replace("$.", "")) from None
     for number, path in enumerate(given.files):
@@ -154,11 +154,3 @@ def _metadata(
                     f"`relationships[{number}].{key}` is {end}, which is neither an entity nor a file"
                 )
     return given
-
-
-def _redacted(value: object) -> object:
-    if isinstance(value, dict):
-        return {key: _redacted(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_redacted, value))
-    return redact(value.strip()) if isinstance(value, str) else value

@@ -8,6 +8,8 @@ from msgspec import Struct, structs
 
 from lodemap.domain.facts import FileFacts, encode_facts
 from lodemap.domain.files import FileEntry, Role
+from lodemap.domain.mcp_settings import is_agent_settings, without_values
+from lodemap.domain.redaction import redact
 from lodemap.domain.roles import is_private_key, role_of
 from lodemap.ingest.extractors import Extraction, extractor_version, is_streamed, language_of
 from lodemap.ingest.payloads import Payload
@@ -24,7 +26,7 @@ SECRET = "a key or a file of secrets, which is never read"
 LINK = "a symbolic link, which is never followed"
 TOO_LARGE = f"larger than the limit of {MAX_TEXT_BYTES // 1024**2} MB"
 
-_RULES = 2
+_RULES = 3
 """Raise this when decoding or roles change, so that the next scan reads every file again."""
 
 Extract = Callable[[str, str | bytes | Path], Extraction]
@@ -83,6 +85,8 @@ def read(content: Content, extract: Extract) -> Reading:
         return Reading(
             structs.replace(entry, role=Role.CONFIG, problem="a private key, which is never stored")
         )
+    if is_agent_settings(path, text):
+        text = redact(without_values(text), in_file=True)
     if role in (Role.MINIFIED, Role.BINARY):
         return Reading(entry)
     return _extracted(entry, text, lambda: extract(path, text))

@@ -10,6 +10,7 @@ from lodemap.domain.catalog import decode_event
 from lodemap.domain.errors import LogTooNew, ProjectionDamaged
 from lodemap.domain.events import Event, Recorded
 from lodemap.domain.payloads import PayloadsErased
+from lodemap.projections import redacted
 from lodemap.projections.database import SqlProjection
 from lodemap.projections.projection import Sources
 
@@ -64,4 +65,4 @@ class Ledger(SqlProjection):
 
     def read(self, digest: str, kind: type[T]) -> T | None:
         payload = self.sources.payload(digest)
-        return msgspec.json.decode(payload, type=kind) if payload else None
+        return redacted.record(payload, kind) if payload else None

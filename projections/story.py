@@ -21,6 +21,7 @@ from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.projects import CheckoutAdded, ProjectRegistered
 from lodemap.domain.scans import FilesScanned, ScanFinished
 from lodemap.domain.tasks import ContextGiven, TaskActed, TaskClosed, TaskStarted
+from lodemap.projections import redacted
 
 T = TypeVar("T")
 
@@ -179,11 +180,11 @@ class Narrator:
 
     def _text(self, digest: str) -> str:
         content = self.payload(digest) if digest else b""
-        return ERASED if content is None else content.decode(errors="replace")
+        return ERASED if content is None else redacted.words(content)
 
     def _read(self, digest: str, kind: type[T]) -> T | None:
         content = self.payload(digest) if digest else None
-        return msgspec.json.decode(content, type=kind) if content else None
+        return redacted.record(content, kind) if content else None
 
 
 def task_of(event: Event) -> str:

@@ -50,7 +50,7 @@ class CheckoutState(Struct, frozen=True):
 
 class Tables(SqlProjection):
     NAME = "tables"
-    VERSION = 1
+    VERSION = 2
     EVENTS = (FilesScanned, ScanFinished, CommitsRecorded, CheckoutRemoved, ProjectRemoved)
     SCHEMA = _SCHEMA
 

@@ -10,6 +10,7 @@ from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.bundles import Bundle, bundle_of
 from lodemap.ingest.text import decode_exactly
+from lodemap.projections import redacted
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 
@@ -30,8 +31,7 @@ def sent_bundle(sent: Sent, runner: Runner, checkout: Checkout) -> Bundle:
         raise InvalidInput(f"{sent.name!r} is not a path in the project.", "Write one such as docs/notes.md.")
 
     def mapped(path: str) -> str | None:
-        content = runner.payload(files[path].text) if path in files and files[path].text else None
-        return None if content is None else content.decode(errors="replace")
+        return redacted.file_text(runner, files[path]) if path in files else None
 
     text, source = sent.text, sent.source
     metadata = ("the request", msgspec.json.encode(sent.metadata).decode()) if sent.metadata else None

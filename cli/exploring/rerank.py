@@ -39,7 +39,7 @@ def preferred_files(request: Request, task: str) -> list[str]:
     listed = "\n\n".join(f"{number}. {text}" for number, text in enumerate(shown.values(), 1))
     usage, paths, chosen = Usage(), list(shown), []
     try:
-        prompt = redact(f"Task: {task[:_TASK_CHARACTERS]}\n\n{listed}")
+        prompt = f"Task: {redact(task)[:_TASK_CHARACTERS]}\n\n{listed}"
         words = attempt(
             _ask(endpoint, prompt, settings.output_tokens, usage), settings.seconds, request.cancelled
         )

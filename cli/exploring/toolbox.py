@@ -122,4 +122,4 @@ def run_call(call: _Call, runner: Runner, checkout: Checkout, settings: ExploreS
             )
             cited = answer_part(runner, checkout.id, part, settings.citations)
             result = "\n".join(map(citation_line, cited)) or "(nothing matches)"
-    return redact(result)
+    return redact(result, in_file=True)

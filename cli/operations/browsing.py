@@ -13,6 +13,7 @@ from lodemap.domain.facts import decode_symbols
 from lodemap.domain.files import Role
 from lodemap.domain.projects import Checkout
 from lodemap.domain.targets import part_target
+from lodemap.projections import redacted
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.links.projection import Links
 from lodemap.projections.runner import Runner
@@ -134,12 +135,11 @@ def show_file(request: Request, path: str) -> FileAnswer:
                 f"The map has no file {path[:200]}.",
                 "Give its path from the root. Ignored files are not mapped.",
             )
-        text = runner.payload(entry.text) if entry.text else None
         symbols = [
             SymbolShown(each.name, each.kind, each.start, each.end, part_target(path, each.kind, each.name))
             for each in decode_symbols(runner.payload(entry.facts) if entry.facts else None)
         ]
-        shown = None if text is None else text.decode(errors="replace")
+        shown = redacted.file_text(runner, entry)
         return FileAnswer(survey.node(path), shown, entry.problem, symbols, survey.view.counting([path]))
 
     return request.ask(query)

@@ -5,6 +5,7 @@ from lodemap.cli.typed import checked_text
 from lodemap.domain.facts import Symbol
 from lodemap.domain.files import FileEntry
 from lodemap.domain.projects import Checkout
+from lodemap.projections import redacted
 from lodemap.projections import search as searching
 from lodemap.projections.named_parts import named_parts
 from lodemap.projections.runner import Runner
@@ -23,6 +24,6 @@ def search(request: Request, text: str, limit: int = 20) -> searching.SearchAnsw
 
 
 def _found(runner: Runner, entry: FileEntry, part: Symbol) -> searching.Found:
-    lines = (runner.payload(entry.text) or b"").decode(errors="replace").split("\n")
+    lines = (redacted.file_text(runner, entry) or "").split("\n")
     first = "".join(lines[part.start - 1 : part.start]).strip()[:160]
     return searching.Found(entry.path, part.start, part.end, part.kind, part.name, first)

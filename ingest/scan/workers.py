@@ -27,12 +27,14 @@ _BATCH_FILES = 64
 # -P keeps the current folder, which may be the project, off the import path.
 _COMMAND = (sys.executable, "-P", "-m", "lodemap.ingest.worker")
 
-_Job = tuple[list[Content], Future[list[Reading]]]
+_Jobs = queue.SimpleQueue[tuple[list[Content], Future[list[Reading]]] | None]
 _readings = msgspec.msgpack.Decoder(Reading)
 
 
 class Workers:
-    """Up to one worker a core. A change that fits one batch uses one. Safe to share between threads."""
+    """Up to one worker a core, and one more for a scan that finds them all busy, so that no project waits
+    for another's files. A change that fits one batch uses one. Safe to share between threads.
+    """
 
     def __init__(
         self, count: int | None = None, seconds: float = PARSE_SECONDS, command: Sequence[str] = _COMMAND
@@ -41,14 +43,26 @@ class Workers:
         self._seconds = seconds
         self._command = command
         self._lock = threading.Lock()
-        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
-        self._running: dict[threading.Thread, _Worker] = {}
+        self._all: set[_Worker] = set()
+        self._idle: list[_Worker] = []
 
     def read(self, files: Iterable[Content | Reading]) -> Iterator[Reading]:
         """A reading of each file, in any order. One that is already read passes through."""
         waiting: set[Future[list[Reading]]] = set()
+        jobs: _Jobs = queue.SimpleQueue()
+        own: list[_Worker] = []
         batch: list[Content] = []
         size = 0
+
+        def submit(batch: list[Content]) -> None:
+            future: Future[list[Reading]] = Future()
+            waiting.add(future)
+            jobs.put((batch, future))
+            if len(own) < min(len(waiting), self._count) and (
+                worker := self._borrow(jobs, at_any_rate=not own)
+            ):
+                own.append(worker)
+
         try:
             for file in files:
                 if isinstance(file, Reading):
@@ -57,38 +71,47 @@ class Workers:
                 batch.append(file)
                 size += file.size or len(file.data)
                 if size >= _BATCH_BYTES or len(batch) >= _BATCH_FILES:
-                    waiting.add(self._submit(batch, len(waiting) + 1))
+                    submit(batch)
                     batch, size = [], 0
                     # Enough is queued to keep the workers busy while the caller writes, and no more.
                     yield from _finished(waiting, leave=6 * self._count)
             if batch:
-                waiting.add(self._submit(batch, len(waiting) + 1))
+                submit(batch)
             yield from _finished(waiting, leave=0)
         finally:
             for future in waiting:
                 future.cancel()
+            for _ in own:
+                jobs.put(None)
+            self._give_back(own, are_busy=bool(waiting))
 
     def close(self) -> None:
         """End every worker now."""
         with self._lock:
-            running, self._running = self._running, {}
-            jobs, self._jobs = self._jobs, queue.SimpleQueue()
-        for worker in running.values():
+            ended, idle, self._all, self._idle = self._all, self._idle, set(), []
+        for worker in ended:
             worker.dismiss()
-            jobs.put(None)
-        for thread in running:
-            thread.join()
+        for worker in idle:
+            worker.thread.join()
 
-    def _submit(self, batch: list[Content], wanted: int) -> Future[list[Reading]]:
-        future: Future[list[Reading]] = Future()
+    def _borrow(self, jobs: _Jobs, *, at_any_rate: bool) -> "_Worker | None":
         with self._lock:
-            if len(self._running) < min(wanted, self._count):
-                worker = _Worker(self._command, self._seconds)
-                thread = threading.Thread(target=worker.work, args=(self._jobs,), daemon=True)
-                self._running[thread] = worker
-                thread.start()
-            self._jobs.put((batch, future))
-        return future
+            if not self._idle and len(self._all) >= self._count and not at_any_rate:
+                return None
+            worker = self._idle.pop() if self._idle else _Worker(self._command, self._seconds)
+            self._all.add(worker)
+            worker.assign(jobs)
+            return worker
+
+    def _give_back(self, workers: list["_Worker"], *, are_busy: bool) -> None:
+        for worker in workers:
+            with self._lock:
+                if worker in self._all and len(self._idle) < self._count and not are_busy:
+                    self._idle.append(worker)
+                    continue
+                self._all.discard(worker)
+            worker.dismiss()
+            worker.thread.join()
 
 
 class _Worker:
@@ -99,29 +122,34 @@ class _Worker:
         self._seconds = seconds
         self._process: subprocess.Popen[bytes] | None = None
         self._dismissed = False
-
-    def work(self, jobs: queue.SimpleQueue[_Job | None]) -> None:
-        while job := self._next(jobs):
-            batch, future = job
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(self._read(deque(batch)))
-                except Exception as error:
-                    self._stop()
-                    future.set_exception(error)
-        self._stop()
+        self._assigned: queue.SimpleQueue[_Jobs | None] = queue.SimpleQueue()
+        self.assign = self._assigned.put
+        self.thread = threading.Thread(target=self._work, daemon=True)
+        self.thread.start()
 
     def dismiss(self) -> None:
         self._dismissed = True
+        self.assign(None)
         if process := self._process:
             process.kill()
 
-    def _next(self, jobs: queue.SimpleQueue[_Job | None]) -> _Job | None:
+    def _work(self) -> None:
+        while jobs := self._next():
+            for batch, future in iter(jobs.get, None):
+                if future.set_running_or_notify_cancel():
+                    try:
+                        future.set_result(self._read(deque(batch)))
+                    except Exception as error:
+                        self._stop()
+                        future.set_exception(error)
+        self._stop()
+
+    def _next(self) -> _Jobs | None:
         try:
-            return jobs.get(timeout=_IDLE_SECONDS)
+            return self._assigned.get(timeout=_IDLE_SECONDS)
         except queue.Empty:
             self._stop()
-            return jobs.get()
+            return self._assigned.get()
 
     def _read(self, left: deque[Content]) -> list[Reading]:
         readings = []

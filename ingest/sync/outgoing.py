@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from lodemap.domain.documents import DocumentAdded, DocumentDeleted
 from lodemap.domain.events import Event, Recorded
 from lodemap.domain.payloads import Forgotten, PayloadsErased
+from lodemap.domain.redaction import redact, redact_values
 from lodemap.domain.signals import SignalCleansed
-from lodemap.ingest.log import EventLog
+from lodemap.ingest.log import EventLog, Payload
 from lodemap.ingest.sync.holdings import Holdings, thing_of
 from lodemap.ingest.sync.wire import MOST_EVENTS, OF_SIGNALS, OF_TASKS, SHARED, Lane, Shared, Words
 
@@ -46,9 +47,31 @@ def outgoing(
         )
         if isinstance(event, DocumentAdded) and not words:
             continue  # An empty version would hide the others.
+        event, words = _without_secrets(event, words)
         sent = recorded.envelope
         fields = event.NAME, event.VERSION, msgspec.to_builtins(event), words
         yield recorded.position, Shared(sent.id, sent.time, sent.origin, sent.actor, *fields)
+
+
+def _without_secrets(event: Event, words: tuple[Words, ...]) -> tuple[Event, tuple[Words, ...]]:
+    """Words that were stored under older rules of redaction leave as a redacted copy."""
+    fields = {value: name for name, value in asdict(event).items() if isinstance(value, str)}
+    kept = []
+    for each in words:
+        field, content = fields.get(each.digest), each.content
+        if field in ("note", "card", "content"):
+            given = msgspec.json.decode(content)
+            content = content if (shown := redact_values(given)) == given else msgspec.json.encode(shown)
+        elif field and field != "anchor":
+            content = redact(
+                content.decode(errors="replace"), in_file=isinstance(event, DocumentAdded)
+            ).encode()
+        if field is None or content == each.content:
+            kept.append(each)
+        elif field != "detail":  # A command is erased by its digest alone, which a copy would not share.
+            kept.append(Words(Payload.salted(content, each.salt).digest, each.salt, content))
+            event = replace(event, **{field: kept[-1].digest})
+    return event, tuple(kept)
 
 
 def _leaving(event: Event, lane: Lane, holdings: Holdings) -> Event | None:

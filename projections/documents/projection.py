@@ -11,6 +11,7 @@ from msgspec import Struct
 from lodemap.domain.concepts import slug
 from lodemap.domain.documents import Card, DocumentAdded, DocumentDeleted, chunks_of
 from lodemap.domain.payloads import PayloadsErased
+from lodemap.domain.redaction import redact
 from lodemap.projections.documents.shelf import Passage, Shelf
 from lodemap.projections.ledger import Ledger
 from lodemap.projections.moves import Moves
@@ -138,7 +139,7 @@ class Documents(Ledger):
         )
 
     def text(self, digest: str) -> str:
-        return (self.sources.payload(digest) or b"").decode()
+        return redact((self.sources.payload(digest) or b"").decode(), in_file=True)
 
     def _in_order(self) -> list[DocumentAdded | DocumentDeleted]:
         own = [

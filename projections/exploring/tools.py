@@ -54,8 +54,10 @@ def grep(corpus: Corpus, root: str, pattern: str, within: str, most: int) -> str
     for file in sorted(
         _matching(corpus, root, within), key=lambda f: corpus.entries[f].role is not Role.SOURCE
     ):
-        text, at, number = corpus.text(file), 0, 1
         try:
+            if not compiled.search(corpus.unredacted(file), timeout=max(deadline - time.monotonic(), 0)):
+                continue
+            text, at, number = corpus.text(file), 0, 1
             while at < len(text) and (
                 found := compiled.search(text, at, timeout=max(deadline - time.monotonic(), 0))
             ):

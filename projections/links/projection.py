@@ -49,7 +49,7 @@ _BATCH = 1000
 
 class Links(SqlProjection):
     NAME = "links"
-    VERSION = 3
+    VERSION = 4
     EVENTS = (FilesScanned, CheckoutRemoved, ProjectRemoved)
     SCHEMA = _SCHEMA
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from lodemap.domain.events import Recorded
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.tasks import ContextGiven, SessionCompacted, TaskActed, TaskClosed, TaskStarted
+from lodemap.projections import redacted
 from lodemap.projections.database import SqlProjection, decode_rows
 from lodemap.projections.projection import Sources
 from lodemap.projections.tasks.subjects import Subject, subject_of
@@ -95,7 +96,7 @@ class Tasks(SqlProjection):
 
     def text(self, digest: str) -> str:
         """Empty if there was none, or it was erased."""
-        return ((self.sources.payload(digest) if digest else None) or b"").decode(errors="replace")
+        return redacted.words(self.sources.payload(digest)) if digest else ""
 
     def subject(self, task: Task) -> Subject:
         if task.prompt not in self._subjects:

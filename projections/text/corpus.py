@@ -33,6 +33,8 @@ class Shelf(Protocol):
 
     def text(self, entry: FileEntry) -> str: ...
 
+    def unredacted(self, entry: FileEntry) -> str: ...
+
 
 class Paths:
     """A checkout's paths, sorted. A file's place here is its number in every array of scores."""
@@ -172,6 +174,10 @@ class Corpus:
 
     def text(self, file: int) -> str:
         return self._shelf.text(self.entries[file])
+
+    def unredacted(self, file: int) -> str:
+        """Quicker than `text`, to pass over files that cannot match. Never show it."""
+        return self._shelf.unredacted(self.entries[file])
 
     def lines(self, file: int) -> list[str]:
         return self.text(file).split("\n")

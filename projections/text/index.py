@@ -14,6 +14,7 @@ from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned
 from lodemap.projections.database import SqlProjection
 from lodemap.projections.projection import Sources
+from lodemap.projections.redacted import file_text
 from lodemap.projections.tables import Tables
 from lodemap.projections.text.corpus import Corpus
 from lodemap.projections.text.documents import Bag, index_document, read_bag, read_sequence
@@ -71,6 +72,9 @@ class TextIndex(SqlProjection):
         return outline(bag.vocabulary(), read_sequence(row.sequence, bag), symbols)
 
     def text(self, entry: FileEntry) -> str:
+        return file_text(self.sources, entry) or ""
+
+    def unredacted(self, entry: FileEntry) -> str:
         return self._payload(entry.text).decode(errors="replace")
 
     def apply(self, recorded: Recorded) -> None:

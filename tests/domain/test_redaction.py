@@ -2,6 +2,7 @@ import pytest
 
 from lodemap.domain.fence import fenced
 from lodemap.domain.redaction import keepable, redact
+from tests.secret_lines import FOLDER, false_alarms, misses
 
 FILLER = "a1B2c3D4e5F6g7H8i9J0"
 
@@ -21,9 +22,9 @@ FILLER = "a1B2c3D4e5F6g7H8i9J0"
         ("mysql -u root -popensesame shop", "mysql -u root -p[redacted] shop"),
         ("DB_PASSWORD=opensesame make", "DB_PASSWORD=[redacted] make"),
         ("export STRIPE_KEY=opensesame", "export STRIPE_KEY=[redacted]"),
-        ("export API_KEY='open sesame'", "export API_KEY=[redacted]"),
+        ("export API_KEY='open sesame'", "export API_KEY='[redacted]'"),
         ("login --api-key opensesame -v", "login --api-key [redacted] -v"),
-        ('{"client_secret": "open sesame"}', '{"client_secret": [redacted]}'),
+        ('{"client_secret": "open sesame"}', '{"client_secret": "[redacted]"}'),
         ("the password is hunter22 ok", "the password is [redacted] ok"),
         ("get /a?token=opensesame&page=2", "get /a?token=[redacted]&page=2"),
         ("数据库密码是hunter22，请修改", "数据库密码是[redacted]，请修改"),
@@ -64,3 +65,20 @@ def test_stored_text_cannot_close_its_fence():
 
     assert text.lower().count("</") == 1
     assert "List<int>" in text
+
+
+@pytest.mark.parametrize("name", sorted({file.stem.partition("-")[0] for file in FOLDER.iterdir()}))
+@pytest.mark.parametrize("count", [misses, false_alarms])
+def test_few_of_the_model_written_lines_are_judged_wrongly(name, count):
+    wrong, size = count(name, redact)
+
+    assert len(wrong) <= 0.02 * size, wrong
+
+
+def test_a_file_keeps_its_line_numbers_and_its_code():
+    code = "connect(\n    token=token,\n    password=hashed\n)\ntoken = 'identifier'\npassword: SecretStr\n"
+    key = f"-----BEGIN PRIVATE KEY-----\n{FILLER}\n-----END PRIVATE KEY-----\n"
+
+    shown = redact(f"{key}password: swordfish\n{code}", in_file=True)
+
+    assert shown == f"[redacted]\n\n\npassword: [redacted]\n{code}"

@@ -57,6 +57,11 @@ def test_keys_are_secret_and_code_about_keys_is_not():
         "a.pem",
         ".npmrc",
         ".ssh/work",
+        ".kube/config",
+        "ci/.docker/config.json",
+        ".aws/credentials",
+        ".config/gh/hosts.yml",
+        "prod.kubeconfig",
     ]
     plain = [
         "secrets.py",
@@ -66,5 +71,7 @@ def test_keys_are_secret_and_code_about_keys_is_not():
         "id_rsa.pub",
         "id_rsa_parser.py",
         ".envoy.md",
+        "docker/config.json",
+        "kubeconfig_test.go",
     ]
     assert [path for path in secret + plain if is_secret(path)] == secret

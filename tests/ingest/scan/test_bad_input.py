@@ -194,3 +194,14 @@ def test_scans_at_once_parse_each_file_once(side, home, workers, repository):
     with closing(WriteSide(home, workers)) as other, ThreadPoolExecutor(4) as threads:
         reports = list(threads.map(lambda each: each.scan(shop.root), [side, other] * 2))
     assert sorted((report.files, report.parsed) for report in reports) == [(100, 0)] * 3 + [(100, 100)]
+
+
+def test_a_file_that_hangs_its_parser_delays_no_other_project(home, repository, tmp_path, monkeypatch):
+    monkeypatch.setenv("PID_FILE", str(tmp_path / "pid"))
+    slow, quick = repository(f"--- hang.py\n{CODE}", "slow"), repository(f"--- a.py\n{CODE}", "quick")
+    with ThreadPoolExecutor(1) as beside, closing(WriteSide(home, Workers(1, 600, TROUBLED_WORKER))) as side:
+        hanging = beside.submit(side.scan, slow.root)
+        wait_until((tmp_path / "pid").exists)
+
+        assert side.scan(quick.root).parsed == 1
+        assert not hanging.done()
