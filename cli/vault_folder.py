@@ -16,7 +16,9 @@ from lodemap.projections.vault.notes import Note, Properties
 
 _RECORD = ".lodemap.json"
 _BEGIN, _END = "%% lodemap:begin {} %%", "%% lodemap:end (write your own notes below) %%"
-_BLOCK = re.compile(r"^%% lodemap:begin (.*?) %%\n(.*)^%% lodemap:end[^\n]*\n?", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(
+    r"(?ms)^%% lodemap:begin ([^\n]*) %%\n((?:(?!^%% lodemap:begin ).)*)^%% lodemap:end[^\n]*\n?"
+)
 _FRONT = re.compile(r"---\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 
 

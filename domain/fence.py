@@ -2,7 +2,7 @@
 
 import re
 
-_TAG = re.compile(r"<(?=\s*/?\s*(?:lodemap|system))", re.IGNORECASE)
+_TAG = re.compile(r"<(?=\s*+/?\s*+(?:lodemap|system))", re.IGNORECASE)
 
 
 def fenced(text: str, source: str) -> str:

@@ -36,7 +36,9 @@ _GRAMMAR = frozenset(
 )
 _TOKEN = re.compile(r"`([^`\n]+)`|([A-Za-z_$][\w$]*(?:(?:\.|::|#|->|/|-)[\w$]+)*)(\(\))?", re.ASCII)
 _LOOKS_LIKE_CODE = re.compile(r"[_$./:#>]|[a-z0-9][A-Z]|^[A-Z].*[A-Z0-9]")
-_LISTED = re.compile(rf"\s*(?:(?:{_KINDS})\s*)?(?:,|、|和|与|,?\s*(?:and|or)\b)\s*(?:the\s+)?", re.IGNORECASE)
+_LISTED = re.compile(
+    rf"\s{{0,9}}+(?:(?:{_KINDS})\s*+)?(?:,|、|和|与|,?\s{{0,9}}+(?:and|or)\b)\s*(?:the\s+)?", re.IGNORECASE
+)
 _REFERS_BACK = re.compile(r"\b(?:it|its|them|their|this|that)\b|它|其|该", re.IGNORECASE)
 _CHINESE_GRAMMAR = re.compile(
     r"在|哪里|哪儿|哪个|哪些|哪|谁|被|了|的|是|有|它|该|其|找到|查找|找出|请"

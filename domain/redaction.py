@@ -18,7 +18,7 @@ _ASSIGNED = (
     r"""|\\?["'],(?= ?\\?["'])|\((?=["'])|>|["']?,?\s{1,40}["']?value["']?[:=]|(?=[ \t]))[ \t]{0,30}"""
     r"""(?:(?P<call>[\w:. ]{1,40}\((?:["']\w{1,60}["'], ?)?)?[bru@]?"""
     r"""(?P<quote>\\{0,3}["'`])(?P<quoted>[^\n]{0,4000}?)(?P=quote)"""
-    r"""|(?P<bare>[^\s"'`;,()<>\[\]{}\\\x80-\U0010ffff]{1,4000}+)(?P<next>.?))"""
+    r"""|(?P<bare>[!#-&*+\--:=?-Z^_a-z|~]{1,4000}+)(?P<next>.?))"""
 )
 _SETTERS = (" set ", "ENV ", "setx ", "setenv ", "machine ", "config ", "admin ", "nmcli ")
 """After these, a space is enough between a name and its value."""
@@ -115,9 +115,10 @@ def _named(text: str, plain: bytes, in_file: bool) -> list[Span]:
         while (at := lower.find(hint, end)) >= 0:
             end = mask.find(b" ", at)
             places.add((mask.rfind(b" ", 0, at) + 1, end))
-    spans, kinds = [], dict[str, str]()
-    for start, end in places:
-        if end - start <= 100 and text[end : end + 1] not in ("/", ","):
+    spans, kinds = list[Span](), dict[str, str]()
+    for start, end in sorted(places):
+        is_taken = spans and spans[-1][0] <= start < spans[-1][1]
+        if not is_taken and end - start <= 100 and text[end : end + 1] not in ("/", ","):
             if (name := text[start:end]) not in kinds:
                 kinds[name] = names.kind_of(name)
             if kinds[name]:
@@ -152,14 +153,14 @@ class _Mention:
         sign = found["sign"].strip()
         if found["quote"]:
             start, value = found.start("quoted"), found["quoted"]
-            is_secret = self._is_quoted_secret(sign, value, found["call"] or "", found["quote"])
+            is_secret = self._is_quoted_secret(sign, value[:100], found["call"] or "", found["quote"])
         else:
             start, value = found.start("bare"), found["bare"]
             is_tight = sign == "=" and start == self.end + 1
             if self.before.endswith(("?", "&")) or re.search(r"&&|&\w{1,40}=", value):
                 value = value.partition("&")[0]
             value = value if is_tight else value.rstrip(".:")
-            is_secret = self._is_bare_secret(sign, value, found["next"], is_tight)
+            is_secret = self._is_bare_secret(sign, value[:100], found["next"], is_tight)
         return [(start, start + len(value))] if is_secret else []
 
     def _is_quoted_secret(self, sign: str, value: str, call: str, quote: str) -> bool:

@@ -74,7 +74,7 @@ _LOCALE = re.compile(r"[a-z]{2}([_-][a-z0-9]{2,4}){0,2}")
 # Narrower for code, since lang/go.js and lang/js.ts are about programming languages.
 _SPOKEN = re.compile(r"(ar|de|en|es|fr|it|ja|ko|ms|nl|pt|ru|tr|tw|vi|zh)([_-][a-z]{2,4})?")
 _MESSAGE_BUNDLE = re.compile(
-    r"(messages|strings|labels)_[a-z]{2}(_\w+)?\.properties$|\.[a-z]{2}(-\w+)?\.resx$"
+    r"(messages|strings|labels)_[a-z]{2}(_\w{1,30})?\.properties$|\.[a-z]{2}(-\w+)?\.resx$"
 )
 _GENERATED_NOTICE = re.compile(
     r"^[ \t]*(#|//|/?\*|<!--|--|;|%).{0,80}?"

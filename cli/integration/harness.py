@@ -10,7 +10,7 @@ import yaml
 
 _MARK = "// Lodemap's plug-in"
 _BEGIN, _END = "# lodemap: begin", "# lodemap: end"
-_OUR_ENTRY = re.compile(rf"^{_BEGIN}\n.*?^{_END}\n?", re.MULTILINE | re.DOTALL)
+_OUR_ENTRY = re.compile(rf"^{_BEGIN}\n(?:(?!^{_BEGIN}).)*?^{_END}\n?", re.MULTILINE | re.DOTALL)
 _EMPTY_LIST = re.compile(r"^\[\s*\][ \t]*\n?", re.MULTILINE)
 
 

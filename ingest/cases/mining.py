@@ -20,7 +20,7 @@ _CHORE = re.compile(
     re.IGNORECASE,
 )
 # "fix(parser):" and "[parser]" name the place, which someone asking for the change would not know.
-_LABEL = re.compile(r"^\W*?(?:[\w/., -]{1,40}(?:\([^)]*\))?!?[:：]\s*|\[[^\]]*\]\s*)+", re.ASCII)
+_LABEL = re.compile(r"^\W{0,20}?(?:[\w/., -]{1,40}(?:\([^)]*\))?!?[:：]\s*|\[[^\]]*\]\s*)+", re.ASCII)
 _REFERENCE = re.compile(r"\(?(?:(?:fix(?:e[sd])?|close[sd]?|refs?) )?#\d+\)?(?: --)?", re.IGNORECASE)
 _TRAILER = re.compile(r"^[\w-]+-by:.*$", re.MULTILINE | re.IGNORECASE)
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? ")

@@ -239,7 +239,7 @@ KINDS = {
 FORMATS = (*CODE, *(each for formats in KINDS.values() for each in formats))
 
 _VARIED = re.compile(
-    r"(?P<tsconfig>.*tsconfig.*\.json)|(?P<requirements>(?:requirements|constraints)[\w.-]*\.(?:txt|in))"
+    r"(?P<tsconfig>(?>.*?tsconfig).*\.json)|(?P<requirements>(?:requirements|constraints)[\w.-]*\.(?:txt|in))"
     r"|(?P<dockerfile>dockerfile\.(?:dev|prod|test|local|build|ci|base|release)\w*)"
 )
 _USUAL = {"tsconfig": "tsconfig.json", "requirements": "requirements.txt", "dockerfile": "dockerfile"}

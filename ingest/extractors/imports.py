@@ -22,7 +22,7 @@ class Statement(Struct, frozen=True):
 ImportReader = Callable[[Statement], Iterator[Import]]
 
 _QUOTES = "\"'`<>"
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TREE_TOKEN = re.compile(r"[{},*]|(?:r#)?\w+")
 _GO_VERSION = re.compile(r"[/.]v\d+$")
 

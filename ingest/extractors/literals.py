@@ -21,27 +21,28 @@ _JOINED = re.compile(r"""["']([\w. -]+)/?["']\)?\s*(?:/|,|\+|\.resolve\()\s*$"""
 _JOINING = re.compile(r"""(?i)(?:join|joinpath|path|paths\.get|path\.of|resolve|here)\([^()]*$|[/+]\s*$""")
 _COMMENT = re.compile(r"\s*(?:#|//|/?\*|-- |>>>)")
 _WRITING = re.compile(
-    r"(?i:\bto_[a-z]+|write(?!r\b)[\w.]*|[a-z]writer|\bsave\w*|ggsave|\bdump|\bexport\w*|\bcreate|\bsink"
-    r"|OutputStream|appendFile\w*|\btofile|\bjldsave)\s*\((?:[^()]|\([^()]*\))*(?:[\w.]+\([^()]*)?$"
+    r"(?i:\bto_[a-z]++|write(?!r\b)[\w.]{0,40}+|[a-z]writer|\bsave\w*|ggsave|\bdump|\bexport\w*|\bcreate|\bsink"
+    r"|OutputStream|appendFile\w{0,9}|\btofile|\bjldsave)\s*\((?:[^()]|\([^()]*+\)){0,300}+(?:(?<=[\w.])\([^()]*)?$"
 )
 _WRITING_HINT = re.compile("to_|write|save|dump|export|create|sink|output|append|tofile")
 _WRITING_AFTER = re.compile(
     r"""\)?\s*,\s*(?:mode\s*=\s*)?["'][wax][bt+]*["']|\)?\.(?:write\w*\(|open\(["'][wax])|[^\n]{0,40}O_(?:WRONLY|CREATE)"""
 )
-_ASSIGNED = re.compile(r"(\w+)\s*(?::\s*\w+\s*)?(?::?=|<-)[^=]*$")
+_ASSIGNED = re.compile(r"\b(\w++)\s*+(?::\s*+\w++\s*+)?(?::?=|<-)[^=]{0,300}+$")
 _SHELL_WRITING = re.compile(
-    r"""(?:>|\btee(?: -a)?|\s-o|--out\w*[ =]|\b(?:cp|mv)(?: +\S+)+)\s*["']?[$\w{}]*$"""
+    r"""(?:>|\btee(?: -a)?|\s-o|--out\w*[ =]|\b(?:cp|mv)(?: +\S+){1,20})\s*["']?[$\w{}]*$"""
 )
 _VERBS = "select|insert|update|delete|with|merge|replace|truncate|alter|drop|create"
 # One pattern for each quote, as a search for a single character is several times quicker.
 _SQL_STARTS = [
-    re.compile(rf"{quote}\s*+(?:--.*\s*)?(?:{_VERBS.upper()}|{_VERBS}|Select)\s") for quote in "\"'`"
+    re.compile(rf"{quote}\s*+(?:--.{{0,200}}+\s*+)?(?:{_VERBS.upper()}|{_VERBS}|Select)\s")
+    for quote in "\"'`"
 ]
 _SQL_SHAPE = re.compile(
     r"(?is)\A(?>.*?\bselect\b).*\bfrom\b|\b(?:insert|merge|replace)\b.{1,20}\binto\b|\A(?>.*?\bupdate\b).+\bset\b|\bdelete\s+from\b"
     r"|\b(?:alter|drop)\s+table\b|\btruncate\s"
 )
-_CONTINUED = re.compile(r"""[\s+\\.]*(?:,\s*\n\s*)?[frb]?(["'`])""")
+_CONTINUED = re.compile(r"""[\s+\\.]*+(?:,[ \t]*+\n\s*+)?[frb]?(["'`])""")
 _HEREDOC = re.compile(r"""<<-?[ \t]*["']?(\w+)["']?.*((?s:.*?))(?:\n[ \t]*+\1\b|\Z)""")
 _TABLE_CALL = re.compile(
     r"""(read_sql_table|to_sql|db(?:Read|Write|Append)Table)\((?:\w+,\s*)?(?:name\s*=\s*)?["'](\w+)["']"""

@@ -22,17 +22,17 @@ _INLINE_LINK = re.compile(
 )
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:#([^\[\]|\n]*))?(?:\|[^\[\]\n]*)?\]\]")
 _MDX_IMPORT = re.compile(r"\n(?:import\b[^\n'\"]*|--8<-- )['\"]([^'\"\n]+)['\"]")
-_DECORATION = re.compile(r"\]\([^)]*\)|\{#[^}]*\}|<[^<>]*>|:\w+:(?=`)|[`*\[\]]|(?<=\s)#+\s*$")
+_DECORATION = re.compile(r"\]\([^)\]]*\)|\{#[^{}]*\}|<[^<>]*>|:\w+:(?=`)|[`*\[\]]|(?<=\s)#+\s*$")
 _ATTRIBUTE = re.compile(r"""\s(href|src|HREF|SRC)=(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'>]+))""")
 _HTML_HEADING = re.compile(r"<h([1-6])\b[^>]{0,500}>(.{0,1000}?)</h\1", re.IGNORECASE | re.DOTALL)
 _TEMPLATE = re.compile(r"""\{%-?\s*(?:extends|include|import|from)\s+["']([^"'\n]+)["']""")
-_TEMPLATE_CODE = re.compile(r"\{%.*?%\}|\{\{.*?\}\}")
+_TEMPLATE_CODE = re.compile(r"\{%[^{]*?%\}|\{\{[^{]*?\}\}")
 _RULE = re.compile(r"\n([=\-~^\"'`#*+_:.])\1{2,}[ \t]*(?=\n)")
 _DIRECTIVE = re.compile(
     r"\.\. (include|literalinclude|image|figure|module|auto(?:module|class|function|method)|toctree)"
     r"::[ \t]*(\S*)"
 )
-_INDENTED = re.compile(r"(?:\n(?:[ \t]+.*)?(?=\n))*")
+_INDENTED = re.compile(r"(?:\n(?:[ \t].*+)?(?=\n))*")
 _ROLE = re.compile(r":do(?:c|wnload):`(?:[^`<]*<)?([^`<>]+)>?`")
 _HYPERLINK = re.compile(r"<([^<>`\s]+)>`_")
 _ADOC_BLOCK = re.compile(r"\n(-{4,}|\.{4,}|/{4,})(?=\n)(?:\n.*)*?\n\1(?=\n)")
@@ -138,7 +138,7 @@ def latex(text: str, parts: Parts) -> str:
     line = _numbering(text)
     for found in _TEX_COMMAND.finditer(text):
         if found[1] in _TEX_LEVELS:
-            title = re.sub(r"\\label\{[^}]*\}|\\[a-zA-Z]+|[{}\\]", "", found[2])
+            title = re.sub(r"\\label\{[^{}]*\}|\\[a-zA-Z]+|[{}\\]", "", found[2])
             parts.begin(title, "section", _TEX_LEVELS.index(found[1]), line(found))
         else:
             for path in found[2].split(","):

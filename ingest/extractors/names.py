@@ -7,7 +7,7 @@ from lodemap.domain.facts import ROOT
 LONGEST_NAME = 160
 """In bytes. Of a longer expression, only the last member's name is kept."""
 
-_SEPARATOR = re.compile(r"\s*(?:::|\??->|[?!&]*\.|\\)\s*")
+_SEPARATOR = re.compile(r"(?:(?<!\s)\s++)?(?:::|\??->|[?!&]{0,3}\.|\\)\s*")
 _TYPE_ARGUMENTS = re.compile(r"(?:::)?<[^<>]*>")
 _WORD = r"[\w$@#]+"
 _DOTTED = re.compile(rf"{_WORD}(?:\.{_WORD})*[?!]?")

@@ -182,4 +182,4 @@ def _from_open_formula(formula: str) -> str:
         )
         return (f"'{other}{sheets}'!" if sheets else "") + ":".join(filter(None, found.group(3, 5)))
 
-    return re.sub(r"\[((?:'[^']*'|[^\]'])*+)\]", reference, formula.removeprefix("of:"))
+    return re.sub(r"\[((?:'[^']*'|[^\[\]']){0,500}+)\]", reference, formula.removeprefix("of:"))

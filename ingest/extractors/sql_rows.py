@@ -2,7 +2,9 @@
 
 import re
 
-_COPIED_ROWS = re.compile(r"(?im)(^[ \t]*\\?COPY\b[^;\n]*\s+FROM\s+stdin[^;]*;)((?s:.*?))(?=^\\\.|\Z)")
+_COPIED_ROWS = re.compile(
+    r"(?im)(^[ \t]*\\?COPY\b(?>[^;\n]*?\sFROM\s+stdin)[^;]{0,200};)((?s:.*?))(?=^\\\.|\Z)"
+)
 _COMMENT = r"--[^\n]*+|\#[ \t][^\n]*+|/\*(?s:.*?)(?:\*/|\Z)"
 _GAP = rf"(?:\s|{_COMMENT})*+"
 _VALUES = re.compile(rf"(?i)\bVALUES?\b{_GAP}")

@@ -17,9 +17,9 @@ MOST_CELLS = 300_000
 _STRING = re.compile(r'"[^"]*"')
 _ROW_NUMBER = re.compile(r"(?<=[A-Z$])\d+(?![\w!(\[])(?![^']*'!)")
 _REFERENCE = re.compile(
-    r"(?:'((?:[^']|'')+)'!|((?:\[[^\]]+\])?[\w.]*(?::[\w.]+)?)!)?"
-    r"(?:\$?([A-Z]{1,3})(?:\$?\d+(?::\$?([A-Z]{1,3})\$?\d+)?|:\$?([A-Z]{1,3}))(?![\w(.\[])"
-    r"|([^\W\d][\w.]*+)(?!\()(\[(?:[^\[\]]|\[[^\]]*\])*\])?|\$?\d[\d.]*|[\w.]+)"
+    r"(?:'((?:[^']|''){1,300}+)'!|((?:\[[^\[\]]{1,300}+\])?[\w.]{0,99}+(?::[\w.]{1,99}+)?)!)?"
+    r"(?:\$?([A-Z]{1,3})(?:\$?\d{1,9}+(?::\$?([A-Z]{1,3})\$?\d{1,9}+)?|:\$?([A-Z]{1,3}))(?![\w(.\[])"
+    r"|([^\W\d][\w.]{0,255}+)(?![\w.(])(\[(?:[^\[\]]|\[[^\[\]]*\])*+\])?|\$?\d[\d.]*|[\w.]+)"
 )
 
 
@@ -80,7 +80,7 @@ def _precedents(
 ) -> Iterator[tuple[str, str, str]]:
     for found in _REFERENCE.finditer(formula):
         prefix = (found[1] or found[2] or "").replace("''", "'")
-        if other := re.fullmatch(r"(.*)\[([^\]]+)\](.*)", prefix):
+        if other := re.fullmatch(r"(.*)\[([^\[\]]+)\](.*)", prefix):
             path = other[1] + other[2]
             if path.isdecimal():
                 path = "".join(book.others[int(path) - 1 : int(path)])

@@ -122,15 +122,18 @@ class _Words:
         choice = self._choice
         ids = choice.tasks | choice.documents | choice.signals
         spans = [self._spans[task] for task in choice.tasks if task in self._spans]
-        since = min((first for first, _ in spans), default=None)
-        for each, event in self._read(ContextGiven, Explored):
+        has_begun = False  # By the order of the log, since a clock can step back.
+        for each, event in self._read(ContextGiven, Explored, TaskStarted):
+            if isinstance(event, TaskStarted):
+                has_begun |= event.task in choice.tasks
+                continue
             if choice.everything or choice.is_old(each.time):
                 quotes = True
             elif isinstance(event, ContextGiven):
                 told = {part for key in event.keys for part in key.split(":")}
                 quotes = (
                     not ids.isdisjoint({event.task, *told})
-                    or (OVERVIEW in told and since is not None and each.time >= since)
+                    or (OVERVIEW in told and has_begun)
                     or any(map(choice.covers, event.files))
                     or self._names_a_path(event.text)
                 )

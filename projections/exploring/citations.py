@@ -11,7 +11,7 @@ from lodemap.projections.text.corpus import Corpus
 _LONGEST_SNAP = 200
 _LONGEST_NOTE = 160
 _LINE = re.compile(
-    r"(?:[-*]\s|\d+[.)]\s)?\s*(?:\[(?P<part>\d{1,2})\])?[\s`*]*(?P<path>.+?)`?(?::L?|#L)(?P<start>\d{1,8})"
+    r"(?:[-*]\s|\d+[.)]\s)?\s*+(?:\[(?P<part>\d{1,2})\])?[\s`*]*+(?P<path>.+?)`?(?::L?|#L)(?P<start>\d{1,8})"
     r"(?:\s?[-–]\s?L?(?P<end>\d{1,8}))?(?P<note>.*)"
 )
 _CODE_NAME = re.compile(r"\b[A-Za-z]\w*(?:_|[a-z][A-Z])\w+\b(?![./])")

@@ -17,7 +17,7 @@ SECONDS = 10.0
 _TOKEN = re.compile(
     r"""(?P<comment>//[^\n]*|/\*.*?\*/)
       | (?P<quoted>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`)
-      | \d+(?:[eE]-?\d+)? | [A-Za-z_]\w* | /\* | \S""",
+      | \d+(?:[eE]-?\d+)? | [A-Za-z_]\w* | /\*.* | \S""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 _FIRST_WORDS = ("MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL")
@@ -42,8 +42,8 @@ def checked(query: str) -> str:
     statement = _TOKEN.sub(lambda token: " " if token["comment"] else token[0], query).strip().rstrip("; \n")
     words = [token[0].upper() for token in _TOKEN.finditer(statement)]
     for word, following in zip(words, [*words[1:], ""], strict=False):
-        if word in ("'", '"', "`", "/*"):
-            raise InvalidInput(f"The query opens {word} and never closes it.", _EXAMPLE)
+        if word in ("'", '"', "`") or word.startswith("/*"):
+            raise InvalidInput(f"The query opens {word[:2]} and never closes it.", _EXAMPLE)
         if word == ";":
             raise InvalidInput("The query holds more than one statement.", "Run them one at a time.")
         if word in _FILES or word in _WRITES:

@@ -53,7 +53,7 @@ class Subjects(Struct, frozen=True):
         for folder in self.spellings(target.path):
             if inside := [path for path in self.files if not folder or path.startswith(f"{folder}/")]:
                 return [Subject(path) for path in sorted(inside)]
-        if self._ending_in(target.path) or re.search(r"/|\\.*\.", target.path):
+        if self._ending_in(target.path) or re.search(r"/|\\[^\\]*\.", target.path):
             return [Subject(self._file(target.path))]
         return self._bare(target.path)
 

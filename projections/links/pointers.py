@@ -24,7 +24,7 @@ _PAGES = ("", ".md", ".mdx", ".rst", ".txt", ".adoc", ".tex", ".html", ".bib", "
 _ENDINGS = (*_PAGES, "/index.rst", "/index.txt", "/index.html")
 _MODULES = (".py", "/__init__.py")
 _DEFINITIONS = frozenset({"class", "function", "interface", "struct", "enum", "trait", "type", "macro"})
-_ZARR = re.compile(r"([^/]+\.zarr)/(?:.*/)?(?:zarr\.json|\.zarray)$")
+_ZARR = re.compile(r"(?<![^/])([^/]+\.zarr)/(?:.{0,500}/)?(?:zarr\.json|\.zarray)$")
 _MOST_DEFINERS = 8
 
 _Link = tuple[str, str, Place]

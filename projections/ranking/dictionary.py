@@ -7,7 +7,7 @@ from importlib.resources import files
 
 from lodemap.projections.ranking.wording import SILENT_WORDS
 
-_ASIDE = re.compile(r"\([^)]*\)|\[[^\]]*\]")
+_ASIDE = re.compile(r"\([^)]{0,300}\)|\[[^\]]{0,300}\]")
 _NO_MEANING = re.compile(r"CL:|variant of|surname |abbr\. |see |used in |classifier|pr\. ")
 _FILLERS = SILENT_WORDS | {"sb", "sth", "oneself", "lit", "fig", "esp", "make", "get", "take", "give", "put"}
 

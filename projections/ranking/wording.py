@@ -48,10 +48,10 @@ TALK_WORDS = frozenset(
 )
 """Words for steering an agent. They count in full, but a prompt with no others names no code."""
 
-_COMMENT = re.compile(r"<!--.{0,4000}?-->", re.DOTALL)
+_COMMENT = re.compile(r"<!--(?:(?!<!--).){0,4000}?-->", re.DOTALL)
 _ADDRESS = re.compile(r"https?://[^\s)>\]]+")
 _VERSION_LINE = re.compile(
-    r"^[ \t*-]*[\w .()-]{1,30}(?::|==| {2,})\s*(?:None|v?\d+\.\d[\w.+-]*)\s*$", re.MULTILINE
+    r"^[ \t*-]*+[\w .()-]{1,30}(?::|==| {2})\s*+(?:None|v?\d+\.\d[\w.+-]*)\s*$", re.MULTILINE
 )
 _SENTENCE_END = re.compile(r"[.?!;]\s|[。？！；]")
 _CODE_LINE = re.compile(

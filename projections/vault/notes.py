@@ -140,9 +140,7 @@ def plain(text: str) -> str:
 
 def _inert(markdown: str) -> str:
     """A document stays Markdown, but cannot end its block, embed a page or run a plug-in's script."""
-    markdown = re.sub(
-        r"(?i)(`{3,}|~{3,})[ \t]*dataviewjs", r"\1js", markdown.strip().replace("%%", "%\u200b%")
-    )
+    markdown = re.sub(r"(?i)(```|~~~)[ \t]*dataviewjs", r"\1js", markdown.strip().replace("%%", "%\u200b%"))
     return re.sub(r"(?i)<(?=/?(?:script|iframe|object|embed|img)\b)", "&lt;", markdown).replace("`$=", "` $=")
 
 
