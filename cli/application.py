@@ -7,12 +7,12 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import count
 from pathlib import Path
-from time import monotonic
 
 from filelock import FileLock, Timeout
 
 from lodemap.cli.home import create_home
 from lodemap.cli.keeping import PENDING
+from lodemap.cli.loaded import PAST, LoadedProjects
 from lodemap.cli.resident.client import tell
 from lodemap.cli.second_core import build_side_by_side
 from lodemap.cli.settings import read_settings
@@ -42,7 +42,7 @@ class Application:
         self.closing = threading.Event()
         self.erasing = threading.RLock()
         """Held from an erasure to the end of its scrub."""
-        self._used: dict[str, float] = {}
+        self.loaded = LoadedProjects(partial(self.unload, wait=False))
         self._runners: dict[str, Runner] = {}
         self._pasts: dict[str, Past] = {}
         with ExitStack() as resources:
@@ -55,6 +55,7 @@ class Application:
             self.tokens = Tokens(self.log)
             self.intake = Intake(self.log, home, self.hooked_checkout, self.exclusion)
             self.scanner = Scanner(self.log, home / "projections" / "scans")
+            self.projects.on_removed = self.scanner.forget
             resources.callback(self.scanner.close)
             self._resources = resources.pop_all()
         if (home / PENDING).exists():
@@ -66,8 +67,8 @@ class Application:
         """Take in what changed on disk: in this checkout, and by other checkouts having vanished."""
         if not checkout.on_disk:
             return ScanReport()
-        for vanished in self.projects.drop_vanished():
-            self.scanner.forget(vanished)
+        self.projects.drop_vanished()
+        self.loaded.use(checkout.project, checkout.id)
         return self.scanner.scan(checkout, full=full, reporter=reporter)
 
     def exclusion(self) -> Exclusion:
@@ -92,35 +93,29 @@ class Application:
             project, Runner(self.log, project, self.home / "projections" / project)
         )
         runner.reporter, runner.head_start = reporter, partial(build_side_by_side, self.home, project)
-        self._used[project] = monotonic()
+        runner.on_use = partial(self.loaded.use, project)
         return runner
 
     def past(self, project: str) -> Past:
         if project not in self._pasts:
             self._pasts.setdefault(project, Past(self.log, project, self.home / "projections" / project))
-        self._used[project] = monotonic()
+        self.loaded.use(project, PAST)
         return self._pasts[project]
 
-    def loaded(self) -> list[str]:
-        return list(self._used)
+    def unload(self, project: str, *, wait: bool = True) -> bool:
+        """Free a project's memory, files and watches until it is next used. False if it is in use."""
+        parts = [each for each in (self._runners.get(project), self._pasts.get(project)) if each]
+        return all([self.scanner.unload(project, wait=wait), *(part.close(wait=wait) for part in parts)])
 
-    def unload(self, project: str) -> None:
-        """Free the memory that is held for a project. The next request loads it again."""
-        self._used.pop(project, None)
-        self.scanner.unload(project)
-        if runner := self._runners.get(project):
-            runner.close()
-        if past := self._pasts.get(project):
-            past.close()
-
-    def unload_idle(self, seconds: float) -> bool:
-        idle = [project for project, used in self._used.copy().items() if monotonic() - used > seconds]
-        for project in idle:
-            self.unload(project)
-        return bool(idle)
+    def unload_unused(self, seconds: float) -> bool:
+        """Also drops the checkouts whose folders are gone."""
+        self.projects.drop_vanished()
+        checkouts = {checkout.id for project in self.projects.list() for checkout in project.checkouts}
+        return self.loaded.unload_unused(seconds, checkouts)
 
     def drop_projections(self, project: str) -> None:
         self.unload(project)
+        self.loaded.discard(project)
         shutil.rmtree(self.home / "projections" / project, ignore_errors=True)
 
     def close(self) -> None:

@@ -54,7 +54,7 @@ SECTIONS = {
         "uninstall": ("uninstall", "Take Lodemap out of the agents, and stop it"),
     },
 }
-_HIDDEN = {"answer": "serve", "brief": "hook", "gate": "hook", "intake": "hook"}
+_HIDDEN = {"answer": "serve", "brief": "hook", "intake": "hook"}
 COMMANDS = {name: entry[0] for section in SECTIONS.values() for name, entry in section.items()} | _HIDDEN
 FAMILIES = {
     *("benchmark", "concept", "correction", "document", "embeddings", "export", "integration", "log"),

@@ -5,7 +5,7 @@ import os
 import sys
 import time
 
-from lodemap.cli.gate import guard, released
+from lodemap.cli.gate import GateState, guard, released, unchecked
 from lodemap.cli.home import home_folder
 from lodemap.cli.resident import client as resident
 from lodemap.ingest.hooks.clients import EVENTS, read_event, reply
@@ -56,6 +56,9 @@ class Hook:
         self.answered = False
         self.call = ""
         """The client's id for the tool call, if the event is about one."""
+        self.write_attempt: Record | None = None
+        self.trouble = ""
+        """What last went wrong."""
         self.spool = Spool(home_folder())
         self.remote: Remote | None = None
         """The server that takes the resident's place, if one is set."""
@@ -72,6 +75,10 @@ class Hook:
             return self.complain("input", str(error))
         if record is None:
             return self.say("")
+        if record["kind"] == "write":
+            self.write_attempt = record
+        elif record["kind"] in ("prompt", "compact", "end"):
+            GateState(self.spool, record["session"]).follow(record["kind"])
         if record["kind"] != "trial" and (
             os.environ.get("LODEMAP_URL", "").strip() or os.path.exists(os.path.join(home_folder(), SERVER))
         ):
@@ -135,6 +142,7 @@ class Hook:
     def say(self, context: str) -> None:
         if text := reply(self.client, self.event, context):
             self.write(text)
+        self.answered = True
 
     def write(self, text: str) -> None:
         sys.stdout.write(text + "\n")
@@ -143,7 +151,9 @@ class Hook:
 
     def leave(self) -> "NoReturn":
         try:
-            if self.event == "preToolUse" and not self.answered:
+            if self.write_attempt and not self.answered:
+                unchecked(self, self.write_attempt)
+            elif self.event == "preToolUse" and not self.answered:
                 self.say("")  # Cursor may take silence for a refusal.
         finally:
             os._exit(0)
@@ -156,6 +166,7 @@ class Hook:
             resident.nudge(home_folder(), ["intake"], record["folder"])
 
     def complain(self, kind: str, detail: str) -> None:
+        self.trouble = detail[:300]
         self.spool.note_trouble(f"{self.client}.{kind}", detail[:500])
         os.write(2, f"lodemap hook: {kind}: {detail[:500]}\n".encode(errors="replace"))
 
@@ -205,7 +216,9 @@ def _on_prompt(hook: Hook, record: "Record") -> None:
 def _on_tool(hook: Hook, record: "Record") -> None:
     held = hook.spool.release(record["session"]) if hook.event == "postToolUse" else ""
     given = loads(held) if held else None
-    if (warning := released(hook)) and hook.client != "cursor":
+    if warning := released(hook):
+        GateState(hook.spool, record["session"]).mark_read(warning["keys"])
+    if warning and hook.client != "cursor":
         hook.keep(warning)
     elif warning and given:
         given |= {field: given[field] + warning[field] for field in ("text", "keys")}

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from lodemap.cli.application import Application
 from lodemap.cli.checkouts import served_checkout
+from lodemap.cli.settings import SettingsInvalid
 from lodemap.cli.side_effects import record_side_effects
 from lodemap.cli.signals.setbacks import propose_dangers
 from lodemap.domain.access import Caller
@@ -73,7 +74,13 @@ class Request(Struct, frozen=True):
 
     def take_in(self, *, settling: bool = True) -> int:
         """Drain the spool, and rescan where a task has stopped. Returns how many events the spool gave."""
-        added = self.app.intake.drain()
+        try:
+            added = self.app.intake.drain()
+        except SettingsInvalid as mistake:
+            self.reporter.notice(
+                f"{mistake.message} Until it is mended, what hooks record waits in the spool."
+            )
+            return 0
         if settling and (stopped := self.app.intake.take_stopped()):
             for checkout in (each for project in self.app.projects.list() for each in project.checkouts):
                 if checkout.id in stopped and os.path.isdir(checkout.root):
@@ -85,7 +92,7 @@ class Request(Struct, frozen=True):
         runner = self.app.runner(checkout.project, self.reporter)
         excluded = self.app.exclusion().within(checkout.root)
         record_side_effects(self.app.log, runner, checkout, stopped, excluded)
-        propose_dangers(self.app.log, self.app.home, runner, checkout)
+        propose_dangers(self.app.log, runner, checkout)
 
     def ask(self, query: Callable[[Runner, Checkout], T]) -> T:
         """Take in what hooks left and what changed on disk, then run a query on the projections."""

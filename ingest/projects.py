@@ -49,6 +49,9 @@ class Projects:
         self._marks: dict[str, set[str]] = {}
         self._checkouts: dict[Path, Checkout] = {}
         self._confirmed: dict[str, object] = {}
+        self._recognised: dict[Path, tuple[object, str | None]] = {}
+        self.on_removed: Callable[[Checkout], None] = lambda _: None
+        """Hears of each checkout that goes off the list, however it does."""
 
     def locate(self, folder: Path, *, deliberate: bool = False, by_agent: bool = False) -> Checkout:
         """The checkout around a folder or file, registered if it is new.
@@ -85,6 +88,24 @@ class Projects:
             checkout = self._checkouts[root]
             self._confirmed[checkout.id] = state
             return checkout
+
+    def known_at(self, root: Path) -> Checkout | None:
+        """The checkout with this very root, registering nothing. A new clone or worktree has no id yet."""
+        with self._lock:
+            self._catch_up()
+            if checkout := self._checkouts.get(root):
+                return checkout
+            if not (git := Git.of(root)):
+                return None
+            state = _repository_state(git), self._position
+            if self._recognised.get(root, (None,))[0] != state:
+                self._recognised = {root: (state, self._recognise(None, git, repository_marks(git, set())))}
+            project = self._recognised[root][1]
+            return (
+                Checkout("", project, self._names[project], root)
+                if project and project in self._names
+                else None
+            )
 
     def find(self, name_or_path: str | Path, folder: Path = Path()) -> Checkout:
         """The checkout that a project's name or a path stands for, to a caller in `folder`.
@@ -177,15 +198,14 @@ class Projects:
                 return [*(CheckoutRemoved(checkout.id) for checkout in each.checkouts), ProjectRemoved()]
         return []
 
-    def drop_vanished(self) -> Sequence[Checkout]:
-        """Remove the checkouts whose folders are gone, and return them. Their projects stay."""
+    def drop_vanished(self) -> None:
+        """Remove the checkouts whose folders are gone. Their projects stay."""
         with self._lock:
             self._catch_up()
             gone = [checkout for checkout in self._checkouts.values() if _vanished(checkout.root)]
             self._decide(
                 lambda: [(c.project, CheckoutRemoved(c.id)) for c in gone if self._checkouts.get(c.root) == c]
             )
-            return gone
 
     def _named(self, name: str | Path) -> Project | None:
         return next((project for project in self.list() if name in (project.name, project.id)), None)
@@ -282,14 +302,20 @@ class Projects:
                     self._marks.setdefault(project, set()).update(marks)
                 case ProjectRemoved():
                     self._names.pop(project, None)
-                    self._checkouts = {r: c for r, c in self._checkouts.items() if c.project != project}
+                    self._drop([c for c in self._checkouts.values() if c.project == project])
                 # Another home's folders are not on this machine.
                 case CheckoutAdded(checkout, path) if recorded.envelope.origin == self._log.origin:
                     root = Path(native(path))
                     self._checkouts[root] = Checkout(checkout, project, self._names.get(project, ""), root)
                 case CheckoutRemoved(checkout):
-                    self._checkouts = {r: c for r, c in self._checkouts.items() if c.id != checkout}
+                    self._drop([c for c in self._checkouts.values() if c.id == checkout])
             self._position = recorded.position
+
+    def _drop(self, checkouts: Sequence[Checkout]) -> None:
+        for checkout in checkouts:
+            del self._checkouts[checkout.root]
+            self._confirmed.pop(checkout.id, None)
+            self.on_removed(checkout)
 
 
 def _repository_state(git: Git | None) -> object:

@@ -85,8 +85,8 @@ class Past:
 
             return runner.answer(ask, first_use=True)
 
-    def close(self) -> None:
-        self._runner.close()
+    def close(self, *, wait: bool = True) -> bool:
+        return self._runner.close(wait=wait)
 
     def drop(self) -> None:
         with self._turn:

@@ -69,6 +69,8 @@ class Runner:
         """The time for which it answers, if not now."""
         self.head_start: Callable[[Runner], None] = lambda _: None
         """Set by whoever can build in another process. Those who will need every large projection call it."""
+        self.on_use: Callable[[], None] = lambda: None
+        """Called at the start of each answer."""
         self.rebuilding = threading.Lock()
         """Held by whoever builds aside."""
         self._open: dict[type[Projection], _Open] = {}
@@ -108,8 +110,9 @@ class Runner:
             return query(self)
         self._target = self.until or self._log.head(self._project)
         self._handed_out, self._first_use = set(), first_use
-        self._close_those_ahead()
         try:
+            self.on_use()
+            self._close_those_ahead()
             try:
                 return query(self)
             except ProjectionDamaged as damage:
@@ -190,10 +193,18 @@ class Runner:
             self.reporter.notice(f"{damage.message} Going on without it; run `lodemap log verify`.")
             return None
 
-    def close(self) -> None:
-        with self._turn:
+    def close(self, *, wait: bool = True) -> bool:
+        """Without `wait`, it stays open if an answer is under way, and False is returned."""
+        if not self._turn.acquire(blocking=wait):
+            return False
+        try:
+            if not wait and self._target is not None:
+                return False
             for kind in list(self._open):
                 self._close(kind)
+            return True
+        finally:
+            self._turn.release()
 
     def _close(self, kind: type[Projection]) -> None:
         if not (opened := self._open.get(kind)):

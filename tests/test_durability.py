@@ -21,6 +21,14 @@ def figures(*command):
     return json.loads(done.stdout)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
+def test_a_busy_resident_stays_within_its_descriptors_and_holds_every_marked_write():
+    found = figures(sys.executable, "-m", "tests.benchmarks.soak", "--projects", "16", "--worktrees", "16")
+
+    assert (found["faults"], found["writes_let_through"], found["residents"]) == ([], 0, 1)
+    assert found["writes_held"] == 32 and found["quarters"][-1]["descriptors"] < 256
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="It forks.")
 def test_no_acknowledged_event_is_lost_or_doubled_by_a_kill():
     found = figures(*CRASHES, "--kills", "20")

@@ -52,7 +52,7 @@ def test_a_pages_examples_fit_the_shell_the_commands_and_the_settings(page, tmp_
         )
         if block.language == "toml":
             (tmp_path / "config.toml").write_text(block.text)
-            read_settings(tmp_path)
+            read_settings(tmp_path).check()
         for script, _ in block.steps if block.is_shell else ():
             assert subprocess.run(["bash", "-n", "-c", script]).returncode == 0, script
             for call in (call for line in script.splitlines() for call in calls_in(line)):

@@ -8,7 +8,6 @@ import msgspec
 from lodemap.cli import hook
 from lodemap.cli.call import Call, with_call
 from lodemap.cli.operations.briefing import brief, warm
-from lodemap.cli.operations.gate import Attempt, gate
 from lodemap.ingest.hooks.clients import EVENTS
 from lodemap.ingest.tasks.records import Record
 
@@ -36,16 +35,6 @@ def brief_command(call: Call, record: str, behind: bool) -> None:
     """Print what to tell the agent about a hook's record."""
     given = brief(call.request, msgspec.convert(json.loads(record), Record), behind=behind)
     call.terminal.stdout.write(json.dumps(msgspec.to_builtins(given)))
-
-
-@click.command("gate", hidden=True)
-@click.argument("attempt")
-@click.option("--behind", is_flag=True)
-@with_call
-def gate_command(call: Call, attempt: str, behind: bool) -> None:
-    """Print what is to become of a write that an agent is about to make."""
-    ruling = gate(call.request, msgspec.convert(json.loads(attempt), Attempt), behind=behind)
-    call.terminal.stdout.write(json.dumps(msgspec.to_builtins(ruling)))
 
 
 @click.command("intake", hidden=True)

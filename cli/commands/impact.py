@@ -7,8 +7,8 @@ import click
 
 from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.operations.impact import DEFAULT_DEPTH, impact, impact_of_diff
-from lodemap.cli.signals.telling import signal_line
 from lodemap.projections.graph.impact import Dependency, Dependent, ImpactAnswer
+from lodemap.projections.signals.formatting import signal_line
 
 _NAMED_SYMBOLS = 3
 

@@ -16,6 +16,7 @@ const DEFAULTS = {
   forwardEnv: ['OPENAI_EXPLORER_API_KEY'],
 }
 const SERVER_VARIABLES = ['LODEMAP_URL', 'LODEMAP_TOKEN', 'LODEMAP_PROJECT', 'LODEMAP_ROOT']
+const UNCHECKED = 'Lodemap could not check that write against DANGER signals. Run `lodemap sniff` on its files.'
 const CAPTURED_BYTES = 4_000_000
 
 const TOOLS = {
@@ -109,6 +110,7 @@ function fenced(text) {
 /** Reports sessions to `lodemap hook dsh`. Of a message it reads text blocks alone, never reasoning. */
 function followSessions(ctx, service, config) {
   const states = new Map()
+  const warnings = new WeakMap()
   let reported = Promise.resolve()
 
   function stateOf({ header }) {
@@ -126,14 +128,18 @@ function followSessions(ctx, service, config) {
     const { root, agent, cwd } = stateOf(session)
     const input = JSON.stringify({ hook_event_name: event, session_id: root, agent_id: agent, cwd, ...fields })
     const options = { cwd, input, signal, timeoutMs: config.hookTimeoutMs, maxOutputBytes: CAPTURED_BYTES }
-    reported = reported
+    // The gate needs none of the earlier events, so it does not wait for them.
+    const isGate = event === 'PreToolUse'
+    const answered = (isGate ? Promise.resolve() : reported)
       .then(() => service.run(['hook', 'dsh'], options))
       .then(answer => {
         if (!answer.ok) ctx.logger.warn(`lodemap: ${event} was not recorded: ${answer.error}`)
+        if (!answer.ok && isGate) return { additionalContext: UNCHECKED }
         return JSON.parse(answer.text || '{}').hookSpecificOutput ?? {}
       })
       .catch(() => ({}))
-    return reported
+    if (!isGate) reported = answered
+    return answered
   }
 
   ctx.on('agent/session-start', ({ agent, source }) => {
@@ -150,17 +156,24 @@ function followSessions(ctx, service, config) {
     state.greeting = undefined
     const content = answers.flatMap(each => each?.additionalContext ?? []).map(text => ({ type: 'text', text }))
     if (!content.length) return decision
-    const ours = { id: randomUUID(), role: 'user', content, source: { kind: 'plugin', plugin: name } }
-    return { ...decision, messages: [...decision.messages, ours] }
+    return { ...decision, messages: [...decision.messages, userMessage(content)] }
   })
 
   ctx.on('tools/pre-execute', async (call, next) => {
     const tool = hookTool(call)
-    if (!['Edit', 'Write'].includes(tool)) return next()
+    if (!['Edit', 'Write', 'Bash', 'PowerShell'].includes(tool)) return next()
     const fields = { tool_name: tool, tool_input: call.arguments }
-    const { permissionDecision, permissionDecisionReason: reason } =
+    const { permissionDecision, permissionDecisionReason: reason, additionalContext: text } =
       await report(call.agent.session, 'PreToolUse', fields, call.signal)
+    if (text) warnings.set(call, text)
     return permissionDecision === 'deny' ? { kind: 'deny', reason } : next()
+  })
+
+  ctx.on('tools/post-execute', async (call, _, next) => {
+    const decision = await next()
+    if (!warnings.has(call)) return decision
+    const warning = userMessage([{ type: 'text', text: warnings.get(call) }])
+    return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), warning] }
   })
 
   ctx.on('tools/result', (call, result) => {
@@ -193,6 +206,10 @@ function followSessions(ctx, service, config) {
   // The harness waits for these before it exits, so the last events are not lost.
   ctx.on('session/flush', async () => void (await reported))
   ctx.effect(() => async () => void (await reported))
+}
+
+function userMessage(content) {
+  return { id: randomUUID(), role: 'user', content, source: { kind: 'plugin', plugin: name } }
 }
 
 function hookTool(call) {

@@ -127,7 +127,7 @@ def _clear_litter(home: Path) -> None:
                     os.unlink(file)
     with suppress(FileNotFoundError):
         os.truncate(home / LOG, 0)
-    for folder in (home / KEPT, home / "benchmark"):
+    for folder in (home / KEPT, home / "benchmark", home / "projections" / "cypher"):
         if folder.exists():
             shutil.rmtree(folder)
 

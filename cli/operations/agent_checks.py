@@ -38,7 +38,7 @@ _TROUBLES = {
 
 def check_settings(connect: Connect) -> Finding:
     home = connect().app.home
-    read_settings(home)
+    read_settings(home).check()
     return Finding("ok", "config.toml is valid." if (home / "config.toml").exists() else "All are defaults.")
 
 

@@ -17,7 +17,6 @@ from lodemap.domain.payloads import FORGOTTEN, Forgotten, erasures
 from lodemap.domain.projects import ProjectRegistered
 from lodemap.domain.signals import SignalCleansed, SignalImported, SignalProposed, SignalSecreted
 from lodemap.domain.tasks import TaskStarted
-from lodemap.ingest.hooks.unguarded import forget_unguarded
 from lodemap.ingest.log import EventLog, Payload
 from lodemap.ingest.log.forgetting import Choice, widen
 from lodemap.ingest.log.renames import earlier_versions
@@ -83,7 +82,6 @@ def forget(request: Request, asked: Asked, *, dry_run: bool = False) -> ForgetAn
         if choice.everything:
             envelopes += [log.envelope(project, e, request.actor) for e in app.projects.removal(project)]
         checkouts = [c for each in app.projects.list() if each.id == project for c in each.checkouts]
-        forget_unguarded(str(app.home))
         log.append(envelopes)
     for checkout in checkouts if choice.everything else ():
         app.scanner.forget(checkout)

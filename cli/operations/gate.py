@@ -1,36 +1,48 @@
-"""Whether a write that an agent is about to make meets a DANGER signal, and what is then to be done."""
+"""Whether a write that an agent is about to make meets a DANGER signal, and what is then to be done.
+
+The gate reads the log and the files that would be written. It takes no lock of the home, the scanner or the
+projections, so that no other work can delay it.
+"""
 
 import os
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
+from time import monotonic
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
-from lodemap.cli.application import Application
-from lodemap.cli.gate import folders_of
-from lodemap.cli.operations.tasks import tasks_of
-from lodemap.cli.request import Request
-from lodemap.cli.settings import read_settings
-from lodemap.cli.signals.desk import Desk, View
-from lodemap.cli.signals.marks import take_marks
-from lodemap.cli.signals.telling import key_of, signal_line
+from lodemap.cli.settings import SettingsInvalid, read_settings
+from lodemap.cli.signals.dangers import ProjectDangers, written_files
+from lodemap.cli.signals.ignoring import ignored_by
+from lodemap.cli.signals.marks import marked_dangers
+from lodemap.domain.errors import LodemapError
 from lodemap.domain.fence import fenced
 from lodemap.domain.paths import storable
 from lodemap.domain.projects import Checkout
 from lodemap.domain.signals import DANGER
-from lodemap.ingest.hooks.unguarded import note_unguarded
+from lodemap.ingest.hooks.exclusion import Exclusion
+from lodemap.ingest.log import EventLog
+from lodemap.ingest.log.backups import refuse_if_gone
+from lodemap.ingest.log.opening import database_url, open_log
+from lodemap.ingest.projects import Projects
+from lodemap.ingest.scan.workers import Workers
 from lodemap.ingest.signals.writes import Write, planned_writes
 from lodemap.ingest.tasks.records import Record
-from lodemap.projections.runner import Runner
-from lodemap.projections.signals.board import Signal
+from lodemap.projections.signals.board import ROOT, Board, Signal
+from lodemap.projections.signals.formatting import key_of, signal_line
 
 _MOST_TOLD = 8
 _LONGEST_TOLD = 800
+_PARSE_SECONDS = 1.5
 _OPENINGS = {
     "hold": "Lodemap held this write, so nothing has changed: the code is marked DANGER. Read why below. "
-    "If the change is still right, make it again and it will go through; if in doubt, ask the user.",
+    "If the change is still right, make the same call again and it will go through; "
+    "if in doubt, ask the user.",
     "ask": "Lodemap: this changes code that is marked DANGER.",
     "warn": "Lodemap: this write changes code that is marked DANGER. Check it against the reason below.",
     "block": "Lodemap blocked this write: the code is marked DANGER, and the user allows no write there. "
@@ -45,113 +57,142 @@ class Attempt(Struct):
     folder: str
     tool: str
     input: dict[str, Any]
-    paths: list[str] = []
     agent: str = ""
 
 
 class Ruling(Struct):
     decision: Literal["deny", "ask", "warn"]
     given: Record
+    once: bool = False
+    """A refusal that ends when the agent has read it."""
 
 
-def gate(request: Request, attempt: Attempt, *, behind: bool = False) -> Ruling | None:
-    """None leaves the call to the client's own permissions."""
-    app = request.app
-    if (mode := gate_mode(app, attempt)) == "off":
-        return None
-    request.take_in(settling=False)
-    folders = {
-        folder: _checkout_at(app, folder, attempt) for folder in folders_of(attempt.folder, attempt.paths)
-    }
-    writes: dict[Checkout, list[Write]] = {checkout: [] for checkout in folders.values() if checkout}
-    for write in planned_writes(attempt.tool, attempt.input, attempt.folder):
-        write.path = os.path.realpath(write.path)
-        if checkout := _checkout_at(app, write.path, attempt):
-            writes.setdefault(checkout, []).append(write)
-    for checkout, planned in writes.items():
-        if not behind:
-            app.scan(checkout, request.reporter)
-        inside = [folder for folder, each in folders.items() if each == checkout]
-        if ruling := ruling_on(
-            request, checkout, attempt, mode, _dangers(request, checkout, planned, inside)
-        ):
-            return ruling
-    return None
+class Gate:
+    """Safe to share between threads."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._lock = threading.Lock()
+        self._opened: tuple[EventLog, Projects] | None = None
+        self._parser = Workers(1, _PARSE_SECONDS)
+        self._dangers: dict[str, ProjectDangers] = {}
+
+    def answer(self, record: dict[str, Any]) -> tuple[dict[str, Any] | None, str]:
+        """For a hook: the ruling in plain values, and why there can be none if that is so."""
+        try:
+            return msgspec.to_builtins(self.check(msgspec.convert(record, Attempt))), ""
+        except LodemapError as error:
+            return None, error.message
+        except Exception as error:
+            return None, repr(error)
+
+    def check(self, attempt: Attempt) -> Ruling | None:
+        """None leaves the call to the client's own permissions."""
+        if (mode := gate_mode(self._home, attempt)) == "off":
+            return None
+        writes = planned_writes(attempt.tool, attempt.input, attempt.folder)
+        if not writes or not self._has_log():
+            return None
+        exclusion = Exclusion()
+        with suppress(SettingsInvalid):
+            exclusion = Exclusion(read_settings(self._home).hooks.exclude)
+        by_checkout: dict[Checkout, list[tuple[str, Write]]] = {}
+        for write in writes:
+            if not exclusion.covers(write.path):
+                for checkout, path in self._places(write.path):
+                    by_checkout.setdefault(checkout, []).append((path, write))
+        dangers = [
+            signal
+            for checkout, planned in by_checkout.items()
+            for signal in self._in_the_way(checkout, planned)
+            if not exclusion.covers(str(checkout.root / signal.path))
+        ]
+        return ruling_on(attempt, mode, dangers)
+
+    def unload_unused(self, seconds: float) -> None:
+        with self._lock:
+            since = monotonic() - seconds
+            self._dangers = {project: each for project, each in self._dangers.items() if each.used > since}
+            remaining = list(self._dangers.values())
+        for each in remaining:
+            each.unload_unused(since)
+
+    def close(self) -> None:
+        self._parser.close()
+        if self._opened:
+            self._opened[0].close()
+
+    def _has_log(self) -> bool:
+        if database_url():
+            return True
+        refuse_if_gone(self._home)
+        return (self._home / "log.db").exists()
+
+    def _open(self) -> tuple[EventLog, Projects]:
+        with self._lock:
+            if self._opened is None:
+                log = open_log(self._home)
+                self._opened = log, Projects(log)
+            return self._opened
+
+    def _places(self, path: str) -> Iterator[tuple[Checkout, str]]:
+        """Every checkout around the path, as a submodule has two, and every one within it."""
+        projects = self._open()[1]
+        folder, name = os.path.split(path)
+        for place in {Path(os.path.realpath(path)), Path(os.path.realpath(folder), name)}:
+            for root in (place, *place.parents):
+                if checkout := projects.known_at(root):
+                    yield checkout, storable(place.relative_to(root).as_posix())
+            for project in projects.list() if os.path.isdir(place) and not os.path.islink(place) else ():
+                yield from ((each, ".") for each in project.checkouts if place in each.root.parents)
+
+    def _in_the_way(self, checkout: Checkout, planned: Sequence[tuple[str, Write]]) -> list[Signal]:
+        log, now = self._open()[0], datetime.now(UTC)
+        with self._lock:
+            if checkout.project not in self._dangers:
+                cache = self._home / "projections" / "scans"
+                self._dangers[checkout.project] = ProjectDangers(log, checkout.project, cache, self._parser)
+            dangers = self._dangers[checkout.project]
+        paths = [path for path, _ in planned]
+        with dangers.located(checkout, paths) as board:
+            found = [signal for path, write in planned for signal in in_the_way(board, now, path, write)]
+            marks = marked_dangers(checkout.root, paths, dangers.signals, board, now)
+            return found + [signal for signal in marks if signal.counts]
 
 
-def gate_mode(app: Application, attempt: Attempt) -> str:
-    mode = read_settings(app.home).signals.gate
+def gate_mode(home: Path, attempt: Attempt) -> str:
+    try:
+        mode = read_settings(home).signals.gate
+    except SettingsInvalid:
+        return "hold"  # A typo must not open the gate.
     # No other client puts a hook's question to the user.
     return "hold" if mode == "ask" and not attempt.session.startswith("claude:") else mode
 
 
 def ruling_on(
-    request: Request, checkout: Checkout, attempt: Attempt, mode: str, dangers: Sequence[Signal]
+    attempt: Attempt, mode: str, dangers: Sequence[Signal], known: Collection[str] = ()
 ) -> Ruling | None:
-    met = {_key(each, attempt): each for each in dangers}
-    if met and mode != "block":
-        known = tasks_of(request, checkout, lambda tasks: tasks.given(attempt.session))
-        met = {key: signal for key, signal in met.items() if key not in known}
-    return _ruling(mode, met, attempt.session, checkout) if met else None
-
-
-def _ruling(mode: str, met: dict[str, Signal], session: str, checkout: Checkout) -> Ruling:
+    """`known` has the keys of the signals that the agent has read."""
+    # A subagent has not read what its parent has.
+    met = {f"held:{key_of(signal)}:{attempt.agent}": signal for signal in dangers}
+    met = {key: signal for key, signal in met.items() if mode == "block" or key not in known}
+    if not met:
+        return None
     lines = [signal_line(signal, _LONGEST_TOLD) for signal in list(met.values())[:_MOST_TOLD]]
     if len(met) > _MOST_TOLD:
         lines.append(f"and {len(met) - _MOST_TOLD} more, which `sniff` shows")
     text = f"{_OPENINGS[mode]}\n" + fenced("\n".join(lines), "signals left on this code")
-    given = Record(kind="given", session=session, folder=str(checkout.root), text=text, keys=list(met))
-    return Ruling("ask" if mode == "ask" else "warn" if mode == "warn" else "deny", given)
+    given = Record(kind="given", session=attempt.session, folder=attempt.folder, text=text, keys=list(met))
+    return Ruling("ask" if mode == "ask" else "warn" if mode == "warn" else "deny", given, mode == "hold")
 
 
-def _key(signal: Signal, attempt: Attempt) -> str:
-    """A subagent has not read what its parent has."""
-    return f"held:{key_of(signal)}:{attempt.agent}"
-
-
-def _checkout_at(app: Application, path: str, attempt: Attempt) -> Checkout | None:
-    """A folder outside any repository becomes a project only if the agent works in it."""
-    place = Path(os.path.realpath(path.replace("\0", "")))
-    top = next((each for each in (place, *place.parents) if os.path.lexists(each / ".git")), None)
-    checkout = app.hooked_checkout(str(top or attempt.folder))
-    return checkout if checkout and place.is_relative_to(checkout.root) else None
-
-
-def _dangers(
-    request: Request, checkout: Checkout, writes: Sequence[Write], folders: Sequence[str]
-) -> list[Signal]:
-    app = request.app
-    paths = [storable(Path(write.path).relative_to(checkout.root).as_posix()) for write in writes]
-
-    def read_marks(runner: Runner) -> None:
-        desk = Desk(app.log, runner, checkout)
-        take_marks(desk, paths)
-        desk.record(app.home, "lodemap")
-
-    def query(runner: Runner) -> list[Signal]:
-        view = View(runner, checkout)
-        states = (kept.state for kept in view.signals.kept().values())
-        if not any(state.type == DANGER and state.status == "accepted" for state in states):
-            # While the runner is held, no signal can be added between the look and the note.
-            for folder in folders:
-                note_unguarded(str(app.home), folder)
-            return []
-        return [signal for each in zip(paths, writes, strict=True) for signal in in_the_way(view, *each)]
-
-    runner = app.runner(checkout.project, request.reporter)
-    runner.answer(read_marks, first_use=True)
-    return runner.answer(query, first_use=True)
-
-
-def in_the_way(view: View, path: str, write: Write) -> Iterator[Signal]:
-    terrain, paths, spans = view.board.terrain, [path], None
-    if path in terrain.files:
-        spans = write.spans(terrain.lines(path)) if path in view.board.by_path else None
-    elif any(sign in path for sign in "*?["):
-        matched = [each for each in terrain.files if fnmatchcase(each, path)]
-        paths = matched or paths
-    else:
-        paths += terrain.below(f"{path}/")
-    for signal in view.counting(paths):
-        if signal.type == DANGER and (spans is None or any(signal.touches(*span) for span in spans)):
+def in_the_way(board: Board, now: datetime, path: str, write: Write) -> Iterator[Signal]:
+    """The DANGER signals that a write to a file, a folder or a pattern meets."""
+    terrain, is_ignored = board.terrain, ignored_by(board)
+    spans = write.spans(terrain.lines(path)) if path in terrain.files and path in board.by_path else None
+    paths = written_files(terrain, path) or [ROOT if path == "." else path]
+    for pin in board.over(each for each in paths if not is_ignored(each)):
+        signal = pin.at(now)
+        is_met = spans is None or any(signal.touches(*span) for span in spans)
+        if signal.type == DANGER and signal.counts and is_met:
             yield signal

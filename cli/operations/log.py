@@ -21,7 +21,6 @@ from lodemap.domain.log import Head
 from lodemap.domain.paths import storable
 from lodemap.domain.progress import Reporter
 from lodemap.ingest.drafts import drafted
-from lodemap.ingest.hooks.unguarded import forget_unguarded
 from lodemap.ingest.log import EventLog, Verification, chain, lines
 from lodemap.ingest.log.backups import Backups
 from lodemap.ingest.log.exchange import Parcel, merge, parcels
@@ -113,8 +112,6 @@ def import_log(request: Request, stream: IO[bytes], name: str, *, tokens: bool =
     stream.seek(0)
     with erasing(app, request.reporter):
         merged = merge(app.log, filter(is_wanted, lines.decode(lines.read_lines(stream, name), name)))
-        if any(each.startswith("signal.") for each in merged.names):
-            forget_unguarded(str(app.home))
     return Imported(merged.added, merged.held, app.log.head(), tokens=holders, took_tokens=tokens)
 
 

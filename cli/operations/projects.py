@@ -57,9 +57,6 @@ def remove_project(request: Request, name_or_path: str) -> ProjectAnswer:
     """Take a project off the list and drop its projections. Its folders and its events stay."""
     project = request.app.projects.remove(name_or_path, request.folder)
     request.app.drop_projections(project.id)
-    for checkout in project.checkouts:
-        request.app.scanner.forget(checkout)
-    request.app.scanner.unload(project.id)
     return ProjectAnswer(_summary(project))
 
 

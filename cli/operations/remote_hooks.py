@@ -17,11 +17,10 @@ from lodemap.domain.projects import Checkout
 from lodemap.domain.redaction import keepable
 from lodemap.domain.tasks import ContextGiven, Result, SessionCompacted, TaskActed, TaskClosed
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
-from lodemap.ingest.signals.writes import Write
+from lodemap.ingest.signals.writes import Write, changed_by
 from lodemap.ingest.tasks.records import Batch, Record, derived_id, steps_of
 from lodemap.ingest.tasks.sandbox import Sandbox
 from lodemap.projections.runner import Runner
-from lodemap.projections.signals.board import Signal
 from lodemap.projections.tables import Tables
 from lodemap.projections.tasks.projection import Tasks
 
@@ -51,6 +50,7 @@ class SandboxWrite(Struct):
     edits: list[tuple[_Long, _Long]] = []
     """Old and new text. Without them, any of the file may change."""
     command: _Long = ""
+    tool: _Short = ""
 
 
 class HookAnswer(Struct):
@@ -93,17 +93,18 @@ def _owned(request: Request, session: str) -> str:
 
 def _gate(request: Request, write: SandboxWrite) -> Ruling | None:
     attempt = Attempt(_owned(request, write.session), write.folder, "", {}, agent=write.agent)
-    if (mode := gate_mode(request.app, attempt)) == "off":
+    if (mode := gate_mode(request.app.home, attempt)) == "off":
         return None
 
-    def dangers(runner: Runner, checkout: Checkout) -> list[Signal]:
+    def decide(runner: Runner, checkout: Checkout) -> Ruling | None:
         view, sandbox = View(runner, checkout), Sandbox(write.root, runner.get(Tables).files(checkout.id))
-        effects = sandbox.effects(write.command, write.folder)
+        effects = sandbox.effects(write.command, write.folder, powershell=write.tool == "PowerShell")
         writes = [Write(path, write.edits) for path in sandbox.inside(write.paths)]
-        writes += map(Write, sandbox.inside([*effects.modified, *effects.removed]))
-        return [signal for each in writes for signal in in_the_way(view, each.path, each)]
+        writes += map(Write, sandbox.inside(changed_by(effects)))
+        dangers = [found for each in writes for found in in_the_way(view.board, view.now, each.path, each)]
+        return ruling_on(attempt, mode, dangers, runner.get(Tasks).given(attempt.session))
 
-    return ruling_on(request, request.checkout(), attempt, mode, request.ask(dangers))
+    return request.ask(decide)
 
 
 class _Turn(Struct):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from lodemap.cli.request import Request
 from lodemap.domain.projects import Project
-from lodemap.ingest.hooks.unguarded import forget_unguarded
 from lodemap.projections.rebuilding import compare, rebuild
 from lodemap.projections.registry import PROJECTIONS
 
@@ -17,7 +16,6 @@ def repair(request: Request) -> Iterator[str]:
         app.home.chmod(0o700)
         yield f"Closed {app.home} to other users."
     yield from _restore_payloads(request)
-    forget_unguarded(str(app.home))
     for project in app.projects.list():
         yield from _mend_projections(request, project)
 

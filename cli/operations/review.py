@@ -10,7 +10,6 @@ from msgspec import Struct
 from lodemap.cli.operations import signals
 from lodemap.cli.operations.corrections import Correction, CorrectionsAnswer, record_decisions, whole_id
 from lodemap.cli.request import Request
-from lodemap.cli.signals.telling import signal_line
 from lodemap.domain.concepts import (
     ConceptsProposed,
 )
@@ -19,6 +18,7 @@ from lodemap.ingest.payloads import Payload
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.concepts.review import Kind, ReviewItem, pending
 from lodemap.projections.runner import Runner
+from lodemap.projections.signals.formatting import signal_line
 
 _SENT_FILES = 3000
 

@@ -12,8 +12,8 @@ from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.explorations import Explored
 from lodemap.domain.projects import Checkout
 from lodemap.domain.savings import RunRecorded, why_not_counted
+from lodemap.ingest.shell.effects import effects_of
 from lodemap.ingest.tasks.records import project_paths
-from lodemap.ingest.tasks.shell import effects_of
 from lodemap.ingest.tasks.transcripts import Transcript
 
 _LONGEST_NAME = 100

@@ -57,7 +57,7 @@ def export_signals(request: Request, name: str | None = None) -> Shared:
 def import_marks(request: Request) -> Shared:
     def work(desk: Desk) -> Shared:
         problems = [f"{each.message} {each.hint}" for each in take_marks(desk, sweep=True)]
-        return Shared(None, len(desk.record(request.app.home, request.actor)), problems=problems)
+        return Shared(None, len(desk.record(request.actor)), problems=problems)
 
     return at_desk(request, work)
 
@@ -86,7 +86,7 @@ def _take(request: Request, desk: Desk, lines: Sequence[Line]) -> int:
             note = desk.store(Note(keepable(line.message, LONGEST_MESSAGE), line.author))
             fields = line.type, note, desk.store(line.anchor), line.strength, line.decay, line.task
             desk.changes.append(SignalImported(line.id, line.changed, *fields, line.created, line.renewed))
-    return len(desk.record(request.app.home, request.actor))
+    return len(desk.record(request.actor))
 
 
 def _line(kept: Kept) -> Line:

@@ -93,7 +93,7 @@ def sniff(
             return place
         for problem in take_marks(desk, dict.fromkeys([place.path, *folders_above(place.path)])):
             request.reporter.notice(f"{problem.message} {problem.hint}")
-        desk.record(request.app.home, "lodemap")
+        desk.record("lodemap")
         return place
 
     def query(view: View) -> SignalsAnswer:
@@ -128,7 +128,7 @@ def cleanse(
         gone = {signal.id: signal for signal in _of_types(request, desk, pins, kinds)}
         states = desk.signals.states()
         desk.changes += (SignalCleansed(key, states[key].next_time(desk.now)) for key in gone)
-        desk.record(request.app.home, request.actor)
+        desk.record(request.actor)
         return _answer(request, desk, list(gone.values()))
 
     return at_desk(request, decide)
@@ -219,7 +219,7 @@ def _looking(request: Request, query: Callable[[View], T]) -> T:
 def _change(request: Request, decide: Callable[[Desk], None]) -> SignalsAnswer:
     def work(desk: Desk) -> list[str]:
         decide(desk)
-        return desk.record(request.app.home, request.actor)
+        return desk.record(request.actor)
 
     def query(view: View) -> SignalsAnswer:
         pins = view.board.pins

@@ -9,7 +9,6 @@ from lodemap.domain.access import OWNER, Caller
 from lodemap.domain.concepts import ConceptsLinked
 from lodemap.domain.events import Event
 from lodemap.domain.log import Head
-from lodemap.ingest.hooks.unguarded import forget_unguarded
 from lodemap.ingest.sync.incoming import take
 from lodemap.ingest.sync.outgoing import NAMES, outgoing, pages
 from lodemap.ingest.sync.wire import Lane, Page, Receipt, Shared
@@ -61,6 +60,4 @@ def receive(
     if not events:
         return Receipt()
     with erasing(request.app, request.reporter):
-        receipt = take(request.app.log, project, events, pusher)
-        forget_unguarded(str(request.app.home))
-    return receipt
+        return take(request.app.log, project, events, pusher)

@@ -131,4 +131,11 @@ def _known(app: Application, project: str) -> list[Path]:
         listed = msgspec.json.decode(_list_file(app, project).read_bytes(), type=list[str])
     except (FileNotFoundError, msgspec.DecodeError):
         return []
-    return [Path(native(each)) for each in listed]
+    return [_in_this_home(app.home.resolve(), Path(native(each))) for each in listed]
+
+
+def _in_this_home(home: Path, place: Path) -> Path:
+    """A home that was copied or moved has a default vault of its own, and leaves the original's alone."""
+    own = home / "vault" / _OWN_FOLDER / place.name
+    other = place.parents[2] if place.parts[-3:-2] == ("vault",) else None
+    return own if other and own.exists() and ((other / "exports").exists() or not place.exists()) else place

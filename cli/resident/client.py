@@ -9,7 +9,7 @@ from lodemap.cli.resident.wire import INSTALLATION, LOG, STARTING, Channel, conn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TextIO
+    from typing import Any, TextIO
 
 START_SECONDS = 20.0
 _RESPAWN_SECONDS = 1.5
@@ -41,7 +41,7 @@ def run(
     Past `deadline`, on the `time.monotonic` clock, raises `TimeoutError`; the command runs on.
     """
     request = ("run", INSTALLATION, arguments, folder, dict(os.environ), [s.isatty() for s in streams])
-    channel = _hand_over(home, request, deadline)
+    channel = _hand_over(home, request, deadline, streams[2])
     # These have an answer even without their model, so a first Ctrl-C only asks them to wind up.
     winds_up = arguments[:1] == ["explore"] or "--rerank" in arguments
     try:
@@ -92,6 +92,23 @@ def nudge(home: str, arguments: list[str], folder: str) -> bool:
     return True
 
 
+def ask_gate(home: str, attempt: "dict[str, Any]", seconds: float) -> "tuple[Any, ...] | None":
+    """The resident's `Gate.answer`, or None if it gives none in time. If none runs, one is started."""
+    channel = connect(home, seconds / 2)
+    if channel is None:
+        start(home)
+        return None
+    try:
+        channel.connection.settimeout(seconds)
+        channel.send("gate", INSTALLATION, attempt, "", dict(os.environ))
+        kind, *answer = channel.receive()
+        return tuple(answer) if kind == "ruling" else None
+    except OSError:
+        return None
+    finally:
+        channel.close()
+
+
 def tell(home: str, order: str) -> dict[str, object] | None:
     """Send `stop` or `describe` to the resident and return its description, or None if none runs."""
     channel = connect(home, _HANDSHAKE_SECONDS)
@@ -136,7 +153,7 @@ def start(home: str) -> None:
     threading.Thread(target=process.wait, daemon=True).start()
 
 
-def _hand_over(home: str, request: tuple[object, ...], deadline: float | None) -> Channel:
+def _hand_over(home: str, request: tuple[object, ...], deadline: float | None, stderr: "TextIO") -> Channel:
     give_up = time.monotonic() + START_SECONDS
     while time.monotonic() < give_up:
         channel = connect(home, min(_left(deadline) or _HANDSHAKE_SECONDS, _HANDSHAKE_SECONDS))
@@ -150,10 +167,14 @@ def _hand_over(home: str, request: tuple[object, ...], deadline: float | None) -
                 channel.connection.settimeout(_left(deadline))
                 channel.send(*request)
                 # A resident that is leaving, or is of another installation, hangs up instead.
-                channel.receive()
+                while channel.receive()[0] == "waiting":
+                    stderr.write("Waiting for another Lodemap command to finish.\n")
+                    stderr.flush()
+                    give_up = 0
                 return channel
             except ConnectionError:
                 channel.close()
+                give_up = give_up or time.monotonic() + START_SECONDS
             except BaseException:
                 channel.close()
                 raise

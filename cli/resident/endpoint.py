@@ -4,10 +4,11 @@ import hmac
 import os
 import secrets
 import socket
+import time
 from contextlib import suppress
 from pathlib import Path
 
-from lodemap.cli.resident.wire import ENDPOINT, PASSWORD_BYTES, STARTING, Channel
+from lodemap.cli.resident.wire import ENDPOINT, PASSWORD_BYTES, SOCKET, STARTING, Channel, home_identity
 
 _HANDSHAKE_SECONDS = 5
 
@@ -16,21 +17,25 @@ class Endpoint:
     """Only the holder of the resident's lock may make one, so whatever it finds in its place is stale."""
 
     def __init__(self, home: Path) -> None:
-        self._file, self._socket_file = home / ENDPOINT, home / "resident.sock"
+        self._file, self._socket_file = home / ENDPOINT, home / SOCKET
+        self._identity = home_identity(home)
         self._theirs, self._ours = (secrets.token_hex(PASSWORD_BYTES // 2).encode() for _ in range(2))
         self._listener, address = self._listen()
-        self._published = b"\n".join([address, self._theirs, self._ours, b"%d" % os.getpid()])
+        self._published = b"\n".join(
+            [address, self._theirs, self._ours, b"%d %b" % (os.getpid(), self._identity)]
+        )
         draft = self._file.with_suffix(".new")
         with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(self._published)
         draft.replace(self._file)
         (home / STARTING).unlink(missing_ok=True)
 
-    def accept(self, seconds: float) -> Channel | None:
-        self._listener.settimeout(seconds)
+    def accept(self) -> Channel | None:
+        self._listener.settimeout(30)  # `wake` cannot reach a socket whose file was deleted.
         try:
             return Channel(self._listener.accept()[0])
-        except (TimeoutError, ConnectionError):
+        except OSError:
+            time.sleep(0.01)  # It may be out of descriptors until a command ends.
             return None
 
     def admits(self, channel: Channel) -> bool:
@@ -47,12 +52,19 @@ class Endpoint:
         with suppress(OSError), socket.socket(self._listener.family) as caller:
             caller.connect(self._listener.getsockname())
 
+    def has_home_moved(self) -> bool:
+        """Whether the home's path leads nowhere, or to another folder."""
+        try:
+            return home_identity(self._file.parent) != self._identity
+        except (FileNotFoundError, NotADirectoryError):
+            return True
+
     def is_published(self) -> bool:
         """False once the home was deleted, or the way to this process was lost."""
         try:
             on_port = self._listener.family == socket.AF_INET
             return self._file.read_bytes() == self._published and (on_port or self._socket_file.exists())
-        except OSError:
+        except (FileNotFoundError, NotADirectoryError):
             return False
 
     def close(self) -> None:

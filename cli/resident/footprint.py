@@ -16,7 +16,7 @@ class Footprint:
         self._seen: dict[str, int] = {}
         self._modules = 0
         self._lock = threading.Lock()
-        self._is_stale = False
+        self._is_stale = self.is_log_replaced = False
         # Installing or upgrading any package, an extra included, touches this folder.
         self._note(sysconfig.get_path("purelib"))
         self._log_identity = 0
@@ -29,10 +29,10 @@ class Footprint:
                     if name.startswith("lodemap.") and (file := getattr(module, "__file__", None)):
                         self._note(file)
             identity = _stat(self._log, "st_ino")
-            self._is_stale |= self._log_identity not in (0, identity)
+            self.is_log_replaced |= self._log_identity not in (0, identity)
             self._log_identity = identity
             self._is_stale |= any(_stat(file, "st_mtime_ns") != seen for file, seen in self._seen.items())
-            return self._is_stale
+            return self._is_stale or self.is_log_replaced
 
     def _note(self, file: str) -> None:
         if file not in self._seen:

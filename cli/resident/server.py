@@ -10,118 +10,177 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
+import traceback
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock, Timeout
 
+from lodemap.cli.loaded import raise_descriptor_limit
 from lodemap.cli.resident.endpoint import Endpoint
 from lodemap.cli.resident.footprint import Footprint, is_our_log
 from lodemap.cli.resident.wire import INSTALLATION, LOG, Channel
 
 if TYPE_CHECKING:
+    from lodemap.cli.operations.gate import Gate
     from lodemap.cli.resident.service import Service
 
 IDLE_SECONDS = 1800.0
 """It exits after this long without a command, and unloads a project after a third of it."""
 _LONGEST_BUSY_SECONDS = 3600
 _LARGEST_LOG = 1_000_000
+_HOOK_COMMANDS = (["brief"], ["intake"])
 
 
 class Resident:
+    """Once asked to leave, it still serves hooks until its last other command has finished."""
+
     def __init__(self, home: Path, idle_seconds: float) -> None:
         self._home = home
         self._idle_seconds = idle_seconds
         self._endpoint = Endpoint(home)
         self._started = time.time()
-        self._last_used = time.monotonic()
-        self._backup_looked_at = time.monotonic()
-        self._leaving = threading.Event()
+        self._last_used = self._backup_looked_at = time.monotonic()
+        self._state = threading.Lock()
+        self._commands = 0
+        """How many are running, hooks' aside."""
+        self._is_retiring = False
+        self._left = threading.Event()
         self._threads: list[threading.Thread] = []
-        self._starting = threading.Lock()
+        self._starting_service, self._starting_gate = threading.Lock(), threading.Lock()
         self._service: Service | None = None
+        self._gate: Gate | None = None
         self._footprint = Footprint(home)
 
     def listen(self) -> None:
         """Take connections until it is time to leave, then stop being findable."""
-        signal.signal(signal.SIGTERM, lambda *_: self.leave())
-        self._spawn(self._prepare)
+        signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=self.retire).start())
+        self._spawn(threading.Thread(target=self._load_service))
+        self._spawn(threading.Thread(target=self._keep_house))
         with closing(self._endpoint):
-            while not self._leaving.is_set():
-                channel = self._endpoint.accept(min(30, self._idle_seconds / 6))
-                self._threads = [thread for thread in self._threads if thread.is_alive()]
-                self._back_up(is_quiet=channel is None)
-                if channel:
-                    self._spawn(self._serve, channel)
-                elif not self._threads:
-                    self._rest()
+            while not self._left.is_set():
+                if channel := self._endpoint.accept():
+                    self._exit_if_home_moved()
+                    self._spawn(threading.Thread(target=self._serve, args=(channel,)))
 
     def finish(self) -> None:
+        self._left.set()
         for thread in self._threads:
             thread.join()
-        if self._service:
-            self._service.close()
+        self._exit_if_home_moved()
+        for part in (self._gate, self._service):
+            if part:
+                part.close()
 
-    def leave(self) -> None:
-        self._leaving.set()
-        self._endpoint.wake()
+    def retire(self) -> None:
+        with self._state:
+            self._is_retiring = True
+            if not self._commands:
+                self._left.set()
+                self._endpoint.wake()
 
-    def _spawn(self, work: Callable[..., object], *arguments: object) -> None:
-        self._threads.append(threading.Thread(target=work, args=arguments))
-        self._threads[-1].start()
+    def _spawn(self, thread: threading.Thread) -> None:
+        self._threads = [*(each for each in self._threads if each.is_alive()), thread]
+        thread.start()
 
-    def _back_up(self, *, is_quiet: bool) -> None:
-        """At a quiet moment, unless there has been none for long."""
-        is_overdue = time.monotonic() - self._backup_looked_at > _LONGEST_BUSY_SECONDS
-        if self._service and (is_quiet or is_overdue) and not self._leaving.is_set():
-            self._backup_looked_at = time.monotonic()
-            self._service.back_up()
+    def _exit_if_home_moved(self) -> None:
+        """Without closing anything: its paths now lead nowhere, or into another home."""
+        if self._endpoint.has_home_moved():
+            os._exit(0)
 
-    def _rest(self) -> None:
-        if time.monotonic() - self._last_used > self._idle_seconds or not self._endpoint.is_published():
-            self._leaving.set()
-        elif self._service:
-            self._service.unload_idle(self._idle_seconds / 3)
+    def _keep_house(self) -> None:
+        interval = min(30, self._idle_seconds / 6)
+        while not self._left.wait(interval):
+            self._exit_if_home_moved()
+            now = time.monotonic()
+            quiet = 0 if self._commands else now - self._last_used
+            if quiet > self._idle_seconds or not self._endpoint.is_published():
+                return self.retire()
+            try:
+                if self._gate:
+                    self._gate.unload_unused(self._idle_seconds / 3)
+                if self._service:
+                    self._service.unload_unused(self._idle_seconds / 3)
+                    # At a quiet moment, unless there has been none for long.
+                    if quiet > interval or now - self._backup_looked_at > _LONGEST_BUSY_SECONDS:
+                        self._backup_looked_at = now
+                        self._service.back_up()
+            except Exception:
+                traceback.print_exc()
+        return None
 
-    def _prepare(self) -> "Service":
-        with self._starting:
+    def _load_service(self) -> "Service":
+        with self._starting_service:
             if self._service is None:
                 try:
                     from lodemap.cli.resident.service import Service
                 except BaseException:
-                    self.leave()
+                    self.retire()
                     raise
                 self._service = Service(self._home)
             return self._service
+
+    def _load_gate(self) -> "Gate":
+        with self._starting_gate:
+            if self._gate is None:
+                from lodemap.cli.operations.gate import Gate
+
+                self._gate = Gate(self._home)
+            return self._gate
 
     def _serve(self, channel: Channel) -> None:
         with closing(channel), suppress(OSError):
             if not self._endpoint.admits(channel):
                 return
             order, *details = channel.receive()
-            if order != "run":
+            if order not in ("run", "gate"):
                 if order == "stop":
-                    self.leave()
+                    self.retire()
                 projects = self._service.loaded_projects() if self._service else []
                 channel.send({"pid": os.getpid(), "started": self._started, "projects": projects})
-            elif details[0] != INSTALLATION or self._footprint.changed() or not is_our_log(details[3]):
-                self.leave()
-            elif not self._leaving.is_set():
-                service = self._prepare()
-                with suppress(OSError):  # A client that only nudges has hung up already.
-                    channel.send("taken")
-                try:
-                    status = service.run(channel, *details[1:])
-                finally:
-                    self._last_used = time.monotonic()
-                    self._footprint.changed()
-                channel.send("exit", status)
+                return
+            is_ours = details[0] == INSTALLATION and is_our_log(details[3])
+            if not is_ours or self._footprint.changed():
+                self.retire()
+            is_hook = order == "gate" or details[1][:1] in _HOOK_COMMANDS
+            with self._admission(is_hook, is_ours and not self._footprint.is_log_replaced) as admitted:
+                if admitted and order == "gate":
+                    channel.send("ruling", *self._load_gate().answer(details[1]))
+                elif admitted:
+                    self._run(channel, details[1:])
+            if not admitted and not is_hook and not self._left.wait(2):
+                channel.send("waiting")
+                self._left.wait()
+
+    @contextmanager
+    def _admission(self, is_hook: bool, is_ours: bool) -> Iterator[bool]:
+        """Whether to serve a client. One that is not served tries again, and so reaches the successor."""
+        with self._state:
+            admitted = is_ours and not self._left.is_set() and (is_hook or not self._is_retiring)
+            self._commands += admitted and not is_hook
+        try:
+            yield admitted
+        finally:
+            with self._state:
+                self._commands -= admitted and not is_hook
+                self._last_used = time.monotonic()
+            if self._is_retiring:
+                self.retire()
+
+    def _run(self, channel: Channel, details: list[Any]) -> None:
+        service = self._load_service()
+        with suppress(OSError):  # A client that only nudges has hung up already.
+            channel.send("taken")
+        status = service.run(channel, *details)
+        self._footprint.changed()
+        channel.send("exit", status)
 
 
 def main(home: Path) -> None:
     faulthandler.enable()
+    raise_descriptor_limit()
     # The projections are millions of long-lived objects with no cycles among them.
     gc.set_threshold(200_000, 20, 50)
     lock = FileLock(home / "resident.lock")

@@ -1,5 +1,6 @@
 """What the resident does once it is up: runs commands on one long-lived application."""
 
+import ctypes
 import gc
 import sys
 import threading
@@ -22,9 +23,28 @@ class Service:
         self._home = home
         self._app: Application | None = None
         self._opening = threading.Lock()
+        self._next_intake = threading.Lock()
+        self._intake = threading.Lock()
         self._output = sys.stdout = ThreadOutput(sys.stdout)
 
     def run(
+        self,
+        channel: Channel,
+        arguments: list[str],
+        folder: str,
+        environment: dict[str, str],
+        ttys: list[bool],
+    ) -> int:
+        if arguments != ["intake"]:
+            return self._run(channel, arguments, folder, environment, ttys)
+        # Every tool call sends one. One that waits does the work of all, so they must not pile up.
+        if not self._next_intake.acquire(blocking=False):
+            return 0
+        with self._intake:
+            self._next_intake.release()
+            return self._run(channel, arguments, folder, environment, ttys)
+
+    def _run(
         self,
         channel: Channel,
         arguments: list[str],
@@ -54,11 +74,14 @@ class Service:
             return self._app
 
     def loaded_projects(self) -> list[str]:
-        return self._app.loaded() if self._app else []
+        return self._app.loaded.projects() if self._app else []
 
-    def unload_idle(self, seconds: float) -> None:
-        if self._app and self._app.unload_idle(seconds):
+    def unload_unused(self, seconds: float) -> None:
+        if self._app and self._app.unload_unused(seconds):
             gc.collect()
+            # glibc keeps what was freed unless it is asked to give it back.
+            if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+                trim(0)
 
     def back_up(self) -> None:
         """In the background, if it is due."""

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 ENDPOINT = "resident.endpoint"
-"""A file in the home, readable by its owner alone: address, the two passwords, and process id."""
+"""A file in the home, readable by its owner alone: address, two passwords, process id and `home_identity`."""
+SOCKET = "resident.sock"
 STARTING = "resident.starting"
 LOG = "resident.log"
 PASSWORD_BYTES = 32
@@ -47,17 +48,31 @@ class Channel:
         self.connection.close()
 
 
+def home_identity(home: str | os.PathLike[str]) -> bytes:
+    """A copy of a home has another, though its endpoint file names the original's resident."""
+    status = os.stat(home)
+    return b"%d:%d" % (status.st_dev, status.st_ino)
+
+
 def connect(home: str, timeout: float | None) -> Channel | None:
     """A channel to the home's resident, or None if none is listening."""
     try:
         with open(os.path.join(home, ENDPOINT), "rb") as file:
-            address, ours, theirs, _ = file.read().rsplit(b"\n", 3)
+            address, ours, theirs, owner = file.read().rsplit(b"\n", 3)
+        if owner.partition(b" ")[2] not in (b"", home_identity(home)):
+            return None
     except (OSError, ValueError):
         return None
     channel = Channel(_socket.socket(_socket.AF_INET if address.isdigit() else _socket.AF_UNIX))
     try:
         channel.connection.settimeout(timeout)
-        channel.connection.connect(("127.0.0.1", int(address)) if address.isdigit() else address)
+        if address.isdigit():
+            channel.connection.connect(("127.0.0.1", int(address)))
+        else:
+            # The path in the file serves only if it is this home's socket by a name that may be shorter.
+            own = os.path.join(home, SOCKET)
+            is_same = os.path.exists(address) and os.path.samefile(address, own)
+            channel.connection.connect(address if is_same else own)
         channel.connection.sendall(ours)
         if channel.read(PASSWORD_BYTES) == theirs:
             return channel

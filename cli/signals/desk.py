@@ -1,24 +1,21 @@
 """One turn at a checkout's signals: finding them, and recording changes to them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime
-from pathlib import Path
 
 import msgspec
 
+from lodemap.cli.signals.ignoring import ignored_by
 from lodemap.cli.typed import SHORTEST_ID
 from lodemap.domain.anchors import Anchor, Place
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.projects import Checkout
 from lodemap.domain.signals import Change, Note
-from lodemap.ingest.hooks.unguarded import forget_unguarded
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
-from lodemap.ingest.scan.ignore import IgnoreFile, verdict
-from lodemap.ingest.signals.pheropath import IGNORE
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.anchoring import anchor_at
-from lodemap.projections.signals.board import Board, Pin, Signal, folders_above
+from lodemap.projections.signals.board import Pin, Signal
 from lodemap.projections.signals.projection import Signals
 
 
@@ -31,9 +28,7 @@ class View:
         self.now = runner.moment or datetime.now(UTC)
         self.signals = runner.get(Signals)
         self.board = self.signals.board(checkout.id)
-        if IGNORE not in self.board.derived:
-            self.board.derived[IGNORE] = _ignoring(self.board)
-        self.is_ignored: Callable[[str], bool] = self.board.derived[IGNORE]
+        self.is_ignored = ignored_by(self.board)
 
     def pins(self) -> list[Pin]:
         """Those that are accepted, and not ignored."""
@@ -83,26 +78,9 @@ class Desk(View):
             return self.store(Anchor(place.path, symbol=place.symbol, start=place.start, end=place.end))
         return self.store(anchor_at(self.board.terrain, place))
 
-    def record(self, home: Path, actor: str) -> list[str]:
+    def record(self, actor: str) -> list[str]:
         """Returns the ids of the signals that changed."""
         changes, self.changes = self.changes, []
         if changes:
-            forget_unguarded(str(home))
             self._log.record(self.checkout.project, changes, self._payloads, actor)
         return [change.signal for change in changes]
-
-
-def _ignoring(board: Board) -> Callable[[str], bool]:
-    terrain = board.terrain
-    paths = sorted((path for path in terrain.files if path.endswith(IGNORE)), key=len)
-    files = [
-        IgnoreFile(path.removesuffix(IGNORE), "\n".join(terrain.lines(path)).encode())
-        for path in paths
-        if path.rpartition("/")[2] == IGNORE
-    ]
-
-    def is_ignored(path: str) -> bool:
-        places = (path, *folders_above(path)[:-1]) if files and path != "./" else ()
-        return any(verdict(files, place.removesuffix("/"), place.endswith("/")) for place in places)
-
-    return is_ignored

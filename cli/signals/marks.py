@@ -1,19 +1,26 @@
 """Takes PheroPath's marks in as signals, and writes signals out as marks."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Iterable
-from datetime import timedelta
+from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from lodemap.cli.signals.desk import Desk, View
+from lodemap.cli.signals.ignoring import ignored_by
 from lodemap.domain.anchors import Place, mark
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.redaction import keepable
-from lodemap.domain.signals import LONGEST_DECAY, LONGEST_MESSAGE, Note, SignalImported
+from lodemap.domain.signals import DANGER, LONGEST_DECAY, LONGEST_MESSAGE, Note, SignalImported
 from lodemap.ingest.signals.pheropath import Holder, Mark, holders_of, marked, time_of
-from lodemap.projections.signals.board import ROOT, Board, Pin, folders_above
+from lodemap.projections.signals.board import ROOT, Board, Pin, Signal, folders_above
+
+if TYPE_CHECKING:
+    from lodemap.cli.signals.desk import Desk, View
 
 _SWEEP_SECONDS = 60
 _swept: WeakKeyDictionary[Board, float] = WeakKeyDictionary()
@@ -35,6 +42,25 @@ def take_marks(desk: Desk, paths: Iterable[str] = (), *, sweep: bool = False) ->
     return problems
 
 
+def marked_dangers(
+    root: Path, paths: Iterable[str], signals: Container[str], board: Board, now: datetime
+) -> Iterator[Signal]:
+    """The DANGER marks on these paths and above them that have not been taken in as `signals` yet."""
+    places = dict.fromkeys(place for path in paths for place in (path, *folders_above(path)))
+    for path, holder in marked(root, places, ignored_by(board)):
+        with suppress(LodemapError):  # `sniff` reports a mark that cannot be read.
+            for each in holder.marks():
+                expiry, strength = time_of(each.expiry), _strength(each)
+                if each.type.upper() == DANGER and not _is_known(signals, board, path, each):
+                    line = each.line or None
+                    yield Signal(
+                        *(_id(path, each), path.removesuffix("/"), line, line, None),
+                        "folder" if path.endswith("/") else "lines" if line else "file",
+                        *(DANGER, _message(each), 0.0 if expiry and expiry < now else strength, False, False),
+                        *("PheroPath", None, time_of(each.timestamp) or now, expiry),
+                    )
+
+
 def write_marks(view: View, *, sidecars: bool) -> int:
     """Others' marks stay, unless their signal was cleansed or is written anew. Returns how many it wrote."""
     root, ours = view.checkout.root, dict[str, list[dict[str, Any]]]()
@@ -51,7 +77,9 @@ def write_marks(view: View, *, sidecars: bool) -> int:
         waiting = ours.get(path, [])
         for holder, document, marks in held:
             pairs = zip(document["signals"], marks, strict=True)
-            others = [raw for raw, each in pairs if not _is_known(view, path, each)]
+            others = [
+                raw for raw, each in pairs if not _is_known(view.signals.states(), view.board, path, each)
+            ]
             if (holder.sidecar or not sidecars) and _put(holder, document, others + waiting):
                 waiting = []
             else:
@@ -74,12 +102,12 @@ def _id(path: str, each: Mark) -> str:
     return each.lodemap if own else mark(path, each.type, each.message, str(each.timestamp), str(each.line))
 
 
-def _is_known(view: View, path: str, each: Mark) -> bool:
+def _is_known(signals: Container[str], board: Board, path: str, each: Mark) -> bool:
     """A mark that moved with its file has a new id, but its signal has followed it."""
     said = each.type.upper(), _message(each), time_of(each.timestamp)
-    return _id(path, each) in view.signals.states() or any(
+    return _id(path, each) in signals or any(
         (pin.signal.type, pin.signal.message, said[2] and pin.signal.created) == said
-        for pin in view.board.by_path.get(path, ())
+        for pin in board.by_path.get(path, ())
     )
 
 
@@ -87,9 +115,15 @@ def _message(each: Mark) -> str:
     return keepable(each.message.strip(), LONGEST_MESSAGE) or each.type
 
 
+def _strength(each: Mark) -> float:
+    return next(value for value in (each.strength, each.intensity, 1.0) if value is not None)
+
+
 def _imported(desk: Desk, path: str, each: Mark) -> SignalImported | None:
     terrain = desk.board.terrain
-    if _is_known(desk, path, each) or not (path.endswith("/") or path in terrain.files):
+    if _is_known(desk.signals.states(), desk.board, path, each) or not (
+        path.endswith("/") or path in terrain.files
+    ):
         return None
     created, expiry = time_of(each.timestamp) or desk.now, time_of(each.expiry)
     decay = min(max((expiry - created) / timedelta(days=1), 1e-6), LONGEST_DECAY) if expiry else 0.0
@@ -100,7 +134,7 @@ def _imported(desk: Desk, path: str, each: Mark) -> SignalImported | None:
         each.type.upper(),
         desk.store(Note(_message(each), "PheroPath")),
         desk.anchor(Place(path, line, line)),
-        next(value for value in (each.strength, each.intensity, 1.0) if value is not None),
+        _strength(each),
         decay,
     )
 

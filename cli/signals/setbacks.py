@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -35,7 +34,7 @@ class _Suspect(Struct, frozen=True):
     failure: Step
 
 
-def propose_dangers(log: EventLog, home: Path, runner: Runner, checkout: Checkout) -> None:
+def propose_dangers(log: EventLog, runner: Runner, checkout: Checkout) -> None:
     def decide(runner: Runner) -> None:
         tasks = runner.get(Tasks)
         recent = [task for task in tasks.newest_first() if task.checkout == checkout.id][:_RECENT_TASKS]
@@ -62,7 +61,7 @@ def propose_dangers(log: EventLog, home: Path, runner: Runner, checkout: Checkou
                 desk.changes.append(
                     SignalProposed(signal, desk.now, DANGER, note, anchor, _STRENGTH, task=each.task.id)
                 )
-        desk.record(home, "lodemap")
+        desk.record("lodemap")
 
     runner.answer(decide, first_use=True)
 

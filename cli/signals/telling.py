@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from lodemap.cli.operations.sections import Item, Section
 from lodemap.cli.signals.desk import View
-from lodemap.domain.anchors import mark
 from lodemap.domain.projects import Checkout
 from lodemap.domain.signals import DANGER
 from lodemap.projections.links.projection import Links
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.board import Signal
+from lodemap.projections.signals.formatting import key_of, signal_line
 from lodemap.projections.signals.projection import Signals
 
 _FOLLOWED_FILES = 3
@@ -31,17 +31,3 @@ def signal_section(runner: Runner, checkout: Checkout, paths: Sequence[str]) -> 
         for signal in signals_of(runner, checkout, [*paths, *users])[:40]
     ]
     return Section("signals", "Signals on these files, and on what depends on them:", 0.35, items)
-
-
-def key_of(signal: Signal) -> str:
-    """Changes when there is something new to read. It is too short to give the words away."""
-    return f"{signal.id}:{mark(signal.type, signal.message)[:3]}"
-
-
-def signal_line(signal: Signal, longest: int | None = None) -> str:
-    """On one line, so that no message can pass for another signal."""
-    message = " ".join(signal.message.split())
-    if longest and len(message) > longest:
-        message = message[: longest - 1] + "…"
-    state = " (orphaned)" if signal.orphaned else " (stale)" if signal.stale else ""
-    return f"{signal.type} {signal.where}{f' {signal.symbol}' if signal.symbol else ''}{state}: {message}"

@@ -73,6 +73,8 @@ class Remote:
         note = os.path.join(self._spool.folder, _SILENT)
         with suppress(FileNotFoundError):
             if 0 <= time.time() - os.stat(note).st_mtime < _REST_SECONDS:
+                if question and question["kind"] == "write" and not self.is_excluded:
+                    raise TimeoutError("the server did not answer a moment ago")
                 return None
         if self.is_excluded:
             return None

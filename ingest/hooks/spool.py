@@ -33,7 +33,7 @@ class Spool:
 
     def stamp(self) -> tuple[int, int]:
         """The time in nanoseconds, and a rising number that equals it unless the clock was put back."""
-        self._create()
+        self.create()
         with open(os.open(os.path.join(self._home, _LAST), os.O_RDWR | os.O_CREAT, 0o600), "rb+", 0) as file:
             if hasattr(os, "lockf"):
                 os.lockf(file.fileno(), os.F_LOCK, 0)
@@ -68,22 +68,26 @@ class Spool:
         os.unlink(taken)
         return text
 
+    def session_file(self, session: str, purpose: str) -> str:
+        """The path of a file that a session's hooks share. It is deleted when long unused."""
+        return os.path.join(self.folder, f"{purpose}-{_held(session)}")
+
     def note_trouble(self, kind: str, detail: str) -> None:
         """Leave word for `doctor`. The kind is in the name, since a full disk still takes an empty file."""
         try:
-            self._create()
+            self.create()
             with open(os.path.join(self.folder, kind + TROUBLE), "wb", buffering=0) as file:
                 file.write(detail.encode(errors="replace"))
         except OSError:
             pass
 
-    def _create(self) -> None:
+    def create(self) -> None:
         if not os.path.isdir(self.folder):
             os.makedirs(self._home, mode=0o700, exist_ok=True)
             os.makedirs(self.folder, mode=0o700, exist_ok=True)
 
     def _write(self, name: str, text: str) -> None:
-        self._create()
+        self.create()
         draft = os.path.join(self.folder, os.urandom(8).hex() + DRAFT)
         try:
             with open(draft, "wb") as file:

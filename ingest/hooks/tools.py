@@ -1,6 +1,7 @@
 """What is kept of one tool call: paths, a pattern or a command, and its outcome. Never a file's contents."""
 
 from lodemap.domain.redaction import keepable
+from lodemap.ingest.shell.programs import may_change_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ _LONGEST_COMMAND = 2000
 _LONGEST_QUOTE = 200
 _PATH_FIELDS = ("file_path", "notebook_path", "path", "target_file")
 _PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-_WRITING_SIGNS = (">", "*** ", "sed ", "perl ", "tee ", "touch ", "rm ", "mv ", "cp ", "truncate ", "unlink ")
 _COUNTED_FAILURES = ("failed", "failing", "failure", "failures", "error", "errors", "fail")
 
 
@@ -45,8 +45,7 @@ def may_write(name: str, given: "dict[str, Any]") -> list[str] | None:
         return [given[field] for field in _PATH_FIELDS if isinstance(given.get(field), str)] + _patched(
             command
         )
-    plain = command.replace("2>&1", "").replace(">/dev/null", "").replace("> /dev/null", "")
-    return _patched(command) if name in RUNNING and any(sign in plain for sign in _WRITING_SIGNS) else None
+    return _patched(command) if name in RUNNING and may_change_files(command) else None
 
 
 def without_contents(command: str) -> str:

@@ -94,22 +94,27 @@ class Scanner:
             finished = ScanFinished(checkout.id, head)
             return self._record(checkout, warm, ledger, CommitTree(git, head), git, finished, reporter, False)
 
-    def unload(self, project: str) -> None:
-        """Free the memory that is kept for a project."""
+    def unload(self, project: str, *, wait: bool = True) -> bool:
+        """Free the memory and watches that are kept for a project. Without `wait`, False during a scan."""
         if warm := self._projects.get(project):
-            with warm.lock:
-                for tree in warm.trees.values():
+            if not warm.lock.acquire(blocking=wait):
+                return False
+            try:
+                for tree in list(warm.trees.values()):
                     tree.save()
                     tree.close()
-                warm.ledger, warm.trees = None, {}
+                warm.ledger, warm.trees, warm.agreed = None, {}, {}
                 warm.reader_version.cache_clear()
+            finally:
+                warm.lock.release()
+        return True
 
     def forget(self, checkout: Checkout) -> None:
-        """Delete what is cached of a checkout that was removed."""
+        """Delete what is cached of a checkout that was removed. It waits for no scan."""
         if warm := self._projects.get(checkout.project):
-            with warm.lock:
-                if tree := warm.trees.pop(checkout.id, None):
-                    tree.close()
+            warm.agreed.pop(checkout.id, None)
+            if tree := warm.trees.pop(checkout.id, None):
+                tree.close()
         with suppress(OSError):
             (self._folder / f"{checkout.id}.stamps").unlink()
 

@@ -122,7 +122,7 @@ class WorkTree:
             name = native(path)
             before = stamp(self._prefix + name, time.time_ns())
             try:
-                found = self._read(path, self._prefix + name)
+                found = read_file(path, self._prefix + name)
             except (FileNotFoundError, NotADirectoryError):
                 self.blobs.pop(path, None)
                 self._stamps.pop(name, None)
@@ -136,33 +136,6 @@ class WorkTree:
             self.blobs[path], self._stamps[name] = found.blob, before
             yield found
 
-    def _read(self, path: str, place: str) -> Content | FileEntry:
-        status = os.lstat(place)
-        if is_secret(path):
-            return unread(path, 0, SECRET)
-        if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == 0xA0000003:
-            return unread(path, 0, LINK)
-        if stat.S_ISDIR(status.st_mode):
-            return unread(path, 0, "a folder that cannot be read")
-        if not stat.S_ISREG(status.st_mode):
-            return unread(path, 0, "not a regular file")
-        if is_chunk(path):
-            return unread(path, status.st_size, "")
-        if is_streamed(path):
-            return Content(
-                path, identify(Path(place)), b"", os.fsencode(os.path.abspath(place)), status.st_size
-            )
-        if status.st_size > MAX_TEXT_BYTES:
-            return unread(path, status.st_size, TOO_LARGE)
-        with open(os.open(place, OPEN_FLAGS), "rb") as stream:
-            data = stream.read(status.st_size + 1)
-            if len(data) > status.st_size:
-                data += stream.read(MAX_TEXT_BYTES + 1 - len(data))
-        if len(data) > MAX_TEXT_BYTES:
-            return unread(path, len(data), TOO_LARGE)
-        blob = hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
-        return Content(path, blob, data)
-
     def save(self) -> None:
         if self._unsaved:
             tables = (self._stamps, self._listing.folders, self._listing.names, self._listing.rules)
@@ -172,6 +145,33 @@ class WorkTree:
 
     def close(self) -> None:
         self._notices.close()
+
+
+def read_file(path: str, place: str) -> Content | FileEntry:
+    """The bytes of the file at `place`, or its entry if it is not to be read."""
+    status = os.lstat(place)
+    if is_secret(path):
+        return unread(path, 0, SECRET)
+    if stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == 0xA0000003:
+        return unread(path, 0, LINK)
+    if stat.S_ISDIR(status.st_mode):
+        return unread(path, 0, "a folder that cannot be read")
+    if not stat.S_ISREG(status.st_mode):
+        return unread(path, 0, "not a regular file")
+    if is_chunk(path):
+        return unread(path, status.st_size, "")
+    if is_streamed(path):
+        return Content(path, identify(Path(place)), b"", os.fsencode(os.path.abspath(place)), status.st_size)
+    if status.st_size > MAX_TEXT_BYTES:
+        return unread(path, status.st_size, TOO_LARGE)
+    with open(os.open(place, OPEN_FLAGS), "rb") as stream:
+        data = stream.read(status.st_size + 1)
+        if len(data) > status.st_size:
+            data += stream.read(MAX_TEXT_BYTES + 1 - len(data))
+    if len(data) > MAX_TEXT_BYTES:
+        return unread(path, len(data), TOO_LARGE)
+    blob = hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+    return Content(path, blob, data)
 
 
 def _among(stamps: dict[str, int], names: set[str] | None) -> dict[str, int]:

@@ -2,18 +2,24 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
 from itertools import takewhile
 from operator import eq
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 
-from lodemap.ingest.hooks.tools import RUNNING, tool_fields, without_contents
-from lodemap.ingest.tasks.shell import effects_of
+from lodemap.domain.errors import InvalidInput
+from lodemap.ingest.hooks.tools import RUNNING, tool_fields
+from lodemap.ingest.shell.command import UNKNOWN
+from lodemap.ingest.shell.effects import Effects, effects_of, files_in_diff
 
 Span = tuple[int, int]
 _LONGEST_COMPARED = 2000
+_LONGEST_COMMAND = 1_000_000
+_LARGEST_DIFF = 10_000_000
 
 
 class Write(Struct):
@@ -45,8 +51,15 @@ def planned_writes(tool: str, given: Mapping[str, Any], folder: str) -> list[Wri
     command = str(given.get("command") or "")
     writes = _patched(command) if "*** Begin Patch" in command else []
     if tool in RUNNING:
-        effects = effects_of(without_contents(command), folder)
-        writes += map(Write, dict.fromkeys(effects.modified + effects.removed))
+        if len(command) > _LONGEST_COMMAND:
+            raise InvalidInput(f"The command is longer than {_LONGEST_COMMAND:,} characters.", "Split it.")
+        folder = os.path.join(folder, str(given.get("workdir") or given.get("working_directory") or ""))
+        effects = effects_of(command, folder, powershell=tool == "PowerShell")
+        for diff in map(Path, effects.patches):
+            with suppress(OSError):
+                if diff.is_file() and diff.stat().st_size < _LARGEST_DIFF:
+                    effects.suspected += files_in_diff(os.fsdecode(diff.read_bytes()), folder)
+        writes += map(Write, changed_by(effects))
     elif not writes and (fields := tool_fields(tool, dict(given), "", None)):
         listed = given.get("edits")
         edits = [
@@ -61,6 +74,12 @@ def planned_writes(tool: str, given: Mapping[str, Any], folder: str) -> list[Wri
     for write in writes:
         write.path = os.path.normpath(os.path.join(folder, write.path.replace("\0", "")))
     return writes
+
+
+def changed_by(effects: Effects) -> list[str]:
+    """Every file, folder and pattern that a command may change."""
+    paths = dict.fromkeys([*effects.modified, *effects.removed, *effects.suspected])
+    return [path for path in paths if UNKNOWN not in path]
 
 
 def _patched(patch: str) -> list[Write]:

@@ -16,7 +16,7 @@ from lodemap.ingest.git import Git
 from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
-from lodemap.ingest.tasks.shell import Effects, effects_of
+from lodemap.ingest.shell.effects import Effects, effects_of
 
 _MOST_PATHS = 200
 

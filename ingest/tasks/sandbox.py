@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Collection, Iterable
 
+from lodemap.ingest.shell.effects import Effects, effects_of
 from lodemap.ingest.tasks.records import is_literal
-from lodemap.ingest.tasks.shell import Effects, effects_of
 
 
 class Sandbox:
@@ -20,8 +20,8 @@ class Sandbox:
         found = (path.removeprefix(self._root) for path in plain if path.startswith(self._root))
         return tuple(dict.fromkeys(p for p in found if p and p[0] != "/" and ".git" not in p.split("/")))
 
-    def effects(self, command: str, folder: str) -> Effects:
-        return effects_of(command, folder, self._is_folder)
+    def effects(self, command: str, folder: str, *, powershell: bool = False) -> Effects:
+        return effects_of(command, folder, self._is_folder, powershell=powershell)
 
     def is_file(self, path: str) -> bool:
         """One that the map lacks may be new, so it counts if it is written like a file's name."""

@@ -6,8 +6,6 @@ The copy is then deleted, so that people's words rest only in payloads that can 
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from lodemap.domain.concepts import DOCUMENTED_BY, IMPLEMENTED_BY, TESTED_BY, slug
@@ -18,7 +16,6 @@ from lodemap.projections.graph.projection import Graph
 from lodemap.projections.projection import Sources
 from lodemap.projections.tasks.projection import Tasks
 
-_JOINED = "joined"
 _TO_FILES = (IMPLEMENTED_BY, TESTED_BY, DOCUMENTED_BY)
 _WEIGHED = "confidence DOUBLE, evidence STRING, source STRING"
 _SCHEMA = (
@@ -38,32 +35,16 @@ _ASKS = re.compile(rf"[:|]\s*`?(?:{_NAMES})\b|show_tables|table_info|show_connec
 _Rows = dict[tuple[str, tuple[str, str] | None], list[tuple[object, ...]]]
 
 
-@contextmanager
-def graph_for(sources: Sources, checkout: str, statement: str) -> Iterator[Path]:
-    file = sources.get(Graph).file(checkout)
-    if not _ASKS.search(statement):
-        yield file
-        return
-    discard_joined(file.parent)
-    copy = file.parent / _JOINED / file.name
-    try:
-        copy.parent.mkdir()
-        shutil.copyfile(file, copy)
+def copy_graph(sources: Sources, checkout: str, statement: str, copy: Path) -> None:
+    """The checkout's graph, with the tables of concepts and tasks if the statement names them."""
+    shutil.copyfile(sources.get(Graph).file(checkout), copy)
+    if _ASKS.search(statement):
         with open_database(copy, write=True) as database:
             for table in _SCHEMA:
                 database.rows(f"CREATE {table}")
-            for (table, ends), rows in sorted(
-                _rows(sources, checkout).items(), key=lambda pair: bool(pair[0][1])
-            ):
+            nodes_first = sorted(_rows(sources, checkout).items(), key=lambda pair: bool(pair[0][1]))
+            for (table, ends), rows in nodes_first:
                 database.load(table, rows, ends)
-        yield copy
-    finally:
-        discard_joined(file.parent)
-
-
-def discard_joined(folder: Path) -> None:
-    """A crash may have left one."""
-    shutil.rmtree(folder / _JOINED, ignore_errors=True)
 
 
 def _rows(sources: Sources, checkout: str) -> _Rows:

@@ -1,20 +1,22 @@
 """A checkout's signals in their places. Only those that a change may have moved are located again."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import groupby
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lodemap.domain.anchors import Anchor, Place, Scope
+from lodemap.domain.commits import Commit
 from lodemap.domain.files import FileEntry
 from lodemap.domain.log import Payloads
 from lodemap.domain.signals import SAFE, Note, SignalState
 from lodemap.projections.signals.anchoring import left_at, locate
 from lodemap.projections.signals.terrain import Terrain
-from lodemap.projections.tables import CheckoutState, Tables
 
 ROOT = "./"
 
@@ -85,24 +87,28 @@ class Board:
         """For callers to keep what they work out from it. It is emptied by any change."""
         self.is_unmapped = False
         """No scan is in the log, so a signal is taken to be where it was left."""
-        self._files: CheckoutState | None = None
-        self._revision = -1
+        self._revisions: tuple[object, object] | None = None
 
-    def update(self, kept: Mapping[str, Kept], revision: int, tables: Tables, checkout: str) -> None:
-        state = tables.state(checkout)
-        moved = state != self._files or tables.files(checkout) is not self.terrain.files
-        if not moved and revision == self._revision:
+    def update(
+        self,
+        kept: Mapping[str, Kept],
+        files: Mapping[str, FileEntry],
+        commits: Sequence[Commit],
+        revisions: tuple[object, object],
+    ) -> None:
+        """`revisions` are two values, which change when the signals and when the files do."""
+        moved = not self._revisions or revisions[1] != self._revisions[1] or files is not self.terrain.files
+        if not moved and revisions == self._revisions:
             return
-        self.is_unmapped = not state.revision
         if moved:
-            self.terrain.update(tables.files(checkout), tables.history(checkout))
+            self.terrain.update(files, commits)
         pins = sorted((self._pin(each, moved) for each in kept.values()), key=_order)
         by_path = defaultdict(list)
         for pin in pins:
             if pin.kept.state.status == "accepted":
                 by_path[pin.place.path].append(pin)
         self.pins, self.by_path, self.derived = {pin.signal.id: pin for pin in pins}, dict(by_path), {}
-        self._files, self._revision = state, revision
+        self._revisions = revisions
 
     def over(self, paths: Iterable[str]) -> list[Pin]:
         """On these files or folders, and on the folders above them."""
@@ -117,6 +123,18 @@ class Board:
         place = left_at(anchor) if self.is_unmapped else locate(self.terrain, anchor)
         at_home = not place.orphaned and (place.path, place.symbol) == (anchor.path, anchor.symbol)
         return Pin(kept, place, entry if at_home else None, _shown(kept, place))
+
+
+def open_signal(state: SignalState, payloads: Payloads) -> Kept | None:
+    """None if its words or its anchor were erased."""
+    stored_note, anchor = payloads.payload(state.note), payloads.payload(state.anchor)
+    if not stored_note or not anchor:
+        return None
+    note = msgspec.json.decode(stored_note, type=Note)
+    # An edit or the team's file stores the author as it was shown, with its "via".
+    names = filter(None, [*note.author.split(" via "), state.via])
+    note = Note(note.message, " via ".join(name for name, _ in groupby(names)))
+    return Kept(state, note, msgspec.json.decode(anchor, type=Anchor))
 
 
 def folders_above(path: str) -> list[str]:

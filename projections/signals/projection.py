@@ -2,18 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import groupby
 from pathlib import Path
 from typing import get_args
 
-from lodemap.domain.anchors import Anchor
 from lodemap.domain.events import Recorded
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.projects import CheckoutRemoved
-from lodemap.domain.signals import Change, Note, SignalState, fold
+from lodemap.domain.signals import Change, SignalState, fold
 from lodemap.projections.ledger import Ledger
 from lodemap.projections.projection import Sources
-from lodemap.projections.signals.board import Board, Kept
+from lodemap.projections.signals.board import Board, Kept, open_signal
 from lodemap.projections.tables import Tables
 
 
@@ -38,7 +36,7 @@ class Signals(Ledger):
             self._kept.pop(signal, None)
             if state := fold(changes[signal]):
                 self._states[signal] = state
-                if state.status != "cleansed" and (kept := self._open(state)):
+                if state.status != "cleansed" and (kept := open_signal(state, self.sources)):
                     self._kept[signal] = kept
         self._unfolded = set()
         return self._states
@@ -52,7 +50,9 @@ class Signals(Ledger):
         """The signals as they lie in one checkout."""
         tables = self.sources.get(Tables)
         board = self._boards.get(checkout) or self._boards.setdefault(checkout, Board(self.sources))
-        board.update(self.kept(), self._revision, tables, checkout)
+        state = tables.state(checkout)
+        board.is_unmapped = not state.revision
+        board.update(self.kept(), tables.files(checkout), tables.history(checkout), (self._revision, state))
         return board
 
     def apply(self, recorded: Recorded) -> None:
@@ -79,11 +79,3 @@ class Signals(Ledger):
                     changes[event.signal].append((key, event))
             self._changes, self._unfolded = changes, set(changes)
         return self._changes
-
-    def _open(self, state: SignalState) -> Kept | None:
-        note, anchor = self.read(state.note, Note), self.read(state.anchor, Anchor)
-        if note:
-            # An edit or the team's file stores the author as it was shown, with its "via".
-            names = filter(None, [*note.author.split(" via "), state.via])
-            note = Note(note.message, " via ".join(name for name, _ in groupby(names)))
-        return Kept(state, note, anchor) if note and anchor else None

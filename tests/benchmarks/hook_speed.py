@@ -42,6 +42,7 @@ def one_round(folder, number, prompt, other, path):
     results = {
         BASELINE: timed([sys.executable, "-c", "pass"], folder),
         "prompt hook": hook("UserPromptSubmit", prompt=prompt),
+        "gate, Edit": hook("PreToolUse", tool_name="Edit", tool_input={"file_path": path}),
         "tool hook, Edit": hook("PostToolUse", tool_name="Edit", tool_input={"file_path": path}),
         "tool hook, Bash": hook("PostToolUse", tool_name="Bash", **tests),
         "context": timed([PROGRAM, "context", "--", other], folder),

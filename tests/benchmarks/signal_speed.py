@@ -44,7 +44,7 @@ def mark_functions(home, folder, count):
             )
             fields = kind, note, desk.anchor(place), 1.0, 30.0 * (n % 10 == 0)
             desk.changes.append(SignalSecreted(f"{n:012x}", desk.now, *fields))
-        desk.record(home, "user")
+        desk.record("user")
 
     app = Application(home)
     at_desk(Request(app, folder), work)

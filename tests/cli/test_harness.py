@@ -114,6 +114,19 @@ def test_the_harness_gets_context_and_tools_and_its_task_is_remembered(shop, hom
 
 
 @real
+def test_the_gate_holds_a_command_and_passes_a_warning_on(shop, home):
+    lodemap_process(shop.root, "secrete", "README.md", "Printed on the box", "--type", "DANGER")
+    write = calls(("bash", {"command": "echo more >> README.md", "description": "Add a line"}))
+
+    held = run_harness(shop.root, write, says("Done."))
+    assert "held this write" in results(held[1])[0] and shop.git("status", "--porcelain") == ""
+
+    (home / "config.toml").write_text('[signals]\ngate = "warn"\n')
+    warned = run_harness(shop.root, write, says("Done."))
+    assert "this write changes code that is marked DANGER" in json.dumps(warned[1])
+
+
+@real
 def test_a_slow_or_wordy_lodemap_costs_the_harness_nothing_and_other_plugins_can_call_it(
     shop, patches, tmp_path
 ):

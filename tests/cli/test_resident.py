@@ -18,6 +18,7 @@ from lodemap.cli.resident.footprint import Footprint
 from lodemap.cli.resident.wire import ENDPOINT
 from lodemap.ingest import watching
 from tests.commands import PROGRAM, lodemap_process
+from tests.hooks import Agent
 from tests.residents import end_resident, is_running, resident_pid, until
 from tests.shop import SHOP
 
@@ -175,6 +176,92 @@ def test_only_the_owner_can_reach_it_even_on_a_port(shop, tmp_path, monkeypatch)
         assert [path.stat().st_mode & 0o777 for path in (home, home / ENDPOINT)] == [0o700, 0o600]
     finally:
         end_resident(home)
+
+
+@pytest.mark.parametrize("name", ["home", "too-long-for-a-socket-" * 6])
+def test_a_copied_home_never_reaches_the_resident_of_the_original(shop, tmp_path, monkeypatch, name):
+    original, copy = tmp_path / name, tmp_path / "copy"
+    monkeypatch.setenv("LODEMAP_HOME", str(original))
+    try:
+        lodemap_process(shop.root, "secrete", "README.md", "Keep me", "--type", "TODO")
+        lodemap_process(shop.root, "export", "obsidian")
+        notes = sorted((original / "vault").rglob("*.md"))
+        subprocess.run(["cp", "-a", original, copy], check=True)
+
+        monkeypatch.setenv("LODEMAP_HOME", str(copy))
+        assert lodemap_process(shop.root, "forget", "--all", "--yes").status == 0
+
+        monkeypatch.setenv("LODEMAP_HOME", str(original))
+        assert "Keep me" in lodemap_process(shop.root, "sniff").stdout
+        assert notes and sorted((original / "vault").rglob("*.md")) == notes
+        assert not list((copy / "vault").rglob("*.md"))
+    finally:
+        end_resident(original)
+        end_resident(copy)
+
+
+def test_a_moved_home_gets_a_new_resident_and_the_old_one_leaves_its_place_alone(shop, home, monkeypatch):
+    best(shop.root)
+    first, moved = resident_pid(home), home.rename(home.with_name("moved"))
+    monkeypatch.setenv("LODEMAP_HOME", str(moved))
+    try:
+        outcome = lodemap_process(shop.root, "context", "sessions expire")
+
+        assert (outcome.status, outcome.stderr) == (0, "")
+        assert not is_running(first) and not home.exists()
+    finally:
+        end_resident(moved)
+
+
+def test_hooks_are_served_while_a_retiring_resident_finishes_a_command(shop, home, monkeypatch):
+    monkeypatch.setenv("LODEMAP_HOOK_SECONDS", "20")
+    lodemap_process(shop.root, "secrete", "README.md", "Mind", "--type", "DANGER")
+    first, agent = resident_pid(home), Agent(shop.root, real=True)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*PROGRAM, "context", "-"], cwd=shop.root, text=True, **pipes) as slow:
+        until(lambda: "pipe" in Path(f"/proc/{slow.pid}/wchan").read_text())
+        client.tell(str(home), "stop")
+
+        assert "src/shop/sessions.py" in agent.prompt("sessions expire too early")
+        agent.send("PreToolUse", tool_name="Bash", tool_input={"command": "rm README.md"})
+        assert "held this write" in str(agent.reply)
+        assert "refunds.py" in slow.communicate("refund")[0]
+    until(lambda: not is_running(first))
+
+
+def test_the_gate_holds_a_write_while_the_resident_is_stuck(shop, home, monkeypatch):
+    monkeypatch.setenv("LODEMAP_HOOK_SECONDS", "10")
+    lodemap_process(shop.root, "secrete", "README.md", "Mind", "--type", "DANGER")
+    pid, agent = resident_pid(home), Agent(shop.root, real=True)
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        agent.send("PreToolUse", tool_name="Bash", tool_input={"command": "rm README.md"})
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+    assert "held this write" in str(agent.reply)
+
+
+def test_an_idle_project_and_a_removed_worktree_are_unloaded_while_another_is_busy(
+    shop, repository, home, monkeypatch
+):
+    monkeypatch.setenv("LODEMAP_IDLE_SECONDS", "6")
+    other = repository("--- sessions.py\nEXPIRE = 1\n", "other")
+    shop.git("worktree", "add", "-q", "../second")
+    for folder in (other.root, shop.root.parent / "second") * 3:
+        best(folder)
+    shop.git("worktree", "remove", "../second")
+
+    def is_tidy():
+        best(shop.root)
+        watching = sum(
+            "inotify" in os.readlink(fd)
+            for fd in Path(f"/proc/{resident_pid(home)}/fd").iterdir()
+            if fd.exists()
+        )
+        return len(client.tell(str(home), "describe")["projects"]) == 1 and watching <= 1
+
+    until(is_tidy)
 
 
 def test_stop_ends_it_and_status_does_not_start_it(shop):

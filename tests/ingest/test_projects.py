@@ -112,7 +112,10 @@ def test_a_vanished_worktree_is_dropped_and_its_project_stays(projects, reposito
     main, inner = projects.locate(shop.root), projects.locate(shop.root / "inner")
     shop.git("worktree", "remove", "inner")
 
-    assert projects.drop_vanished() == [inner]
+    projects.on_removed = (removed := []).append
+    projects.drop_vanished()
+
+    assert removed == [inner]
     assert projects.list()[0].checkouts == (main,)
 
 

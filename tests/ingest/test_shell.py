@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lodemap.ingest.hooks.quick_json import dumps, loads
 from lodemap.ingest.hooks.tools import verdict, without_contents
-from lodemap.ingest.tasks.shell import effects_of
+from lodemap.ingest.shell.effects import effects_of
 
 
 @pytest.mark.parametrize(
