@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 from lodemap.cli.home import create_home
 from lodemap.cli.keeping import PENDING
 from lodemap.cli.loaded import PAST, LoadedProjects
+from lodemap.cli.parallel_index import build_text_index_in_parallel
 from lodemap.cli.resident.client import tell
-from lodemap.cli.second_core import build_side_by_side
 from lodemap.cli.settings import read_settings
 from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
 from lodemap.domain.progress import Reporter, Silent
@@ -92,7 +92,10 @@ class Application:
         runner = self._runners.get(project) or self._runners.setdefault(
             project, Runner(self.log, project, self.home / "projections" / project)
         )
-        runner.reporter, runner.head_start = reporter, partial(build_side_by_side, self.home, project)
+        runner.reporter, runner.head_start = (
+            reporter,
+            partial(build_text_index_in_parallel, self.home, project),
+        )
         runner.on_use = partial(self.loaded.use, project)
         return runner
 

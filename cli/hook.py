@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, NoReturn
 
-    from lodemap.ingest.hooks.remote import Remote
+    from lodemap.ingest.hooks.remote import HookServerClient
 
     Record = dict[str, Any]
 
@@ -60,7 +60,7 @@ class Hook:
         self.trouble = ""
         """What last went wrong."""
         self.spool = Spool(home_folder())
-        self.remote: Remote | None = None
+        self.remote: HookServerClient | None = None
         """The server that takes the resident's place, if one is set."""
         try:
             self.seconds = float(os.environ.get("LODEMAP_HOOK_SECONDS") or SECONDS)
@@ -82,9 +82,9 @@ class Hook:
         if record["kind"] != "trial" and (
             os.environ.get("LODEMAP_URL", "").strip() or os.path.exists(os.path.join(home_folder(), SERVER))
         ):
-            from lodemap.ingest.hooks.remote import Remote
+            from lodemap.ingest.hooks.remote import HookServerClient
 
-            self.remote = Remote(home_folder(), record["folder"])
+            self.remote = HookServerClient(home_folder(), record["folder"])
         if record["kind"] == "write":
             return guard(self, record)
         self.keep(record)
@@ -105,11 +105,11 @@ class Hook:
 
     def send(self, question: "Record | None" = None) -> "Record | None":
         """Deliver what waits for the server, and return its answer. If it is away, a later hook delivers."""
-        from lodemap.ingest.hooks.remote import Refused
+        from lodemap.ingest.hooks.remote import ServerRefused
 
         try:
             return self.remote.send(self.started + 0.9 * self.seconds, question) if self.remote else None
-        except (OSError, ValueError, Refused) as error:
+        except (OSError, ValueError, ServerRefused) as error:
             self.complain("server", str(error))
             return None
 

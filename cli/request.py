@@ -13,10 +13,10 @@ from lodemap.cli.checkouts import served_checkout
 from lodemap.cli.settings import SettingsInvalid
 from lodemap.cli.side_effects import record_side_effects
 from lodemap.cli.signals.setbacks import propose_dangers
-from lodemap.domain.access import Caller
 from lodemap.domain.moments import parse_moment
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
+from lodemap.domain.tokens import Caller
 from lodemap.ingest.log.opening import database_url
 from lodemap.projections.runner import Runner
 

@@ -12,7 +12,7 @@ import yaml
 from msgspec import Struct
 
 from lodemap.ingest.text import decode_exactly
-from lodemap.projections.vault.notes import Note, Properties
+from lodemap.projections.vault.notes import Properties, VaultNote
 
 _RECORD = ".lodemap.json"
 _BEGIN, _END = "%% lodemap:begin {} %%", "%% lodemap:end (write your own notes below) %%"
@@ -71,7 +71,7 @@ class VaultFolder:
                 if after != written.properties:
                     yield Edit(key, written.properties, after)
 
-    def write(self, notes: Mapping[str, Note]) -> tuple[int, int]:
+    def write(self, notes: Mapping[str, VaultNote]) -> tuple[int, int]:
         """How many notes were written, and how many removed."""
         written = removed = 0
         for key in self._record.notes.keys() - notes.keys():
@@ -81,7 +81,7 @@ class VaultFolder:
         self._replace(_RECORD, msgspec.json.encode(self._record, order="sorted").decode())
         return written, removed
 
-    def _put(self, key: str, path: str, note: Note | None) -> bool:
+    def _put(self, key: str, path: str, note: VaultNote | None) -> bool:
         text, before = self._read(path), self._record.notes.get(key)
         if text is None:
             self.problems.append(f"{path} is a link or is not text, and was left alone.")

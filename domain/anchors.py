@@ -9,7 +9,7 @@ from zlib import crc32
 from msgspec import Meta, Struct
 
 Scope = Literal["folder", "file", "symbol", "lines"]
-Count = Annotated[int, Meta(ge=0, le=10**9)]
+AnchorCount = Annotated[int, Meta(ge=0, le=10**9)]
 
 _SKETCHED = 24
 _TOKEN = re.compile(r"\w+|[=!<>]=+|=>|[^\s\w]|\n")
@@ -23,14 +23,14 @@ _QUOTED = re.compile(
 )
 
 
-class Print(Struct, frozen=True):
+class Fingerprint(Struct, frozen=True):
     """Of some code. Reformatting changes neither field."""
 
     digest: str = ""
     sketch: str = ""
     """The smallest hashes of its runs of three tokens, from which likeness is estimated."""
 
-    def likeness(self, other: "Print") -> float:
+    def likeness(self, other: "Fingerprint") -> float:
         if self.digest == other.digest:
             return 1.0
         ours, theirs = set(self.sketch.split()), set(other.sketch.split())
@@ -41,14 +41,14 @@ class Print(Struct, frozen=True):
 class Passage(Struct, frozen=True):
     """Some lines, as a run of tokens within their symbol or file."""
 
-    start: Count
-    end: Count
-    length: Count
+    start: AnchorCount
+    end: AnchorCount
+    length: AnchorCount
     digest: str
     before: str
     after: str
     """Digests of the few tokens on each side."""
-    copies: Count
+    copies: AnchorCount
     """How often the run occurs in its symbol or file, itself included."""
     alone: bool
     """It is long enough to be known by itself, and occurs nowhere else in its file."""
@@ -59,13 +59,13 @@ class Anchor(Struct, frozen=True, omit_defaults=True):
 
     path: str
     """Of a file, or of a folder with a closing slash. The root is `./`."""
-    code: Print = Print()
+    code: Fingerprint = Fingerprint()
     version: str = ""
     """The start of the file's blob id. While that holds, so do the lines."""
     symbol: str = ""
     kind: str = ""
-    start: Count = 0
-    end: Count = 0
+    start: AnchorCount = 0
+    end: AnchorCount = 0
     passage: Passage | None = None
     names: tuple[str, ...] = ()
     """Some of a file's symbols, or of a folder's files with their versions."""
@@ -119,12 +119,12 @@ def tokens_of(text: str) -> tuple[list[str], list[int]]:
     return tokens, lines
 
 
-def print_of(text: str, language: str) -> Print:
+def fingerprint_of(text: str, language: str) -> Fingerprint:
     tokens, _ = tokens_of(text)
     runs = map(" ".join, zip(tokens, tokens[1:], tokens[2:], strict=False))
     smallest = sorted({crc32(run.encode()) >> 8 for run in runs})[:_SKETCHED]
     nesting = _nesting(text) if language in ("python", "yaml") else ()
-    return Print(mark(*tokens, *map(str, nesting)), " ".join(f"{each:06x}" for each in smallest))
+    return Fingerprint(mark(*tokens, *map(str, nesting)), " ".join(f"{each:06x}" for each in smallest))
 
 
 def _ends_expression(raw: Sequence[str], at: int) -> bool:

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 CUTOFFS = (1, 3, 5, 10)
 
-Lines = tuple[int, int]
+LineRanges = tuple[int, int]
 
 
 class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -19,7 +19,7 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The state before the fix."""
     task: Annotated[str, Meta(pattern=r"\S")]
     expected_files: Annotated[list[str], Meta(min_length=1)]
-    expected_lines: dict[str, list[Lines]] = {}
+    expected_lines: dict[str, list[LineRanges]] = {}
 
 
 class Accuracy(Struct, frozen=True):
@@ -42,7 +42,7 @@ def accuracy(ranks: Sequence[Sequence[int]]) -> Accuracy:
     )
 
 
-def covers_a_line(case: Case, shown: Mapping[str, Sequence[Lines]]) -> bool:
+def covers_a_line(case: Case, shown: Mapping[str, Sequence[LineRanges]]) -> bool:
     return any(
         start <= last and first <= end
         for path, expected in case.expected_lines.items()

@@ -5,27 +5,27 @@ from typing import Any
 import msgspec
 
 from lodemap.domain import (
-    access,
     commits,
     concepts,
     documents,
-    explorations,
+    explore,
     payloads,
     projects,
     savings,
     scans,
     signals,
     tasks,
+    tokens,
 )
 from lodemap.domain.errors import LogTooNew
 from lodemap.domain.events import Event
 
 _SUBJECTS = (
-    access,
+    tokens,
     commits,
     concepts,
     documents,
-    explorations,
+    explore,
     payloads,
     projects,
     savings,

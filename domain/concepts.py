@@ -14,7 +14,7 @@ DOCUMENTED_BY = "documented_by"
 DEPENDS_ON = "depends_on"
 LONGEST_NAME = 100
 
-Action = Literal[
+ConceptAction = Literal[
     "create", "rename", "alias", "merge", "map", "unmap", "relate", "unrelate", "accept", "reject", "dismiss"
 ]
 
@@ -35,7 +35,7 @@ class ConceptMark(Struct, frozen=True):
 
 
 class Decision(Struct, frozen=True, omit_defaults=True):
-    action: Action
+    action: ConceptAction
     concept: ConceptMark
     words: str = ""
     """The new name, the alias, or the kind of relation."""

@@ -16,34 +16,34 @@ _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"([=\-~^*`])\1{2,}\s*")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 
-Name = Annotated[str, Meta(max_length=200, pattern=r"\S")]
+EntityName = Annotated[str, Meta(max_length=200, pattern=r"\S")]
 Sentence = Annotated[str, Meta(max_length=2000)]
 
 
 class Entity(Struct, frozen=True, forbid_unknown_fields=True):
-    name: Name
-    type: Name = "thing"
+    name: EntityName
+    type: EntityName = "thing"
     description: Sentence = ""
 
 
 class Relationship(Struct, frozen=True, forbid_unknown_fields=True):
-    source: Name = field(name="from")
-    target: Name = field(name="to")
-    type: Name = "relates_to"
+    source: EntityName = field(name="from")
+    target: EntityName = field(name="to")
+    type: EntityName = "relates_to"
     description: Sentence = ""
 
 
 class Metadata(Struct, frozen=True, forbid_unknown_fields=True):
-    title: Name | None = None
+    title: EntityName | None = None
     summary: Sentence = ""
-    tags: Annotated[tuple[Name, ...], Meta(max_length=100)] = ()
+    tags: Annotated[tuple[EntityName, ...], Meta(max_length=100)] = ()
     entities: Annotated[tuple[Entity, ...], Meta(max_length=500)] = ()
     relationships: Annotated[tuple[Relationship, ...], Meta(max_length=2000)] = ()
     files: Annotated[tuple[Sentence, ...], Meta(max_length=500)] = ()
     """The code that it describes, beside the paths that its text names."""
 
 
-class Card(Struct, frozen=True):
+class DocumentHeader(Struct, frozen=True):
     """All that is known of a document but its text and source."""
 
     name: str

@@ -46,7 +46,7 @@ _CHINESE_GRAMMAR = re.compile(
 )
 
 
-class Part(Struct, frozen=True):
+class QuestionPart(Struct, frozen=True):
     text: str
     intent: Intent
     name: str = ""
@@ -65,16 +65,16 @@ class _Name(Struct, frozen=True):
     is_quoted: bool
 
 
-def split_question(question: str) -> list[Part]:
-    parts: list[Part] = []
+def split_question(question: str) -> list[QuestionPart]:
+    parts: list[QuestionPart] = []
     # "In orders.py, where is..." is one clause.
     joined = re.sub(r"^((?:In|Within) [^,;?]{1,80}),", r"\1", question, flags=re.IGNORECASE)
     for clause in filter(None, (each.strip(" \t\r,.:") for each in _BETWEEN_CLAUSES.split(joined))):
         parts += _parts(clause, parts[-1] if parts else None)
-    return list(dict.fromkeys(parts)) or [Part(question, "topic")]
+    return list(dict.fromkeys(parts)) or [QuestionPart(question, "topic")]
 
 
-def _parts(clause: str, before: Part | None) -> Iterator[Part]:
+def _parts(clause: str, before: QuestionPart | None) -> Iterator[QuestionPart]:
     names = _quoted_names(clause)
     grammar = clause
     for name in names:
@@ -106,12 +106,14 @@ def _parts(clause: str, before: Part | None) -> Iterator[Part]:
         elif refers_back and before and before.name and intent == "callers":
             subjects, within = [], tuple(name.text for name in names)
         if subjects and not (refers_back and before and not before.name and not subjects[0].is_quoted):
-            yield from (Part(clause, intent, each.text, within, kind, each.is_quoted) for each in subjects)
+            yield from (
+                QuestionPart(clause, intent, each.text, within, kind, each.is_quoted) for each in subjects
+            )
         elif before and (refers_back or not described):
             text = clause if before.name else f"{before.text}: {clause}"
-            yield Part(text, intent, before.name, within, before.kind, before.is_quoted)
+            yield QuestionPart(text, intent, before.name, within, before.kind, before.is_quoted)
         else:
-            yield Part(clause, intent, kind=kind)
+            yield QuestionPart(clause, intent, kind=kind)
 
 
 def _quoted_names(clause: str) -> list[_Name]:

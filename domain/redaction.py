@@ -73,7 +73,7 @@ def redact(text: str, *, in_file: bool = False) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def keepable(text: str, limit: int) -> str:
+def redact_and_trim(text: str, limit: int) -> str:
     """Text fit to store: valid Unicode, redacted, and then cut, so that no half of a secret is left."""
     return redact(text[: limit + 4000].encode(errors="replace").decode())[:limit]
 

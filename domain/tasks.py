@@ -4,8 +4,8 @@ from typing import Literal
 
 from lodemap.domain.events import Event
 
-Action = Literal["read", "modified", "searched", "ran", "tested"]
-Result = Literal["completed", "failed", "cancelled", "interrupted"]
+TaskAction = Literal["read", "modified", "searched", "ran", "tested"]
+TaskResult = Literal["completed", "failed", "cancelled", "interrupted"]
 
 LONGEST_TITLE = 100
 OVERVIEW = "overview"
@@ -34,7 +34,7 @@ class TaskActed(Event, frozen=True):
 
     NAME = "task.acted"
     task: str
-    action: Action
+    action: TaskAction
     paths: tuple[str, ...] = ()
     detail: str = ""
     """The payload that holds the command or the search pattern."""
@@ -54,7 +54,7 @@ class TaskClosed(Event, frozen=True):
 
     NAME = "task.closed"
     task: str
-    result: Result
+    result: TaskResult
     summary: str = ""
     """The payload that holds the opening of the agent's closing message."""
 

@@ -13,7 +13,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lodemap.domain.concepts import slug
-from lodemap.domain.documents import LARGEST_DOCUMENT, Card, DocumentAdded, Metadata, chunks_of, document_id
+from lodemap.domain.documents import (
+    LARGEST_DOCUMENT,
+    DocumentAdded,
+    DocumentHeader,
+    Metadata,
+    chunks_of,
+    document_id,
+)
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.files import FileEntry
 from lodemap.domain.paths import storable
@@ -30,7 +37,7 @@ _PATH = re.compile(r"[\w./@+-]+", re.ASCII)
 
 
 class Bundle(Struct, frozen=True):
-    card: Card
+    card: DocumentHeader
     text: str
     source: str
 
@@ -94,7 +101,7 @@ def bundle_of(
     ends = [end for each in given.relationships for end in (each.source, each.target)]
     paths = [*given.files, *(entity.name for entity in given.entities), *ends, *named, *beside]
     described = {path: files[path].blob for path in paths if path in files and path != name}
-    return Bundle(Card(name, given, described, others), text, redact(source))
+    return Bundle(DocumentHeader(name, given, described, others), text, redact(source))
 
 
 def _name(root: Path, file: Path) -> str:

@@ -8,8 +8,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from lodemap.domain.access import Caller, Right, TokenCreated, TokenRevoked
 from lodemap.domain.errors import Unauthorised
+from lodemap.domain.tokens import Caller, Right, TokenCreated, TokenRevoked
 from lodemap.ingest.log import EventLog
 
 _HINT = "An admin makes one with `lodemap token create`. On your machine, `lodemap serve` prints one."

@@ -11,13 +11,13 @@ from lodemap.domain.files import Role
 from lodemap.domain.paths import NOTHING_EXCLUDED, ExcludedPaths
 from lodemap.projections.links.projection import Links
 from lodemap.projections.projection import Sources
-from lodemap.projections.ranking.atlas import load_atlas
 from lodemap.projections.ranking.evidence import Evidence, gather, passage_columns
-from lodemap.projections.ranking.model import Model, shipped_models, softmax
+from lodemap.projections.ranking.index import load_ranking_index
+from lodemap.projections.ranking.model import RankingModel, shipped_models, softmax
 from lodemap.projections.ranking.reasons import reasons
 from lodemap.projections.text.corpus import Paths
 
-Match = Literal["good", "weak", "none"]
+MatchQuality = Literal["good", "weak", "none"]
 
 _USUAL_FILES = 10
 _WEAK_FILES = 3
@@ -46,7 +46,7 @@ class RankedFile(Struct, frozen=True):
 
 
 class Ranking(Struct, frozen=True):
-    match: Match
+    match: MatchQuality
     files: list[RankedFile]
 
     def without(self, excluded: ExcludedPaths) -> "Ranking":
@@ -86,10 +86,12 @@ def rank_files(
 
     The candidates in `first` are put first, in that order, whatever their scores.
     """
-    atlas, models = load_atlas(sources, checkout), shipped_models()
-    paths = atlas.corpus.paths
+    ranking_index, models = load_ranking_index(sources, checkout), shipped_models()
+    paths = ranking_index.corpus.paths
     leads = [lead for lead in leads if lead.path in paths.number]
-    evidence = gather(atlas, task, wanted=limit or 0, also=tuple(paths.number[lead.path] for lead in leads))
+    evidence = gather(
+        ranking_index, task, wanted=limit or 0, also=tuple(paths.number[lead.path] for lead in leads)
+    )
     if evidence is None:
         return Ranking("none", [])
     scores = models.files.score(evidence.columns)
@@ -110,8 +112,10 @@ def rank_files(
     links = sources.get(Links)
     files = []
     for candidate in order[:limit]:
-        entry = atlas.corpus.entries[evidence.files[candidate]]
-        why = [lead.why for lead in leads if lead.path == entry.path] + reasons(atlas, evidence, candidate)
+        entry = ranking_index.corpus.entries[evidence.files[candidate]]
+        why = [lead.why for lead in leads if lead.path == entry.path] + reasons(
+            ranking_index, evidence, candidate
+        )
         chance = float(chances[candidate])
         tests = [edge.source for edge in links.tests(checkout, entry.path)]
         dependencies = [edge.target for edge in links.dependencies(checkout, entry.path)]
@@ -129,7 +133,7 @@ def rank_files(
     return Ranking(match, files)
 
 
-def _judge(evidence: Evidence, best: list[int]) -> Match:
+def _judge(evidence: Evidence, best: list[int]) -> MatchQuality:
     """Whether the task says enough, in the repository's own words, for the answer to be worth reading."""
     query = evidence.query
 
@@ -145,7 +149,7 @@ def _judge(evidence: Evidence, best: list[int]) -> Match:
     return "good" if covered >= (0.25 if named else 0.5) or query.substance >= 20 else "weak"
 
 
-def _regions(evidence: Evidence, candidate: int, file_chance: float, model: Model) -> list[Region]:
+def _regions(evidence: Evidence, candidate: int, file_chance: float, model: RankingModel) -> list[Region]:
     outline = evidence.outlines[candidate]
     if not len(outline.starts):
         return []

@@ -11,7 +11,7 @@ from sqlalchemy.pool import StaticPool
 
 from lodemap.domain.errors import ProjectionDamaged
 from lodemap.domain.log import Head
-from lodemap.projections.projection import Projection, Row, Sources
+from lodemap.projections.projection import Projection, ProjectionRow, Sources
 
 T = TypeVar("T")
 
@@ -65,7 +65,7 @@ class SqlProjection(Projection):
             statement = table.insert().prefix_with("OR REPLACE").compile(self._engine)
             self.db.exec_driver_sql(str(statement), list(rows))
 
-    def rows(self, live: Projection) -> Iterator[Row]:
+    def rows(self, live: Projection) -> Iterator[ProjectionRow]:
         for table in self.SCHEMA.sorted_tables:
             keys = [number for number, column in enumerate(table.columns) if column.primary_key]
             for row in self.db.execute(sql.select(table)):

@@ -10,7 +10,7 @@ from lodemap.domain.log import Head
 from lodemap.domain.progress import Reporter
 
 P = TypeVar("P", bound="Projection")
-Row = tuple[str, str, Hashable]
+ProjectionRow = tuple[str, str, Hashable]
 """A table's name, a key and the value."""
 
 
@@ -56,7 +56,7 @@ class Projection(ABC):
     def commit(self, head: Head) -> None:
         """Store what was applied together with the new checkpoint, atomically."""
 
-    def rows(self, live: "Projection") -> Iterator[Row]:
+    def rows(self, live: "Projection") -> Iterator[ProjectionRow]:
         """All that it holds, to compare with another route to the same event.
 
         What is built only on demand is given as far as `live`, one of its own kind, has built it.

@@ -24,7 +24,7 @@ class Difference(Struct, frozen=True):
     """The live row is `missing`, `extra` or `changed`; or its table is `unreadable`."""
 
 
-class Comparison(Struct):
+class RebuildComparison(Struct):
     rows: int = 0
     differing: int = 0
     differences: list[Difference] = []
@@ -51,12 +51,12 @@ def rebuild(runner: Runner, kinds: Sequence[type[Projection]]) -> dict[str, floa
     return seconds
 
 
-def compare(runner: Runner, kinds: Sequence[type[Projection]]) -> dict[str, Comparison]:
+def compare(runner: Runner, kinds: Sequence[type[Projection]]) -> dict[str, RebuildComparison]:
     """Queries wait only while the rows are read, not while the second copy is built."""
     with _aside(runner) as side:
         _build(side, kinds)
 
-        def both(_: Runner) -> dict[str, Comparison]:
+        def both(_: Runner) -> dict[str, RebuildComparison]:
             side.until = runner.head()
             return side.answer(lambda _: {k.NAME: _compare(runner.get(k), side.get(k)) for k in kinds})
 
@@ -85,8 +85,8 @@ def _build(side: Runner, kinds: Sequence[type[Projection]]) -> dict[str, float]:
     return seconds
 
 
-def _compare(live: Projection, rebuilt: Projection) -> Comparison:
-    found = Comparison()
+def _compare(live: Projection, rebuilt: Projection) -> RebuildComparison:
+    found = RebuildComparison()
     wanted = {(table, key): hash(value) for table, key, value in rebuilt.rows(live)}
     found.rows = len(wanted)
     try:

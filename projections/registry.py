@@ -2,7 +2,7 @@
 
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.documents.projection import Documents
-from lodemap.projections.exploring.memory import Explorations
+from lodemap.projections.explore.projection import Explorations
 from lodemap.projections.graph.projection import Graph
 from lodemap.projections.links.projection import Links
 from lodemap.projections.projection import Projection

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from lodemap.domain.files import Role
 from lodemap.projections.projection import Sources
-from lodemap.projections.ranking.atlas import load_atlas
 from lodemap.projections.ranking.evidence import Evidence, gather
+from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.ranking.model import shipped_models, softmax
 from lodemap.projections.text.corpus import Corpus
 from lodemap.projections.text.terms import Field, name_key, terms
@@ -17,7 +17,7 @@ from lodemap.projections.text.terms import Field, name_key, terms
 _LONGEST_LINE = 160
 
 
-class Found(Struct, frozen=True):
+class SearchResult(Struct, frozen=True):
     path: str
     start: int
     end: int
@@ -29,22 +29,26 @@ class Found(Struct, frozen=True):
 
 
 class SearchAnswer(Struct, frozen=True):
-    results: list[Found]
+    results: list[SearchResult]
 
 
 def search(sources: Sources, checkout: str, text: str, limit: int) -> SearchAnswer:
     """Definitions of exactly that name come first, then files of that name, then the best passages."""
-    atlas = load_atlas(sources, checkout)
-    results = list(islice(definitions(atlas.corpus, text), limit))
-    results += islice(_files(atlas.corpus, text), limit - len(results))
-    if len(results) < limit and (evidence := gather(atlas, text, wanted=limit)):
+    ranking_index = load_ranking_index(sources, checkout)
+    results = list(islice(definitions(ranking_index.corpus, text), limit))
+    results += islice(_files(ranking_index.corpus, text), limit - len(results))
+    if len(results) < limit and (evidence := gather(ranking_index, text, wanted=limit)):
         seen = {(found.path, found.name) for found in results if found.name}
-        fresh = (found for found in _passages(atlas.corpus, evidence) if (found.path, found.name) not in seen)
+        fresh = (
+            found
+            for found in _passages(ranking_index.corpus, evidence)
+            if (found.path, found.name) not in seen
+        )
         results += islice(fresh, limit - len(results))
     return SearchAnswer(results)
 
 
-def definitions(corpus: Corpus, name: str) -> Iterator[Found]:
+def definitions(corpus: Corpus, name: str) -> Iterator[SearchResult]:
     """The symbols with this name or this end to their qualified name, those in source files first."""
     name = name.strip().removesuffix("()").replace("::", ".")
     key = name_key(".".join(name.split(".")[-2:]))
@@ -55,18 +59,18 @@ def definitions(corpus: Corpus, name: str) -> Iterator[Found]:
             if f".{symbol.name}".endswith(f".{name}"):
                 own = lines[symbol.start - 1 : symbol.end]
                 line = next((line for line in own if name.rpartition(".")[2] in line), "")
-                yield Found(
+                yield SearchResult(
                     corpus.paths.all[file], symbol.start, symbol.end, symbol.kind, symbol.name, _cut(line)
                 )
 
 
-def _files(corpus: Corpus, name: str) -> Iterator[Found]:
+def _files(corpus: Corpus, name: str) -> Iterator[SearchResult]:
     for file, path in enumerate(corpus.paths.all):
         if f"/{path}".endswith(f"/{name.strip()}"):
-            yield Found(path, 1, int(corpus.outline(file).ends.max(initial=1)), "file", "", "")
+            yield SearchResult(path, 1, int(corpus.outline(file).ends.max(initial=1)), "file", "", "")
 
 
-def _passages(corpus: Corpus, evidence: Evidence) -> Iterator[Found]:
+def _passages(corpus: Corpus, evidence: Evidence) -> Iterator[SearchResult]:
     reading, query = evidence.reading, evidence.query
     chances = softmax(shipped_models().files.score(evidence.columns))
     matching = sum(reading.evidence[name] for name in ("passage.text", "name.own_text", "phrase.pairs_text"))
@@ -81,7 +85,7 @@ def _passages(corpus: Corpus, evidence: Evidence) -> Iterator[Found]:
             lines, key=lambda line: sum(weights.get(k, 0) for k in set(terms(line).tolist())), default=""
         )
         path = corpus.paths.all[evidence.files[candidate]]
-        yield Found(
+        yield SearchResult(
             path, start, end, symbol.kind if symbol else "text", symbol.name if symbol else "", _cut(best)
         )
 

@@ -41,7 +41,7 @@ _COMMITS = sql.Table(
 )
 
 
-class CheckoutState(Struct, frozen=True):
+class CheckoutRevision(Struct, frozen=True):
     revision: int = 0
     """The position of the last event that changed its files: a key for anything derived from them."""
     head: str = ""
@@ -60,11 +60,11 @@ class Tables(SqlProjection):
         self._commits: dict[str, Commit] | None = None
         self._histories: dict[str, tuple[str, list[Commit]]] = {}
 
-    def checkouts(self) -> dict[str, CheckoutState]:
-        return {row[0]: CheckoutState(*row[1:]) for row in self.db.execute(sql.select(_CHECKOUTS))}
+    def checkouts(self) -> dict[str, CheckoutRevision]:
+        return {row[0]: CheckoutRevision(*row[1:]) for row in self.db.execute(sql.select(_CHECKOUTS))}
 
-    def state(self, checkout: str) -> CheckoutState:
-        return self.checkouts().get(checkout, CheckoutState())
+    def state(self, checkout: str) -> CheckoutRevision:
+        return self.checkouts().get(checkout, CheckoutRevision())
 
     def files(self, checkout: str) -> Mapping[str, FileEntry]:
         """A live view by path, in no particular order."""

@@ -77,12 +77,12 @@ def answers(home):
             ],
             "tasks": [[tasks.text(task.prompt), task.status, task.modified] for task in tasks.newest_first()],
             "signals": {
-                path: [pin.signal.message for pin in pins]
-                for path, pins in runner.get(Signals).board(checkout).by_path.items()
+                path: [item.signal.message for item in items]
+                for path, items in runner.get(Signals).located(checkout).by_path.items()
             },
             "concepts": {
                 concept.name: [sorted(concept.files), concept.aliases]
-                for concept in runner.get(Concepts).chart(checkout).concepts.values()
+                for concept in runner.get(Concepts).concept_map(checkout).concepts.values()
                 if concept.source == "human"
             },
             "documents": [document.title for document in runner.get(Documents).library().documents.values()],

@@ -11,7 +11,7 @@ from lodemap.cli.capture import capture
 from lodemap.cli.operations.audit import AuditAnswer, LogAnswer, audit, show_log
 from lodemap.cli.operations.sections import some_files
 from lodemap.cli.resident.client import Died
-from lodemap.projections.story import Entry
+from lodemap.projections.log.describe import EventEntry
 
 _POLL_SECONDS = 0.5
 _LONGEST_GIST = 100
@@ -92,7 +92,7 @@ def _follow(call: Call, filters: dict[str, Any]) -> int:
         time.sleep(_POLL_SECONDS)
 
 
-def _line(entry: Entry) -> str:
+def _line(entry: EventEntry) -> str:
     gist = " ".join(entry.words[: 4 * _LONGEST_GIST].split())
     gist = gist if len(gist) <= _LONGEST_GIST else gist[: _LONGEST_GIST - 1] + "…"
     return f"{entry.position:>6}  {_when(entry)}  {entry.type:<18} {_deed(entry)}" + f": {gist}" * bool(gist)
@@ -107,11 +107,11 @@ def _story(answer: AuditAnswer) -> str:
     return "\n".join([f"The story of {'task ' * (answer.kind == 'task')}{answer.subject}:", *lines])
 
 
-def _when(entry: Entry) -> str:
+def _when(entry: EventEntry) -> str:
     return f"{entry.time.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
-def _deed(entry: Entry) -> str:
+def _deed(entry: EventEntry) -> str:
     """On one line, so that no name can pass for another event."""
     about = " on " if entry.subject or entry.type == "context.given" else " "
     paths = about + some_files(entry.paths, entry.more_paths) if entry.paths else ""

@@ -9,7 +9,7 @@ from lodemap.cli.call import Call, as_of_option, limit_option, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import concepts, corrections, review
 from lodemap.cli.operations.sections import some_files
-from lodemap.domain.concepts import Action
+from lodemap.domain.concepts import ConceptAction
 from lodemap.projections.concepts.review import Kind
 
 _ids_argument = click.argument("ids", nargs=-1, required=True, metavar="ID...")
@@ -129,7 +129,7 @@ def correction_command() -> None:
 @click.argument("name", metavar="CONCEPT")
 @click.argument("values", nargs=-1, metavar="[VALUE]...")
 @with_call
-def add_command(call: Call, action: Action, name: str, values: tuple[str, ...]) -> None:
+def add_command(call: Call, action: ConceptAction, name: str, values: tuple[str, ...]) -> None:
     """Make a correction, and print it with its id.
 
     \b

@@ -2,10 +2,10 @@
 
 import click
 
+from lodemap.cli.arguments import LONGEST_TASK
 from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.operations.budget import DEFAULT_BUDGET, SMALLEST_BUDGET
 from lodemap.cli.operations.context import context
-from lodemap.cli.typed import LONGEST_TASK
 
 budget_option = click.option(
     "--budget",

@@ -5,7 +5,7 @@ import click
 from lodemap.cli.call import Call, with_call
 from lodemap.cli.exploring.toolbox import citation_line
 from lodemap.cli.operations.explore import LONGEST_QUESTION, ExploreAnswer, explore
-from lodemap.domain.explorations import Source
+from lodemap.domain.explore import Provider
 
 
 @click.command("explore")
@@ -16,7 +16,7 @@ from lodemap.domain.explorations import Source
 @click.option("--limit", type=click.IntRange(1, 100), help="The most citations.  [default: 8]")
 @with_call
 def explore_command(
-    call: Call, question: tuple[str, ...], provider: Source | None, limit: int | None
+    call: Call, question: tuple[str, ...], provider: Provider | None, limit: int | None
 ) -> None:
     """Answer a question about the code with a few path:first-last citations.
 

@@ -12,7 +12,7 @@ from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import embeddings
 from lodemap.cli.operations.all_projects import RecallEverywhere, recall_everywhere
 from lodemap.cli.operations.recall import RecallAnswer, recall
-from lodemap.projections.documents.recall import Mode
+from lodemap.projections.documents.recall import RecallMode
 
 
 @click.command("recall")
@@ -26,13 +26,16 @@ from lodemap.projections.documents.recall import Mode
     help="How many relationships to follow.",
 )
 @click.option(
-    "--mode", type=click.Choice(get_args(Mode)), default="blend", help="Search by text or vectors alone."
+    "--mode",
+    type=click.Choice(get_args(RecallMode)),
+    default="blend",
+    help="Search by text or vectors alone.",
 )
 @all_projects_option
 @as_of_option
 @with_call
 def recall_command(
-    call: Call, question: tuple[str, ...], limit: int, hops: int, mode: Mode, all_projects: bool
+    call: Call, question: tuple[str, ...], limit: int, hops: int, mode: RecallMode, all_projects: bool
 ) -> None:
     """Find what the saved documents say about a question, in English or Chinese.
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from lodemap.cli.call import Call, with_call
-from lodemap.cli.operations.savings import Comparison, Measures, compare_runs, record_run
+from lodemap.cli.operations.savings import Measures, RunComparison, compare_runs, record_run
 from lodemap.domain.savings import RunRecorded
 
 
@@ -69,7 +69,7 @@ def _run_words(run: RunRecorded) -> str:
     return ", ".join(words + " (entered)" * (field in run.entered) for field, words in told.items())
 
 
-def _comparison_words(comparison: Comparison) -> str:
+def _comparison_words(comparison: RunComparison) -> str:
     if not comparison.jobs:
         return "No run is recorded. See `lodemap benchmark record --help`."
     lines = []

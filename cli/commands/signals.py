@@ -9,8 +9,8 @@ from lodemap.cli.call import Call, as_of_option, limit_option, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import sharing, signals
 from lodemap.cli.vscode.packing import pack_extension
-from lodemap.projections.signals.board import Signal
 from lodemap.projections.signals.formatting import signal_line
+from lodemap.projections.signals.located import Signal
 
 _TYPE_HELP = "DANGER, TODO, SAFE, INSIGHT, or one of your own."
 _types_option = click.option(

@@ -5,12 +5,12 @@ from typing import get_args
 
 import click
 
+from lodemap.cli.arguments import LONGEST_TASK
 from lodemap.cli.call import Call, as_of_option, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import tasks
 from lodemap.cli.operations.sections import outcome, some_files
-from lodemap.cli.typed import LONGEST_TASK
-from lodemap.domain.tasks import Action, Result
+from lodemap.domain.tasks import TaskAction, TaskResult
 from lodemap.projections.tasks.recall import TaskSummary
 
 _limit_option = click.option(
@@ -61,13 +61,13 @@ def start_command(call: Call, text: tuple[str, ...]) -> None:
 
 @task_command.command("event")
 @click.argument("task", metavar="ID")
-@click.argument("action", type=click.Choice(get_args(Action)))
+@click.argument("action", type=click.Choice(get_args(TaskAction)))
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--detail", default="", help="The command or the search pattern.")
 @click.option("--ok/--failed", default=None, help="How the command or the tests came out.")
 @with_call
 def event_command(
-    call: Call, task: str, action: Action, paths: tuple[str, ...], detail: str, ok: bool | None
+    call: Call, task: str, action: TaskAction, paths: tuple[str, ...], detail: str, ok: bool | None
 ) -> None:
     """Record one step of a task.
 
@@ -83,14 +83,14 @@ def event_command(
 @click.argument("task", metavar="ID")
 @click.option(
     "--status",
-    type=click.Choice(get_args(Result)),
+    type=click.Choice(get_args(TaskResult)),
     default="completed",
     show_default=True,
     help="The result.",
 )
 @click.option("--summary", default="", help="What came of it, for whoever meets a similar task.")
 @with_call
-def close_command(call: Call, task: str, status: Result, summary: str) -> None:
+def close_command(call: Call, task: str, status: TaskResult, summary: str) -> None:
     """Close a task with its result. Closing it again corrects the result.
 
     \b
@@ -102,7 +102,9 @@ def close_command(call: Call, task: str, status: Result, summary: str) -> None:
 
 
 @task_command.command("list")
-@click.option("--status", type=click.Choice(["open", *get_args(Result)]), help="Only those in this state.")
+@click.option(
+    "--status", type=click.Choice(["open", *get_args(TaskResult)]), help="Only those in this state."
+)
 @_limit_option
 @as_of_option
 @with_call

@@ -5,8 +5,8 @@ import click
 from lodemap.cli.call import Call, limit_option, with_call
 from lodemap.cli.commands.family import Family
 from lodemap.cli.operations import tokens
-from lodemap.domain.access import EVERY_PROJECT, RIGHTS, Right
 from lodemap.domain.errors import InvalidInput
+from lodemap.domain.tokens import EVERY_PROJECT, RIGHTS, Right
 
 
 @click.group("token", cls=Family)

@@ -9,7 +9,7 @@ import msgspec
 from lodemap.domain.concepts import (
     DEPENDS_ON,
     LONGEST_NAME,
-    Action,
+    ConceptAction,
     ConceptDecided,
     ConceptMark,
     Decision,
@@ -27,7 +27,7 @@ from lodemap.ingest.payloads import Payload
 from lodemap.ingest.tasks.records import derived_id
 from lodemap.projections.concepts.projection import Concepts
 
-_ACTIONS: dict[str, Action] = {
+_ACTIONS: dict[str, ConceptAction] = {
     "create_concept": "create",
     "rename_concept": "rename",
     "add_alias": "alias",
@@ -50,7 +50,7 @@ class CorrectionImport:
         self.bad_lines: dict[int, str] = {}
         self._log = log
         self._project = checkout.project
-        self._chart = concepts.chart(checkout.id)
+        self._concept_map = concepts.concept_map(checkout.id)
         self._held = {e.decision for e in concepts.events().values() if isinstance(e, ConceptDecided)}
         self._marks: dict[str, ConceptMark] = {}
         self._envelopes: list[Envelope] = []
@@ -86,21 +86,21 @@ class CorrectionImport:
             words = slug(given.relation).replace("-", "_") or DEPENDS_ON
         for key in keys:
             if key not in self._marks:
-                found = self._chart.find(key)
-                self._marks[key] = self._chart.mark(found) if found else ConceptMark(slug(key), key)
+                found = self._concept_map.find(key)
+                self._marks[key] = self._concept_map.mark(found) if found else ConceptMark(slug(key), key)
                 if not found and action != "create":
                     yield key, Decision("create", self._marks[key], files=self._files_of(key))
         files: tuple[FileMark, ...] = ()
         if action in ("map", "unmap"):
-            entry = self._chart.moves.files.get(given.object_key)
+            entry = self._concept_map.moves.files.get(given.object_key)
             files = (FileMark(given.object_key, entry.blob if entry else ""),)
         other = self._marks[keys[1]] if has_other else None
         summary = redact(given.note) if action == "create" else ""
         yield "", Decision(action, self._marks[keys[0]], words, files, other, summary=summary)
 
     def _files_of(self, key: str) -> tuple[FileMark, ...]:
-        paths = [path for path, entry in self._chart.moves.files.items() if entry.role == Role.SOURCE]
-        return self._chart.file_marks(
+        paths = [path for path, entry in self._concept_map.moves.files.items() if entry.role == Role.SOURCE]
+        return self._concept_map.file_marks(
             path
             for path in sorted(paths)
             if slug(key) in map(slug, PurePosixPath(path).with_suffix("").parts)

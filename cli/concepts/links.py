@@ -9,17 +9,17 @@ from msgspec.structs import replace
 
 from lodemap.cli.checkouts import served_checkout
 from lodemap.cli.request import Request
-from lodemap.domain.access import OWNER
 from lodemap.domain.concepts import ConceptMark, ConceptsLinked, Decision, DecisionUndone
 from lodemap.domain.errors import NotFound
 from lodemap.domain.moments import parse_moment
 from lodemap.domain.projects import Project
+from lodemap.domain.tokens import OWNER
 from lodemap.ingest.identity import ALIAS
-from lodemap.projections.concepts.chart import Concept
+from lodemap.projections.concepts.concept_map import Concept
 from lodemap.projections.concepts.projection import Concepts
 
 
-class Link(Struct, frozen=True):
+class ConceptLink(Struct, frozen=True):
     id: str
     at: datetime
     decision: Decision
@@ -58,7 +58,7 @@ def turned_to(request: Request, project: Project) -> Request:
     return replace(request, project=project.id, served=served, folder=served.root)
 
 
-def decided(request: Request, project: str) -> list[Link]:
+def decided(request: Request, project: str) -> list[ConceptLink]:
     """Those from or to a project, in the order in which they apply, if the caller may read both ends."""
     log, until = request.app.log, None
     if request.as_of:
@@ -79,7 +79,9 @@ def decided(request: Request, project: str) -> list[Link]:
             continue
         if (source.id, DecisionUndone(event.decision)) not in undone and (text := log.payload(event.content)):
             links.append(
-                Link(event.decision, event.at, msgspec.json.decode(text, type=Decision), source, target)
+                ConceptLink(
+                    event.decision, event.at, msgspec.json.decode(text, type=Decision), source, target
+                )
             )
     return sorted(links, key=lambda link: (link.at, link.id))
 
@@ -108,7 +110,9 @@ def linked(request: Request, concepts: Sequence[str]) -> list[Linked]:
 def _now(request: Request, mark: ConceptMark) -> Concept:
     """Where its project has no map, as on a server with no scan, it is known by its name alone."""
     try:
-        concept = request.ask(lambda runner, checkout: runner.get(Concepts).chart(checkout.id).marked(mark))
+        concept = request.ask(
+            lambda runner, checkout: runner.get(Concepts).concept_map(checkout.id).marked(mark)
+        )
     except NotFound:
         concept = None
     return concept or Concept(mark.id, mark.name)

@@ -12,8 +12,8 @@ from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
 from lodemap.domain.concepts import LONGEST_NAME, Proposal, slug
 from lodemap.domain.errors import InvalidInput, LodemapError
-from lodemap.domain.explorations import Usage
-from lodemap.ingest.models.chat import Chat, Endpoint, ModelFailed
+from lodemap.domain.explore import Usage
+from lodemap.ingest.models.chat import Chat, ChatEndpoint, ModelFailed
 from lodemap.ingest.models.program import run_program
 
 _MOST_PROPOSALS = 200
@@ -54,7 +54,7 @@ def ask_provider(request: Request, question: bytes, paths: set[str]) -> list[Pro
                         settings.command, request.app.home, request.environment, stream.fileno()
                     )
         key = request.environment.get(settings.key_variable, "").strip()
-        chat = Chat(Endpoint(settings.base_url, settings.model, key, seconds=settings.seconds), Usage())
+        chat = Chat(ChatEndpoint(settings.base_url, settings.model, key, seconds=settings.seconds), Usage())
         try:
             said = [
                 {"role": "system", "content": _INSTRUCTIONS},

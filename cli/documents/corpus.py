@@ -4,8 +4,8 @@ import hashlib
 from weakref import WeakKeyDictionary
 
 from lodemap.projections.concepts.projection import Concepts
+from lodemap.projections.documents.chunk_index import ChunkIndex, TextChunk
 from lodemap.projections.documents.projection import Documents
-from lodemap.projections.documents.shelf import Passage, Shelf
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.projection import Signals
 from lodemap.projections.tasks.projection import Tasks
@@ -13,10 +13,10 @@ from lodemap.projections.tasks.projection import Tasks
 _TASKS = 5000
 _NAMED_FILES = 12
 _LONGEST_TEXT = 600
-_KEPT: WeakKeyDictionary[Documents, tuple[object, Shelf]] = WeakKeyDictionary()
+_KEPT: WeakKeyDictionary[Documents, tuple[object, ChunkIndex]] = WeakKeyDictionary()
 
 
-def other_shelf(runner: Runner, checkout: str) -> Shelf:
+def memory_index(runner: Runner, checkout: str) -> ChunkIndex:
     tasks, documents = runner.get(Tasks), runner.get(Documents)
     state = checkout, tasks.checkpoint()
     if documents in _KEPT and _KEPT[documents][0] == state:
@@ -25,17 +25,19 @@ def other_shelf(runner: Runner, checkout: str) -> Shelf:
     for task in tasks.newest_first()[:_TASKS]:
         if prompt := tasks.text(task.prompt):
             text = f"{prompt[:_LONGEST_TEXT]}\n{tasks.text(task.summary)}".strip()
-            passages.append(Passage(f"{task.prompt}:{task.summary}", "task", task.id, "", text))
-    for pin in runner.get(Signals).board(checkout).pins.values():
-        if pin.kept.state.status == "accepted":
-            signal, key = pin.signal, f"{pin.kept.state.note}:{pin.kept.state.anchor}"
+            passages.append(TextChunk(f"{task.prompt}:{task.summary}", "task", task.id, "", text))
+    for item in runner.get(Signals).located(checkout).by_id.values():
+        if item.stored.state.status == "accepted":
+            signal, key = item.signal, f"{item.stored.state.note}:{item.stored.state.anchor}"
             passages.append(
-                Passage(key, "signal", signal.id, f"{signal.type} {pin.kept.anchor.path}", signal.message)
+                TextChunk(
+                    key, "signal", signal.id, f"{signal.type} {item.stored.anchor.path}", signal.message
+                )
             )
-    for concept in runner.get(Concepts).chart(checkout).concepts.values():
+    for concept in runner.get(Concepts).concept_map(checkout).concepts.values():
         heading = ", ".join([concept.name, *concept.aliases])
         text = concept.summary or ", ".join(sorted(concept.files)[:_NAMED_FILES])
         key = hashlib.sha256(f"{heading}\n{text}".encode()).hexdigest()
-        passages.append(Passage(f"concept:{key}", "concept", concept.id, heading, text))
-    _KEPT[documents] = state, (shelf := Shelf(passages))
-    return shelf
+        passages.append(TextChunk(f"concept:{key}", "concept", concept.id, heading, text))
+    _KEPT[documents] = state, (chunk_index := ChunkIndex(passages))
+    return chunk_index

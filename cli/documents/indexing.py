@@ -4,14 +4,14 @@ import threading
 from collections.abc import Callable
 
 from lodemap.cli.application import Application
-from lodemap.cli.documents.corpus import other_shelf
+from lodemap.cli.documents.corpus import memory_index
 from lodemap.cli.request import Request
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.models.embedding import embed, installed
+from lodemap.projections.documents.chunk_index import ChunkIndex, TextChunk
 from lodemap.projections.documents.projection import Documents
-from lodemap.projections.documents.shelf import Passage, Shelf
 from lodemap.projections.runner import Runner
 from lodemap.projections.vectors.projection import Vectors
 
@@ -19,14 +19,16 @@ MODELS = "models"
 _BATCH = 16
 
 
-def shelves(runner: Runner, checkout: Checkout) -> tuple[Shelf, Shelf]:
-    return runner.get(Documents).library().shelf, other_shelf(runner, checkout.id)
+def chunk_indexes(runner: Runner, checkout: Checkout) -> tuple[ChunkIndex, ChunkIndex]:
+    return runner.get(Documents).library().chunk_index, memory_index(runner, checkout.id)
 
 
-def lacking(runner: Runner, checkout: Checkout, model: str) -> list[Passage]:
+def lacking(runner: Runner, checkout: Checkout, model: str) -> list[TextChunk]:
     vectors = runner.get(Vectors)
     return [
-        passage for shelf in shelves(runner, checkout) for passage in vectors.matrix(model, shelf).missing
+        passage
+        for chunk_index in chunk_indexes(runner, checkout)
+        for passage in vectors.matrix(model, chunk_index).missing
     ]
 
 
@@ -70,9 +72,9 @@ def _fill(
         batch = missing[at : at + _BATCH]
         vectors = embed(app.home / MODELS, model, [passage.words for passage in batch])
 
-        def store(runner: Runner, batch: list[Passage] = batch) -> None:
+        def store(runner: Runner, batch: list[TextChunk] = batch) -> None:
             # Words that were erased meanwhile must not come back as vectors.
-            live = {passage.key for passage in other_shelf(runner, checkout.id).passages}
+            live = {passage.key for passage in memory_index(runner, checkout.id).passages}
             documents = runner.get(Documents).library().documents
             for owner in {passage.owner for passage in batch} & documents.keys():
                 live.update(passage.key for passage in documents[owner].passages)

@@ -15,7 +15,7 @@ from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 
 
-class Sent(Struct, frozen=True):
+class UploadedDocument(Struct, frozen=True):
     name: str
     """Its path from the project's root, which need not exist if there is `text`."""
     text: str | None = None
@@ -24,7 +24,7 @@ class Sent(Struct, frozen=True):
     metadata: Metadata | None = None
 
 
-def sent_bundle(sent: Sent, runner: Runner, checkout: Checkout) -> Bundle:
+def sent_bundle(sent: UploadedDocument, runner: Runner, checkout: Checkout) -> Bundle:
     files = runner.get(Tables).files(checkout.id)
     name = posixpath.normpath(sent.name.replace("\\", "/").removeprefix(f"{checkout.root.as_posix()}/"))
     if name.partition("/")[0] in ("", ".", "..") or not name.isprintable():

@@ -7,8 +7,8 @@ import numpy as np
 from lodemap.cli.operations.sections import Item, Section, some_files
 from lodemap.domain.paths import ExcludedPaths
 from lodemap.projections.context import RankedFile
+from lodemap.projections.documents.chunk_index import best_of, senses_of
 from lodemap.projections.documents.projection import Documents
-from lodemap.projections.documents.shelf import best_of, senses_of
 from lodemap.projections.moves import Moves
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
@@ -24,7 +24,7 @@ def document_section(
     """Those that share enough of the task's words, or describe one of its first files. No model is asked."""
     library, items = runner.get(Documents).library(), []
     if library.documents:
-        scores, whole = library.shelf.match(senses_of(task))
+        scores, whole = library.chunk_index.match(senses_of(task))
         # Of a long task, a document can only be expected to share a few words.
         scores /= np.float32(min(whole, 25.0) or 1)
         first = {file.path for file in files[:_SHOWN]}
@@ -35,13 +35,13 @@ def document_section(
             if any(map(excluded.covers, (document.card.name, *document.card.described))):
                 scores[library.spans[key]] = 0
         best = {
-            library.shelf.passages[n].owner: n
+            library.chunk_index.passages[n].owner: n
             for n in reversed(best_of(scores, 50))
             if scores[n] >= _RELEVANT
         }
         for key, place in sorted(best.items(), key=lambda pair: -scores[pair[1]])[:_SHOWN]:
             shown = library.documents[key].summarised(moves)
-            gist = shown.summary or library.shelf.passages[place].text
+            gist = shown.summary or library.chunk_index.passages[place].text
             line = (
                 f'{key} "{shown.title}"'
                 + f" (stale: {some_files(shown.changed)} changed since)" * shown.stale

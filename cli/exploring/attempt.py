@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 from lodemap.cli.request import Request
 from lodemap.cli.settings import ExploreSettings
 from lodemap.domain.errors import InvalidInput
-from lodemap.ingest.models.chat import Endpoint, ModelFailed
+from lodemap.ingest.models.chat import ChatEndpoint, ModelFailed
 
 T = TypeVar("T")
 
 _LOOK_SECONDS = 0.05
 
 
-def endpoint_of(request: Request, settings: ExploreSettings) -> Endpoint | None:
+def endpoint_of(request: Request, settings: ExploreSettings) -> ChatEndpoint | None:
     """None unless the user has set one. The environment outranks the settings."""
     base_url = request.environment.get("OPENAI_EXPLORER_BASE_URL") or settings.base_url
     model = request.environment.get("OPENAI_EXPLORER_MODEL") or settings.model
@@ -25,7 +25,7 @@ def endpoint_of(request: Request, settings: ExploreSettings) -> Endpoint | None:
             "The explorer has an endpoint but no model.", "Set OPENAI_EXPLORER_MODEL, or explore.model."
         )
     key = request.environment.get(settings.key_variable, "").strip()
-    return Endpoint(base_url.strip(), model, key, settings.extra, settings.call_seconds, settings.retries)
+    return ChatEndpoint(base_url.strip(), model, key, settings.extra, settings.call_seconds, settings.retries)
 
 
 def attempt(work: Coroutine[Any, Any, T], seconds: float, cancelled: Callable[[], bool]) -> T:

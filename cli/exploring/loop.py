@@ -10,10 +10,10 @@ import msgspec
 from lodemap.cli.exploring.toolbox import citation_line, parse_call, run_call, tool_list
 from lodemap.cli.settings import ExploreSettings
 from lodemap.domain.errors import InvalidInput, NotFound
-from lodemap.domain.explorations import Citation, Usage
+from lodemap.domain.explore import Citation, Usage
 from lodemap.domain.projects import Checkout
 from lodemap.domain.redaction import redact
-from lodemap.ingest.models.chat import Chat, Endpoint, ModelFailed, Reply, ToolCall
+from lodemap.ingest.models.chat import Chat, ChatEndpoint, ChatReply, ModelFailed, ToolCall
 from lodemap.projections.runner import Runner
 
 _MOST_CALLS = 12
@@ -40,7 +40,7 @@ def opening_message(
 
 
 async def converse(
-    endpoint: Endpoint,
+    endpoint: ChatEndpoint,
     settings: ExploreSettings,
     opening: str,
     runner: Runner,
@@ -88,7 +88,7 @@ async def converse(
 
 
 def _exchange(
-    turn: int, reply: Reply, calls: list[ToolCall], results: list[tuple[str, bool]]
+    turn: int, reply: ChatReply, calls: list[ToolCall], results: list[tuple[str, bool]]
 ) -> list[dict[str, Any]]:
     asked, answered = [], []
     for number, (call, (result, understood)) in enumerate(zip(calls, results, strict=True)):

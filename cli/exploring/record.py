@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from lodemap.cli.request import Request
-from lodemap.domain.explorations import Citation, Explored, Source, Usage
+from lodemap.domain.explore import Citation, Explored, Provider, Usage
 from lodemap.domain.projects import Checkout
-from lodemap.domain.redaction import keepable
+from lodemap.domain.redaction import redact_and_trim
 from lodemap.ingest.payloads import Payload
 
 _LONGEST_KEPT = 4000
@@ -15,14 +15,14 @@ def record_exploration(
     request: Request,
     checkout: Checkout,
     question: str,
-    source: Source,
+    source: Provider,
     citations: Sequence[Citation],
     model: str,
     usage: Usage,
     *,
     fell_back: bool,
 ) -> None:
-    asked = Payload.salted(keepable(question, _LONGEST_KEPT).encode())
+    asked = Payload.salted(redact_and_trim(question, _LONGEST_KEPT).encode())
     cited = tuple((each.path, each.start, each.end) for each in citations)
     event = Explored(
         asked.digest, source, cited, model, usage.prompt_tokens, usage.completion_tokens, fell_back

@@ -8,10 +8,10 @@ from lodemap.cli.exploring.record import record_exploration
 from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
 from lodemap.domain.errors import InvalidInput
-from lodemap.domain.explorations import Usage
+from lodemap.domain.explore import Usage
 from lodemap.domain.projects import Checkout
 from lodemap.domain.redaction import redact
-from lodemap.ingest.models.chat import Chat, Endpoint, ModelFailed
+from lodemap.ingest.models.chat import Chat, ChatEndpoint, ModelFailed
 from lodemap.projections.context import rank_files
 from lodemap.projections.runner import Runner
 from lodemap.projections.text.index import TextIndex
@@ -67,7 +67,7 @@ def _candidates(runner: Runner, checkout: Checkout, task: str) -> dict[str, str]
     return shown
 
 
-async def _ask(endpoint: Endpoint, prompt: str, tokens: int, usage: Usage) -> str:
+async def _ask(endpoint: ChatEndpoint, prompt: str, tokens: int, usage: Usage) -> str:
     messages = [{"role": "system", "content": _INSTRUCTIONS}, {"role": "user", "content": prompt}]
     async with aclosing(Chat(endpoint, usage)) as chat:
         return (await chat.reply(messages, max_tokens=tokens)).text

@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from lodemap.cli.settings import ExploreSettings
 from lodemap.domain.errors import InvalidInput
-from lodemap.domain.explorations import Citation
+from lodemap.domain.explore import Citation
 from lodemap.domain.projects import Checkout
-from lodemap.domain.questions import Intent, Part
+from lodemap.domain.questions import Intent, QuestionPart
 from lodemap.domain.redaction import redact
-from lodemap.projections.exploring import tools
-from lodemap.projections.exploring.answers import answer_part
+from lodemap.projections.explore import tools
+from lodemap.projections.explore.answers import answer_part
 from lodemap.projections.runner import Runner
 from lodemap.projections.text.index import TextIndex
 
@@ -116,9 +116,9 @@ def run_call(call: _Call, runner: Runner, checkout: Checkout, settings: ExploreS
             result = tools.glob(corpus, root, call.pattern, settings.paths)
         case _:
             part = (
-                Part(call.description, "topic")
+                QuestionPart(call.description, "topic")
                 if isinstance(call, Search)
-                else Part(call.name, _INTENTS[type(call)], call.name)
+                else QuestionPart(call.name, _INTENTS[type(call)], call.name)
             )
             cited = answer_part(runner, checkout.id, part, settings.citations)
             result = "\n".join(map(citation_line, cited)) or "(nothing matches)"

@@ -14,9 +14,9 @@ from lodemap.cli.http.route import Route
 from lodemap.cli.http.routes import ROUTES
 from lodemap.cli.keeping.others import follow_erasures
 from lodemap.cli.request import Request
-from lodemap.domain.access import EVERY_PROJECT, OWNER, Caller
 from lodemap.domain.errors import Forbidden, InvalidInput, LodemapError
 from lodemap.domain.progress import Silent
+from lodemap.domain.tokens import EVERY_PROJECT, OWNER, Caller
 
 
 class _Notices(Silent):

@@ -8,7 +8,7 @@ from starlette.requests import Request
 
 from lodemap.cli.http.exchange import Reply
 from lodemap.cli.http.front import Front
-from lodemap.cli.http.guard import LARGEST_BODY, Rate, Refused, too_large
+from lodemap.cli.http.guard import LARGEST_BODY, RateLimiter, RequestRefused, too_large
 from lodemap.cli.http.route import Route
 from lodemap.ingest.tokens import digest_of
 
@@ -16,18 +16,18 @@ FAILURES_A_SECOND = 10
 _DEEPEST = 50
 
 
-class Door:
+class Authenticator:
     def __init__(self, front: Front, per_second: float) -> None:
         self.front = front
-        self._rate = Rate(per_second)
-        self._failures = Rate(FAILURES_A_SECOND)
+        self._rate = RateLimiter(per_second)
+        self._failures = RateLimiter(FAILURES_A_SECOND)
         self._working: set[str] = set()
 
     async def admit(self, request: Request) -> str:
         """The digest of a token that worked when last tried. The resident checks it again each time."""
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not secret.strip():
-            raise Refused(401, "This needs a token.", "Send the header `Authorization: Bearer TOKEN`.")
+            raise RequestRefused(401, "This needs a token.", "Send the header `Authorization: Bearer TOKEN`.")
         digest = digest_of(secret.strip())
         if digest not in self._working:
             # Only new tokens are held back, so guesses from behind a proxy lock no working client out.
@@ -37,7 +37,7 @@ class Door:
             if reply.status == 401:
                 self._failures.spend(address)
             if reply.status != 200:
-                raise Refused.of(reply)
+                raise RequestRefused.of(reply)
             self._working.add(digest)
         self._rate.check(digest)
         self._rate.spend(digest)
@@ -58,12 +58,14 @@ async def arguments_of(route: Route, request: Request) -> dict[str, Any]:
     for name in request.query_params:
         values = request.query_params.getlist(name)
         if values[1:] and name not in lists:
-            raise Refused(400, f"{name[:50]} is given more than once.", "Give it once.")
+            raise RequestRefused(400, f"{name[:50]} is given more than once.", "Give it once.")
         misplaced += [name] * (route.place_of(name) != "query")
         given[name] = values if name in lists else values[0]
     if misplaced:
         name = misplaced[0]
-        raise Refused(400, f"{name[:50]} is in the wrong place.", f"Give it in the {route.place_of(name)}.")
+        raise RequestRefused(
+            400, f"{name[:50]} is in the wrong place.", f"Give it in the {route.place_of(name)}."
+        )
     return given | request.path_params
 
 
@@ -81,7 +83,7 @@ async def _body(request: Request) -> dict[str, Any]:
         text = content.decode(json.detect_encoding(content))
         body = msgspec.json.decode(text.strip() or "{}", type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise Refused(400, f"The body is not a JSON object: {error}.", "Send one, in UTF-8.") from None
+        raise RequestRefused(400, f"The body is not a JSON object: {error}.", "Send one, in UTF-8.") from None
     level: list[Any] = [body]
     for _ in range(_DEEPEST):
         level = [
@@ -91,5 +93,5 @@ async def _body(request: Request) -> dict[str, Any]:
             if isinstance(x, dict | list)
         ]
     if level:
-        raise Refused(400, f"The body is nested more than {_DEEPEST} deep.", "No route takes that.")
+        raise RequestRefused(400, f"The body is nested more than {_DEEPEST} deep.", "No route takes that.")
     return body

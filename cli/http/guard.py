@@ -29,13 +29,13 @@ _HEADERS = {
 }
 
 
-class Refused(Exception):
+class RequestRefused(Exception):
     def __init__(self, status: int, message: str, hint: str, headers: dict[str, str] | None = None) -> None:
         self.response = response_of(failure(status, message, hint))
         self.response.headers.update(headers or {})
 
     @classmethod
-    def of(cls, reply: Reply) -> "Refused":
+    def of(cls, reply: Reply) -> "RequestRefused":
         trouble = msgspec.json.decode(reply.body, type=Failure).error
         return cls(reply.status, trouble.message, trouble.hint)
 
@@ -48,7 +48,7 @@ def response_of(reply: Reply) -> Response:
     return Response(bytes(reply.body), reply.status, headers, "application/json")
 
 
-class Guard:
+class SecurityMiddleware:
     """Host defeats a foreign name that is pointed at this address, and Origin a foreign page."""
 
     def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
@@ -66,30 +66,32 @@ class Guard:
 
         try:
             self._check(Headers(scope=scope), scope["query_string"])
-        except Refused as refusal:
+        except RequestRefused as refusal:
             return await refusal.response(scope, receive, send_guarded)
         return await self._app(scope, receive, send_guarded)
 
     def _check(self, headers: Headers, query: bytes) -> None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         if host_name(host) not in self._hosts:
-            raise Refused(
+            raise RequestRefused(
                 403, "This server does not answer to that name.", "Start it with --allow-host NAME."
             )
         if origin is not None and origin.lower() not in (f"http://{host}", f"https://{host}"):
-            raise Refused(
+            raise RequestRefused(
                 403, "Another site's page may not use this server.", "A proxy must pass Host on unchanged."
             )
         if int(headers.get("content-length", 0)) > LARGEST_BODY:
             raise too_large()
         if len(query) > LONGEST_QUERY:
-            raise Refused(
+            raise RequestRefused(
                 414, f"The query is over the limit of {LONGEST_QUERY:,} bytes.", "Send a long task by POST."
             )
 
 
-def too_large() -> Refused:
-    return Refused(413, f"The request is over the limit of {LARGEST_BODY:,} bytes.", "Send it in parts.")
+def too_large() -> RequestRefused:
+    return RequestRefused(
+        413, f"The request is over the limit of {LARGEST_BODY:,} bytes.", "Send it in parts."
+    )
 
 
 def host_name(host: str) -> str | None:
@@ -100,7 +102,7 @@ def host_name(host: str) -> str | None:
         return None
 
 
-class Rate:
+class RateLimiter:
     """Each key may spend `per_second`, and save up two seconds' worth."""
 
     def __init__(self, per_second: float) -> None:
@@ -111,7 +113,7 @@ class Rate:
         if (left := self._left(key)) < 1:
             wait = str(math.ceil((1 - left) / self._per_second))
             message = f"That is over the limit of {self._per_second:g} requests a second."
-            raise Refused(429, message, "Wait a moment, and try again.", {"Retry-After": wait})
+            raise RequestRefused(429, message, "Wait a moment, and try again.", {"Retry-After": wait})
 
     def spend(self, key: str) -> None:
         left = self._left(key)

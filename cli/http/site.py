@@ -13,9 +13,9 @@ from starlette.responses import Response
 from starlette.routing import Route as Address
 from starlette.types import ASGIApp
 
-from lodemap.cli.http.door import Door, arguments_of
+from lodemap.cli.http.door import Authenticator, arguments_of
 from lodemap.cli.http.front import Front
-from lodemap.cli.http.guard import Guard, Refused, response_of
+from lodemap.cli.http.guard import RequestRefused, SecurityMiddleware, response_of
 from lodemap.cli.http.openapi import openapi
 from lodemap.cli.http.route import PREFIX, Route
 from lodemap.cli.http.routes import ROUTES
@@ -27,7 +27,7 @@ _TYPES = mimetypes.MimeTypes()
 
 
 def build_site(owner_secret: str | None, hosts: Collection[str], per_second: float) -> ASGIApp:
-    door, by_path = Door(Front(owner_secret), per_second), dict[str, dict[str, Route]]()
+    door, by_path = Authenticator(Front(owner_secret), per_second), dict[str, dict[str, Route]]()
     for route in ROUTES.values():
         by_path.setdefault(route.path, {})[route.method] = route
     tools, document = Tools(door), msgspec.json.encode(openapi())
@@ -47,14 +47,16 @@ def build_site(owner_secret: str | None, hosts: Collection[str], per_second: flo
     ]
     site = Starlette(
         routes=addresses,
-        exception_handlers=dict.fromkeys((Refused, HTTPException, ClientDisconnect, Exception), _refusal),
+        exception_handlers=dict.fromkeys(
+            (RequestRefused, HTTPException, ClientDisconnect, Exception), _refusal
+        ),
         lifespan=lambda _: tools.manager.run(),
     )
     site.router.redirect_slashes = False
-    return Guard(site, hosts)
+    return SecurityMiddleware(site, hosts)
 
 
-def _api(door: Door, path: str, routes: dict[str, Route]) -> Address:
+def _api(door: Authenticator, path: str, routes: dict[str, Route]) -> Address:
     async def respond(request: Request) -> Response:
         route, digest = (
             routes["GET" if request.method == "HEAD" else request.method],
@@ -77,11 +79,13 @@ def _asset(path: str, file: Path) -> Address:
 
 async def _refusal(_: Request, error: Exception) -> Response:
     match error:
-        case Refused():
+        case RequestRefused():
             return error.response
         case HTTPException():
             hint = f"{PREFIX}/openapi.json lists the routes."
-            return Refused(error.status_code, f"{error.detail}.", hint, dict(error.headers or {})).response
+            return RequestRefused(
+                error.status_code, f"{error.detail}.", hint, dict(error.headers or {})
+            ).response
         case ClientDisconnect():
-            return Refused(400, "The request was cut short.", "Send it again.").response
-    return Refused(500, "Lodemap failed unexpectedly.", "The server's output says why.").response
+            return RequestRefused(400, "The request was cut short.", "Send it again.").response
+    return RequestRefused(500, "Lodemap failed unexpectedly.", "The server's output says why.").response

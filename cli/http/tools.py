@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from lodemap.cli.http.door import Door
+from lodemap.cli.http.door import Authenticator
 from lodemap.cli.http.exchange import Failure, Reply
-from lodemap.cli.http.guard import LARGEST_BODY, Refused
+from lodemap.cli.http.guard import LARGEST_BODY, RequestRefused
 from lodemap.cli.mcp.server import failed, listed_tools, named_tool, result_of
 from lodemap.cli.mcp.tools import TOOLS, Parameter
 from lodemap.domain.errors import InvalidInput, LodemapError
@@ -54,7 +54,7 @@ _TOOLS = [
 class Tools:
     """An ASGI application. It keeps no session, so any of a team's servers can take any call."""
 
-    def __init__(self, door: Door) -> None:
+    def __init__(self, door: Authenticator) -> None:
         self._door = door
         server: Server[Any] = Server(
             "lodemap",
@@ -71,7 +71,7 @@ class Tools:
         scope["digest"] = await self._door.admit(Request(scope))
         # Listing the tools asks the resident nothing, so a revoked token would go unnoticed.
         if (reply := await self._door.ask("identity", {}, scope["digest"])).status != 200:
-            raise Refused.of(reply)
+            raise RequestRefused.of(reply)
         await self.manager.handle_request(scope, receive, send)
 
     async def _list(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:

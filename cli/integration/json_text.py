@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-Place = Sequence[str | int]
+JsonPath = Sequence[str | int]
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _COMMENT = re.compile(rf"{_STRING}|(//[^\n]*|/\*.*?(?:\*/|\Z))", re.DOTALL)
@@ -31,7 +31,7 @@ class JsonText:
         indented = re.search(r'^([ \t]+)"', self.text, re.MULTILINE)
         self._indent = indented[1] if indented else "  "
 
-    def get(self, place: Place, kind: type) -> Any:
+    def get(self, place: JsonPath, kind: type) -> Any:
         """The object or list at a place, or an empty one if there is none."""
         value = self._value
         for depth, key in enumerate(place):
@@ -44,7 +44,7 @@ class JsonText:
             raise ValueError(f"{_name(place)} is not {'an object' if kind is dict else 'a list'}")
         return value
 
-    def put(self, place: Place, value: object) -> None:
+    def put(self, place: JsonPath, value: object) -> None:
         """Replace or add a value, with any containers that it lacks. An index past a list's end appends."""
         opening = _skip(self._bare, 0)
         for depth, key in enumerate(place):
@@ -62,7 +62,7 @@ class JsonText:
             self._set(self.text[:opening] + written + self.text[end:])
         return None
 
-    def remove(self, place: Place) -> None:
+    def remove(self, place: JsonPath) -> None:
         """Remove a value, and each container that this leaves with nothing in it, not even a comment."""
         inner = _skip(self._bare, 0)
         for key in place:
@@ -142,5 +142,5 @@ def _skip(text: str, at: int) -> int:
     return gap.end() if gap else at
 
 
-def _name(place: Place) -> str:
+def _name(place: JsonPath) -> str:
     return ".".join(map(str, place)) or "its top level"

@@ -36,7 +36,7 @@ _SECONDS = 10
 _LEAVING_SECONDS = 3
 
 
-class Part(Struct, frozen=True):
+class IntegrationPart(Struct, frozen=True):
     name: str
     file: Path
     add: Callable[[str], str]
@@ -52,15 +52,15 @@ def client_folder(client: str, environment: Mapping[str, str]) -> Path:
     return Path(environment.get(_FOLDER_VARIABLES.get(client, "")) or user_folder(environment) / f".{client}")
 
 
-def parts_of(client: str, environment: Mapping[str, str], home: Path) -> list[Part]:
+def parts_of(client: str, environment: Mapping[str, str], home: Path) -> list[IntegrationPart]:
     folder, user = client_folder(client, environment), user_folder(environment)
     program = _program()
     if client == "dsh":
         plugin = folder.absolute() / "lodemap/plugin.mjs"
         add_entry = partial(harness.add_entry, plugin, program, home)
         return [
-            Part("plugin", plugin, harness.add_plugin, harness.remove_plugin),
-            Part("patch", folder / "cordis.patch.yml", add_entry, harness.remove_entry),
+            IntegrationPart("plugin", plugin, harness.add_plugin, harness.remove_plugin),
+            IntegrationPart("patch", folder / "cordis.patch.yml", add_entry, harness.remove_entry),
         ]
     is_usual = home == user / ".lodemap"
     words = [*program, "hook", client, *([] if is_usual else ["--home", home.as_posix()])]
@@ -68,20 +68,24 @@ def parts_of(client: str, environment: Mapping[str, str], home: Path) -> list[Pa
     if not is_usual:
         server["env"] = {"LODEMAP_HOME": str(home)}
     if client == "codex":
-        mcp = Part("mcp", folder / "config.toml", partial(_toml_server, server), partial(_toml_server, None))
+        mcp = IntegrationPart(
+            "mcp", folder / "config.toml", partial(_toml_server, server), partial(_toml_server, None)
+        )
     else:
         file = folder / "mcp.json"
         if client == "claude":
             file = (folder if environment.get("CLAUDE_CONFIG_DIR") else user) / ".claude.json"
-        mcp = Part(
+        mcp = IntegrationPart(
             "mcp", file, partial(_json_server, {"type": "stdio"} | server), partial(_json_server, None)
         )
     hooks = folder / ("settings.json" if client == "claude" else "hooks.json")
     return [
-        Part("hooks", hooks, partial(_hooks, client, _command_line(words)), partial(_hooks, client, "")),
+        IntegrationPart(
+            "hooks", hooks, partial(_hooks, client, _command_line(words)), partial(_hooks, client, "")
+        ),
         mcp,
         *(
-            Part(
+            IntegrationPart(
                 name.replace("lodemap", "skill"),
                 folder / "skills" / name / "SKILL.md",
                 partial(_add_skill, skill),

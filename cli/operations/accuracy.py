@@ -20,8 +20,8 @@ from lodemap.cli.request import Request
 from lodemap.domain.cases import Accuracy, Case, accuracy, covers_a_line, ranks_of
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.cases.reading import read_cases
-from lodemap.projections.ranking.atlas import load_atlas
 from lodemap.projections.ranking.baseline import rank_by_bm25
+from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.runner import Runner
 
 _RANKED = 50
@@ -97,7 +97,7 @@ def evaluate(
 
 
 def _try(case: Case, budget: int, runner: Runner, checkout: Checkout) -> Outcome:
-    atlas = load_atlas(runner, checkout.id)
+    ranking_index = load_ranking_index(runner, checkout.id)
     started = perf_counter()
     answer = answer_task(runner, checkout, case.task, budget=budget)
     milliseconds = 1000 * (perf_counter() - started)
@@ -107,7 +107,7 @@ def _try(case: Case, budget: int, runner: Runner, checkout: Checkout) -> Outcome
         case.id,
         case.repo or "this project",
         ranks_of(case, ranked),
-        ranks_of(case, rank_by_bm25(atlas.corpus, case.task, _RANKED)),
+        ranks_of(case, rank_by_bm25(ranking_index.corpus, case.task, _RANKED)),
         ranked[:5],
         covers_a_line(case, shown) if case.expected_lines else None,
         sum(end - start + 1 for regions in shown.values() for start, end in regions),

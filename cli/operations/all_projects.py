@@ -7,21 +7,21 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from lodemap.cli.arguments import checked_text
 from lodemap.cli.concepts.links import Linked, linked, readable, turned_to
 from lodemap.cli.operations.budget import DEFAULT_BUDGET, SMALLEST_BUDGET
 from lodemap.cli.operations.context import ContextAnswer, context
-from lodemap.cli.operations.recall import Related, recall
+from lodemap.cli.operations.recall import RelatedRecord, recall
 from lodemap.cli.operations.sections import some_files
 from lodemap.cli.request import Request
-from lodemap.cli.typed import checked_text
 from lodemap.domain.concepts import is_named_in
 from lodemap.domain.errors import NotFound
-from lodemap.domain.tokens import count_tokens
+from lodemap.domain.token_count import count_tokens
 from lodemap.ingest.git import Git
 from lodemap.projections.concepts.projection import Concepts
-from lodemap.projections.context import Match, RankedFile
-from lodemap.projections.documents.recall import Group, Mode, Result
-from lodemap.projections.documents.shelf import Passage, Shelf, senses_of
+from lodemap.projections.context import MatchQuality, RankedFile
+from lodemap.projections.documents.chunk_index import ChunkIndex, TextChunk, senses_of
+from lodemap.projections.documents.recall import DocumentGroup, RecalledChunk, RecallMode
 from lodemap.projections.runner import Runner
 
 T = TypeVar("T")
@@ -40,7 +40,7 @@ class ProjectLink(Linked):
 
 
 class ContextEverywhere(Struct, kw_only=True):
-    match: Match
+    match: MatchQuality
     projects: list[str]
     """Those that answer, the best first."""
     files: list[ProjectFile]
@@ -55,15 +55,15 @@ class ContextEverywhere(Struct, kw_only=True):
     tokens: int
 
 
-class ProjectResult(Result, kw_only=True):
+class ProjectResult(RecalledChunk, kw_only=True):
     project: str
 
 
-class ProjectGroup(Group):
+class ProjectGroup(DocumentGroup):
     project: str
 
 
-class ProjectRelated(Related):
+class ProjectRelated(RelatedRecord):
     project: str
 
 
@@ -86,7 +86,7 @@ def context_everywhere(
     names = names or [name for name, answer in answers.items() if answer.files]
     nearness = dict(zip(names, _nearness(task, [_gist(answers[name]) for name in names]), strict=True))
     names.sort(key=lambda name: (answers[name].match != "good", -nearness[name]))
-    match: Match = answers[names[0]].match if names else "none"
+    match: MatchQuality = answers[names[0]].match if names else "none"
     links = [
         ProjectLink(**asdict(link), start=name)
         for name in names[:_MOST_PROJECTS]
@@ -125,7 +125,7 @@ def context_everywhere(
 
 
 def recall_everywhere(
-    request: Request, question: str, limit: int = 5, hops: int = 1, mode: Mode = "blend"
+    request: Request, question: str, limit: int = 5, hops: int = 1, mode: RecallMode = "blend"
 ) -> RecallEverywhere:
     """A concept that the question names leads to the documents of those that it is linked with."""
     question = checked_text(question, 'lodemap recall --all-projects "why do sessions last an hour?"')[:4000]
@@ -189,19 +189,23 @@ def _nearness(question: str, texts: Sequence[str]) -> list[float]:
     """From 0 to 1, by words."""
     if not texts:
         return []
-    shelf = Shelf([Passage(f"all:{n}", "document", "", "", text) for n, text in enumerate(texts)])
-    weights, _ = shelf.match(senses_of(question[:4000]))
+    chunk_index = ChunkIndex(
+        [TextChunk(f"all:{n}", "document", "", "", text) for n, text in enumerate(texts)]
+    )
+    weights, _ = chunk_index.match(senses_of(question[:4000]))
     return [float(weight) / max(float(weights.max()), 1e-6) for weight in weights]
 
 
 def _links_of_files(request: Request, paths: Sequence[str]) -> list[Linked]:
-    concepts = request.ask(lambda runner, checkout: runner.get(Concepts).chart(checkout.id).of_files(paths))
+    concepts = request.ask(
+        lambda runner, checkout: runner.get(Concepts).concept_map(checkout.id).of_files(paths)
+    )
     return linked(request, [each.id for each in concepts])
 
 
 def _links_named(request: Request, question: str) -> list[Linked]:
     def named(runner: Runner, checkout: str) -> list[str]:
-        every, asked = runner.get(Concepts).chart(checkout).concepts.values(), question.casefold()
+        every, asked = runner.get(Concepts).concept_map(checkout).concepts.values(), question.casefold()
         return [c.id for c in every if any(is_named_in(name, asked) for name in (c.name, *c.aliases))]
 
     return linked(request, request.ask(lambda runner, checkout: named(runner, checkout.id)))

@@ -8,12 +8,11 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lodemap.cli.arguments import SHORTEST_ID, path_candidates
 from lodemap.cli.operations.tasks import named_task, tasks_of
 from lodemap.cli.request import Request
-from lodemap.cli.signals.desk import View
+from lodemap.cli.signals.desk import SignalView
 from lodemap.cli.signals.places import place_of
-from lodemap.cli.typed import SHORTEST_ID, spellings
-from lodemap.domain.access import OWNER
 from lodemap.domain.catalog import EVENTS
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.log import Head
@@ -21,9 +20,10 @@ from lodemap.domain.moments import parse_moment
 from lodemap.domain.projects import Checkout
 from lodemap.domain.targets import parse_target
 from lodemap.domain.tasks import ContextGiven, TaskClosed, TaskStarted
-from lodemap.projections.story import Entry
+from lodemap.domain.tokens import OWNER
+from lodemap.projections.log.describe import EventEntry
+from lodemap.projections.log.search import EventFilter, find_events
 from lodemap.projections.tasks.projection import Task
-from lodemap.projections.trail import Sieve, trail
 
 _ID = re.compile(r"[0-9a-f]{4,32}")
 _SUBJECT_TYPES = ("signal", "document", "concept")
@@ -31,7 +31,7 @@ _SUBJECT_TYPES = ("signal", "document", "concept")
 
 class LogAnswer(Struct):
     ok: bool
-    events: list[Entry]
+    events: list[EventEntry]
     """The latest that match, oldest first."""
     more: bool
     """Whether earlier ones match too."""
@@ -44,7 +44,7 @@ class AuditAnswer(Struct):
     kind: str
     """`task`, `path`, or `record` for a signal, a document or a decision."""
     subject: str
-    events: list[Entry]
+    events: list[EventEntry]
     more: bool
 
 
@@ -63,7 +63,7 @@ def show_log(
     """`since` and `until` are times or positions, and include their ends."""
     request.take_in()
     checkout = request.checkout()
-    sieve = Sieve(
+    event_filter = EventFilter(
         types=_types(types) if types else None,
         tasks=[_task(request, checkout, task).id] if task else None,
         actor=actor,
@@ -73,8 +73,8 @@ def show_log(
     )
     head = request.app.log.head(checkout.project)
     end = request.past_end(checkout)
-    sieve = _bounded(replace(sieve, until=head.position if end is None else end), since, until)
-    found = list(islice(trail(request.app.log, checkout.project, sieve), limit + 1))
+    event_filter = _bounded(replace(event_filter, until=head.position if end is None else end), since, until)
+    found = list(islice(find_events(request.app.log, checkout.project, event_filter), limit + 1))
     return LogAnswer(True, found[:limit][::-1], len(found) > limit, head)
 
 
@@ -82,18 +82,20 @@ def audit(request: Request, name: str, limit: int = 200) -> AuditAnswer:
     """A path is meant before an id, and an id before a symbol."""
     request.take_in()
     checkout, log = request.checkout(), request.app.log
-    every = Sieve(until=request.past_end(checkout), may_read=(request.caller or OWNER).may)
+    every = EventFilter(until=request.past_end(checkout), may_read=(request.caller or OWNER).may)
 
-    def find(sieve: Sieve) -> list[Entry]:
-        return list(islice(trail(log, checkout.project, sieve), limit + 1))
+    def find(event_filter: EventFilter) -> list[EventEntry]:
+        return list(islice(find_events(log, checkout.project, event_filter), limit + 1))
 
-    def answer(kind: str, subject: str, found: list[Entry], around: Sequence[Entry] = ()) -> AuditAnswer:
+    def answer(
+        kind: str, subject: str, found: list[EventEntry], around: Sequence[EventEntry] = ()
+    ) -> AuditAnswer:
         events = {entry.position: entry for entry in (*around, *found[:limit])}
         return AuditAnswer(kind, subject, [events[at] for at in sorted(events)], len(found) > limit)
 
     name = name.strip()
     if name and not any(
-        (checkout.root / path).exists() for path in spellings(checkout.root, request.folder, name[:255])
+        (checkout.root / path).exists() for path in path_candidates(checkout.root, request.folder, name[:255])
     ):
         if tasks_of(
             request,
@@ -113,26 +115,26 @@ def audit(request: Request, name: str, limit: int = 200) -> AuditAnswer:
     found = find(replace(every, path=path))
     tasks = {entry.task for entry in found[:limit] if entry.task}
     frames = replace(every, tasks=tasks, types=[TaskStarted.NAME, ContextGiven.NAME, TaskClosed.NAME])
-    return answer("path", path, found, list(trail(log, checkout.project, frames)) if tasks else ())
+    return answer("path", path, found, list(find_events(log, checkout.project, frames)) if tasks else ())
 
 
-def _bounded(sieve: Sieve, since: str, until: str) -> Sieve:
+def _bounded(event_filter: EventFilter, since: str, until: str) -> EventFilter:
     now = datetime.now(UTC)
     if since:
         first = parse_moment(since, now)
-        sieve = (
-            replace(sieve, after=max(sieve.after, first - 1))
+        event_filter = (
+            replace(event_filter, after=max(event_filter.after, first - 1))
             if isinstance(first, int)
-            else replace(sieve, earliest=first)
+            else replace(event_filter, earliest=first)
         )
     if until:
         last = parse_moment(until, now)
-        sieve = (
-            replace(sieve, until=min(last, sieve.until or 0))
+        event_filter = (
+            replace(event_filter, until=min(last, event_filter.until or 0))
             if isinstance(last, int)
-            else replace(sieve, latest=last)
+            else replace(event_filter, latest=last)
         )
-    return sieve
+    return event_filter
 
 
 def _types(typed: Sequence[str]) -> set[str]:
@@ -158,11 +160,11 @@ def _path(request: Request, checkout: Checkout, typed: str) -> str:
     target = parse_target(typed)
     try:
         return request.ask(
-            lambda runner, at: place_of(View(runner, at), request.folder, typed, or_gone=True)
+            lambda runner, at: place_of(SignalView(runner, at), request.folder, typed, or_gone=True)
         ).path
     except NotFound:
-        for path in spellings(checkout.root, request.folder, target.path):
+        for path in path_candidates(checkout.root, request.folder, target.path):
             for place in (path, f"{path}/"):
-                if next(trail(request.app.log, checkout.project, Sieve(path=place)), None):
+                if next(find_events(request.app.log, checkout.project, EventFilter(path=place)), None):
                     return place
         raise

@@ -17,7 +17,7 @@ from lodemap.domain.concepts import ConceptDecided
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.paths import storable
 from lodemap.domain.projects import Checkout
-from lodemap.domain.tasks import Result, TaskClosed
+from lodemap.domain.tasks import TaskClosed, TaskResult
 from lodemap.ingest.importers.agentnavi import Corrected, Journal, is_journal
 from lodemap.ingest.importers.docnexus import read_managed, rows_of, store_at
 from lodemap.ingest.tasks.intake import SILENT_SECONDS
@@ -182,7 +182,7 @@ def _places(request: Request, sources: Sequence[str]) -> list[Path]:
     return sorted(file for file in found if "subagents" not in file.parts[-3:])
 
 
-def _take(request: Request, checkout: Checkout, turn: list[Record], unfinished: Result) -> int:
+def _take(request: Request, checkout: Checkout, turn: list[Record], unfinished: TaskResult) -> int:
     prompt, last = turn[0], turn[-1]
 
     def is_known(tasks: Tasks) -> bool:

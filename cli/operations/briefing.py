@@ -14,14 +14,14 @@ from lodemap.domain.files import Role
 from lodemap.domain.paths import ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.domain.tasks import OVERVIEW
-from lodemap.domain.tokens import count_tokens
+from lodemap.domain.token_count import count_tokens
 from lodemap.ingest.projects import NotAProject
 from lodemap.ingest.tasks.records import Record, derived_id
-from lodemap.projections.ranking.atlas import load_atlas
+from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 from lodemap.projections.tasks.projection import Tasks
-from lodemap.projections.tasks.recall import load_subjects, summarise
+from lodemap.projections.tasks.recall import load_topics, summarise
 
 _SOURCE = "this repository's map and past tasks"
 _OPENING = "Where this request probably starts:"
@@ -93,8 +93,8 @@ def warm(request: Request) -> None:
     if checkout := request.app.hooked_checkout(str(request.folder)):
         request.app.scan(checkout, request.reporter)
         runner = request.app.runner(checkout.project, request.reporter)
-        runner.answer(lambda _: load_atlas(runner, checkout.id), first_use=True)
-        runner.answer(lambda _: load_subjects(runner.get(Tasks)), first_use=True)
+        runner.answer(lambda _: load_ranking_index(runner, checkout.id), first_use=True)
+        runner.answer(lambda _: load_topics(runner.get(Tasks)), first_use=True)
 
 
 def _overview(runner: Runner, checkout: Checkout, budget: int, excluded: ExcludedPaths) -> str:

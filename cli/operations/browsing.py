@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec import Struct
 
 from lodemap.cli.request import Request
-from lodemap.cli.signals.desk import View
+from lodemap.cli.signals.desk import SignalView
 from lodemap.domain.errors import NotFound
 from lodemap.domain.facts import decode_symbols
 from lodemap.domain.files import Role
@@ -17,7 +17,7 @@ from lodemap.projections import redacted
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.links.projection import Links
 from lodemap.projections.runner import Runner
-from lodemap.projections.signals.board import Signal
+from lodemap.projections.signals.located import Signal
 from lodemap.projections.tables import Tables
 from lodemap.projections.tasks.projection import Tasks
 
@@ -88,12 +88,12 @@ class FileAnswer(Struct):
     signals: list[Signal]
 
 
-def concept_map(request: Request) -> MapAnswer:
+def show_map(request: Request) -> MapAnswer:
     def query(runner: Runner, checkout: Checkout) -> MapAnswer:
         survey = _Survey(runner, checkout)
         nodes = [
             ConceptNode(c.id, c.name, c.summary, c.source, len(c.files), survey.activity(c.files))
-            for c in sorted(survey.chart.concepts.values(), key=lambda c: (-len(c.files), c.id))
+            for c in sorted(survey.concept_map.concepts.values(), key=lambda c: (-len(c.files), c.id))
         ]
         edges = [
             MapEdge(concept, edge.target, [edge.kind], edge.confidence)
@@ -111,7 +111,7 @@ def list_files(
 ) -> FilesAnswer:
     def query(runner: Runner, checkout: Checkout) -> FilesAnswer:
         survey, folder = _Survey(runner, checkout), under.strip("/") and f"{under.strip('/')}/"
-        among = survey.chart.named(concept).files if concept else survey.files
+        among = survey.concept_map.named(concept).files if concept else survey.files
         paths = sorted(path for path in among if path.startswith(folder))
         shown, links = dict.fromkeys(paths[offset : offset + limit]), runner.get(Links)
         edges = [
@@ -149,8 +149,8 @@ class _Survey:
     def __init__(self, runner: Runner, checkout: Checkout) -> None:
         tables = runner.get(Tables)
         self.files = tables.files(checkout.id)
-        self.chart = runner.get(Concepts).chart(checkout.id)
-        self.view = View(runner, checkout)
+        self.concept_map = runner.get(Concepts).concept_map(checkout.id)
+        self.view = SignalView(runner, checkout)
         changes = [(commit.time, commit.files) for commit in tables.history(checkout.id)]
         changes += (
             (int((task.ended or task.started).timestamp()), tuple(task.modified))
@@ -174,5 +174,5 @@ class _Survey:
         )
 
     def node(self, path: str) -> FileNode:
-        entry, owners = self.files[path], [concept.id for concept in self.chart.owners.get(path, ())]
+        entry, owners = self.files[path], [concept.id for concept in self.concept_map.owners.get(path, ())]
         return FileNode(path, entry.role, entry.language, entry.size, owners, self.activity([path]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from lodemap.domain.tokens import count_tokens
+from lodemap.domain.token_count import count_tokens
 from lodemap.projections.context import RankedFile
 
 DEFAULT_BUDGET = 1000

@@ -4,11 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
+from lodemap.cli.arguments import parse_time
 from lodemap.cli.keeping.scrub import drop_derived
 from lodemap.cli.operations.forget import logged_project
 from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
-from lodemap.cli.typed import typed_time
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.payloads import COLLECTED, erasures
 from lodemap.ingest.log import Conflict, Payload, Unchanged
@@ -28,7 +28,7 @@ def collect(request: Request, keep: str | None = None, *, dry_run: bool = False)
     """Drop the versions that no checkout has had for a while: of every project, unless one is named."""
     app, log = request.app, request.app.log
     days = timedelta(days=read_settings(app.home).log.keep_days)
-    before = datetime.now(UTC) - days if keep is None else typed_time("0s" if keep == "0" else keep)
+    before = datetime.now(UTC) - days if keep is None else parse_time("0s" if keep == "0" else keep)
     project = logged_project(request)[0] if request.project else None
     with app.erasing:
         with app.scanner.paused(each.id for each in app.projects.list()):

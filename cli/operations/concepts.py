@@ -12,7 +12,7 @@ from lodemap.domain.concepts import (
     slug,
 )
 from lodemap.domain.projects import Checkout
-from lodemap.projections.concepts.chart import Concept
+from lodemap.projections.concepts.concept_map import Concept
 from lodemap.projections.concepts.edges import Edge
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.documents.projection import Documents
@@ -45,7 +45,7 @@ class ConceptsAnswer(Struct):
 
 def list_concepts(request: Request) -> ConceptsAnswer:
     def query(runner: Runner, checkout: Checkout) -> ConceptsAnswer:
-        every = runner.get(Concepts).chart(checkout.id).concepts.values()
+        every = runner.get(Concepts).concept_map(checkout.id).concepts.values()
         return ConceptsAnswer([_shown(each) for each in sorted(every, key=lambda c: (-len(c.files), c.id))])
 
     return request.ask(query)
@@ -54,7 +54,7 @@ def list_concepts(request: Request) -> ConceptsAnswer:
 def show_concept(request: Request, name: str) -> ConceptsAnswer:
     def query(runner: Runner, checkout: Checkout) -> ConceptDetails:
         concepts = runner.get(Concepts)
-        concept = concepts.chart(checkout.id).named(name)
+        concept = concepts.concept_map(checkout.id).named(name)
         naming = runner.get(Documents).library().naming
         names = (concept.id, concept.name, *concept.aliases, *concept.files)
         documents = sorted({key for each in names for key, _ in naming.get(slug(each), ())})

@@ -5,29 +5,29 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lodemap.cli.arguments import checked_text
 from lodemap.cli.concepts.telling import concept_leads, concept_section
 from lodemap.cli.documents.telling import document_section
 from lodemap.cli.operations.budget import DEFAULT_BUDGET, file_words, fit_files
 from lodemap.cli.operations.sections import Section, task_section
 from lodemap.cli.request import Request
 from lodemap.cli.signals.telling import signal_section
-from lodemap.cli.typed import checked_text
 from lodemap.domain.anchors import mark
 from lodemap.domain.paths import NOTHING_EXCLUDED, ExcludedPaths
 from lodemap.domain.projects import Checkout
-from lodemap.domain.tokens import count_tokens
-from lodemap.projections.context import Match, RankedFile, Ranking, rank_files
-from lodemap.projections.exploring.memory import Explorations
+from lodemap.domain.token_count import count_tokens
+from lodemap.projections.context import MatchQuality, RankedFile, Ranking, rank_files
+from lodemap.projections.explore.projection import Explorations
 from lodemap.projections.named_parts import with_named_parts
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 from lodemap.projections.tasks.projection import Task, Tasks
-from lodemap.projections.tasks.recall import Related, leads_from, related_tasks, summarise
+from lodemap.projections.tasks.recall import RelatedTask, leads_from, related_tasks, summarise
 
 _SHOWN_TASKS = 3
 _LED_FILES = 5
 
-_OPENINGS: dict[Match, str] = {
+_OPENINGS: dict[MatchQuality, str] = {
     "good": "",
     "weak": "Nothing matches this well. The nearest files:",
     "none": "Nothing in this project matches. Name a feature, a symbol, a file or an error message.",
@@ -35,7 +35,7 @@ _OPENINGS: dict[Match, str] = {
 
 
 class ContextAnswer(Struct, kw_only=True):
-    match: Match
+    match: MatchQuality
     files: list[RankedFile]
     concepts: list[object] = []
     tasks: list[object] = []
@@ -49,7 +49,7 @@ class ContextAnswer(Struct, kw_only=True):
 class Draft(Struct):
     """An answer before it is worded."""
 
-    match: Match
+    match: MatchQuality
     opening: str
     ranked: list[RankedFile]
     shown: list[RankedFile]
@@ -172,7 +172,7 @@ def _rank(
     checkout: Checkout,
     task: str,
     limit: int | None,
-    related: list[Related],
+    related: list[RelatedTask],
     first: Sequence[str],
     excluded: ExcludedPaths,
 ) -> Ranking:

@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 from msgspec import Struct
 
+from lodemap.cli.arguments import path_candidates
 from lodemap.cli.concepts import links
 from lodemap.cli.request import Request
-from lodemap.cli.typed import spellings
 from lodemap.domain.concepts import (
     DEPENDS_ON,
     LONGEST_NAME,
-    Action,
+    ConceptAction,
     ConceptDecided,
     ConceptMark,
     ConceptsLinked,
@@ -25,7 +25,7 @@ from lodemap.domain.concepts import (
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.projects import Checkout, Project
 from lodemap.ingest.payloads import Payload
-from lodemap.projections.concepts.chart import Chart, Concept
+from lodemap.projections.concepts.concept_map import Concept, ConceptMap
 from lodemap.projections.concepts.projection import Concepts, Decided
 from lodemap.projections.runner import Runner
 
@@ -44,7 +44,7 @@ CORRECTIONS: dict[str, str] = {
 class Correction(Struct):
     id: str
     time: datetime
-    action: Action
+    action: ConceptAction
     concept: str
     values: list[str]
 
@@ -53,7 +53,9 @@ class CorrectionsAnswer(Struct):
     corrections: list[Correction]
 
 
-def add_correction(request: Request, action: Action, name: str, values: Sequence[str]) -> CorrectionsAnswer:
+def add_correction(
+    request: Request, action: ConceptAction, name: str, values: Sequence[str]
+) -> CorrectionsAnswer:
     usage = CORRECTIONS[action]
     least, most = (0 if action == "create" else 1), (len(values) if "..." in usage else usage.count(" "))
     if not least <= len(values) <= most:
@@ -65,9 +67,11 @@ def add_correction(request: Request, action: Action, name: str, values: Sequence
                 return _link(request, action, name, project, values)
 
     def decide(runner: Runner, checkout: Checkout) -> CorrectionsAnswer:
-        chart = runner.get(Concepts).chart(checkout.id)
-        files = _files(request, checkout, chart, values) if "PATH" in usage else ()
-        return record_decisions(request, runner, checkout, [correction(chart, action, name, values, files)])
+        concept_map = runner.get(Concepts).concept_map(checkout.id)
+        files = _files(request, checkout, concept_map, values) if "PATH" in usage else ()
+        return record_decisions(
+            request, runner, checkout, [correction(concept_map, action, name, values, files)]
+        )
 
     return request.ask(decide)
 
@@ -91,21 +95,27 @@ def remove_corrections(request: Request, names: Sequence[str]) -> CorrectionsAns
 
 
 def correction(
-    chart: Chart, action: Action, name: str, values: Sequence[str], files: tuple[FileMark, ...] = ()
+    concept_map: ConceptMap,
+    action: ConceptAction,
+    name: str,
+    values: Sequence[str],
+    files: tuple[FileMark, ...] = (),
 ) -> Decision:
     if action == "create":
-        name = _free_name(chart, name, None)
+        name = _free_name(concept_map, name, None)
         return Decision(action, ConceptMark(slug(name), name), files=files)
-    concept = chart.named(name)
-    mark = chart.mark(concept)
+    concept = concept_map.named(name)
+    mark = concept_map.mark(concept)
     if action in ("map", "unmap"):
         return Decision(action, mark, files=files)
     if action in ("rename", "alias"):
-        return Decision(action, mark, _free_name(chart, values[0], concept))
-    other = chart.named(values[0])
+        return Decision(action, mark, _free_name(concept_map, values[0], concept))
+    other = concept_map.named(values[0])
     if other is concept:
         raise InvalidInput(f"Both names mean the concept {concept.name}.", "Name two concepts.")
-    return Decision(action, mark, "" if action == "merge" else _relation(values), other=chart.mark(other))
+    return Decision(
+        action, mark, "" if action == "merge" else _relation(values), other=concept_map.mark(other)
+    )
 
 
 def record_decisions(
@@ -133,12 +143,12 @@ def whole_id(name: str, keys: Sequence[str], command: str) -> str:
 
 
 def _link(
-    request: Request, action: Action, name: str, other: Project, values: Sequence[str]
+    request: Request, action: ConceptAction, name: str, other: Project, values: Sequence[str]
 ) -> CorrectionsAnswer:
     def marked(asking: Request, typed: str) -> ConceptMark:
         def query(runner: Runner, checkout: Checkout) -> ConceptMark:
-            chart = runner.get(Concepts).chart(checkout.id)
-            return chart.mark(chart.named(typed))
+            concept_map = runner.get(Concepts).concept_map(checkout.id)
+            return concept_map.mark(concept_map.named(typed))
 
         return asking.ask(query)
 
@@ -176,9 +186,9 @@ def _checked(name: str) -> str:
     return name
 
 
-def _free_name(chart: Chart, name: str, owner: Concept | None) -> str:
+def _free_name(concept_map: ConceptMap, name: str, owner: Concept | None) -> str:
     name = _checked(name)
-    if (holder := chart.find(name)) and holder is not owner:
+    if (holder := concept_map.find(name)) and holder is not owner:
         raise InvalidInput(
             f"{name} already means the concept {holder.name}.",
             "Choose another name, or use `map` or `merge`.",
@@ -186,13 +196,15 @@ def _free_name(chart: Chart, name: str, owner: Concept | None) -> str:
     return name
 
 
-def _files(request: Request, checkout: Checkout, chart: Chart, typed: Sequence[str]) -> tuple[FileMark, ...]:
-    files, found = chart.moves.files, list[str]()
+def _files(
+    request: Request, checkout: Checkout, concept_map: ConceptMap, typed: Sequence[str]
+) -> tuple[FileMark, ...]:
+    files, found = concept_map.moves.files, list[str]()
     for name in typed:
-        for path in spellings(checkout.root, request.folder, name):
+        for path in path_candidates(checkout.root, request.folder, name):
             if inside := [path] if path in files else sorted(p for p in files if p.startswith(f"{path}/")):
                 found += inside
                 break
         else:
             raise NotFound(f"The project has no file or folder {name}.", "Ignored files are not mapped.")
-    return chart.file_marks(dict.fromkeys(found))
+    return concept_map.file_marks(dict.fromkeys(found))

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from lodemap.cli.request import Request
 from lodemap.projections.graph.cypher import CypherAnswer, checked, run_statement
-from lodemap.projections.graph.meaning import copy_graph
+from lodemap.projections.graph.memory_tables import copy_graph
 
 DEFAULT_ROWS = 1000
 _ABANDONED_SECONDS = 3600

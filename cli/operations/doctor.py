@@ -10,7 +10,7 @@ from functools import partial
 from msgspec import Struct
 
 from lodemap.cli.operations.agent_checks import check_agents, check_hooks, check_settings
-from lodemap.cli.operations.findings import Connect, Finding, State
+from lodemap.cli.operations.findings import CheckState, Connect, Finding
 from lodemap.cli.operations.repair import repair
 from lodemap.cli.request import Request
 from lodemap.domain.errors import LodemapError
@@ -28,9 +28,9 @@ from lodemap.projections.tables import Tables
 _LOW_DISK_BYTES = 500 * 1024**2
 
 
-class Checked(Struct):
+class CheckResult(Struct):
     name: str
-    state: State
+    state: CheckState
     message: str
     hint: str
 
@@ -38,18 +38,18 @@ class Checked(Struct):
 class DoctorAnswer(Struct):
     ok: bool
     """False if a check failed. Warnings leave it true."""
-    checks: list[Checked]
+    checks: list[CheckResult]
     repaired: list[str] = []
 
 
 def doctor(connect: Connect, *, mend: bool = False) -> DoctorAnswer:
-    checks: list[Checked] = []
+    checks: list[CheckResult] = []
     repaired: list[str] = []
     try:
         for done in repair(connect()) if mend else ():
             repaired.append(done)
     except LodemapError as error:
-        checks.append(Checked("repair", "failed", error.message, error.hint))
+        checks.append(CheckResult("repair", "failed", error.message, error.hint))
     for name, check in CHECKS.items():
         try:
             finding = check(connect)
@@ -60,7 +60,7 @@ def doctor(connect: Connect, *, mend: bool = False) -> DoctorAnswer:
         except OSError as error:
             finding = Finding("failed", str(error), "Check the free space and permissions there.")
         message = finding.message.encode(errors="replace").decode()  # A path need not be UTF-8.
-        checks.append(Checked(name, finding.state, message, finding.hint))
+        checks.append(CheckResult(name, finding.state, message, finding.hint))
     return DoctorAnswer(all(each.state != "failed" for each in checks), checks, repaired)
 
 

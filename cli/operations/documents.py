@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from lodemap.cli.arguments import SHORTEST_ID, path_candidates
 from lodemap.cli.documents.indexing import try_catching_up
-from lodemap.cli.documents.sent import Sent, sent_bundle
+from lodemap.cli.documents.sent import UploadedDocument, sent_bundle
 from lodemap.cli.keeping.scrub import erasing
 from lodemap.cli.request import Request
-from lodemap.cli.typed import SHORTEST_ID, spellings
 from lodemap.domain.documents import (
     DocumentDeleted,
     Entity,
@@ -40,7 +40,7 @@ class DocumentsAnswer(Struct):
     documents: list[DocumentSummary]
 
 
-class Checked(Struct):
+class DocumentCheck(Struct):
     id: str
     name: str
     title: str
@@ -52,8 +52,8 @@ class Checked(Struct):
 
 
 def validate(
-    request: Request, file: str | Sent, source: str | None = None, metadata: str | None = None
-) -> Checked:
+    request: Request, file: str | UploadedDocument, source: str | None = None, metadata: str | None = None
+) -> DocumentCheck:
     return request.ask(
         lambda runner, checkout: _check(runner, _bundle(request, runner, checkout, file, source, metadata))
     )
@@ -61,13 +61,13 @@ def validate(
 
 def add(
     request: Request,
-    file: str | Sent,
+    file: str | UploadedDocument,
     source: str | None = None,
     metadata: str | None = None,
     *,
     replace: bool = False,
-) -> Checked:
-    def decide(runner: Runner, checkout: Checkout) -> Checked:
+) -> DocumentCheck:
+    def decide(runner: Runner, checkout: Checkout) -> DocumentCheck:
         bundle = _bundle(request, runner, checkout, file, source, metadata)
         checked = _check(runner, bundle)
         if checked.replaces and not replace:
@@ -148,32 +148,32 @@ def _bundle(
     request: Request,
     runner: Runner,
     checkout: Checkout,
-    file: str | Sent,
+    file: str | UploadedDocument,
     source: str | None,
     metadata: str | None,
 ) -> Bundle:
-    if isinstance(file, Sent):
+    if isinstance(file, UploadedDocument):
         return sent_bundle(file, runner, checkout)
 
     def place(typed: str) -> Path:
-        inside = [checkout.root / path for path in spellings(checkout.root, request.folder, typed)]
+        inside = [checkout.root / path for path in path_candidates(checkout.root, request.folder, typed)]
         return next(filter(os.path.lexists, [request.folder / typed, *inside]), request.folder / typed)
 
     beside = (place(source) if source else None), (place(metadata) if metadata else None)
     return read_bundle(checkout.root, place(file), *beside, runner.get(Tables).files(checkout.id))
 
 
-def _check(runner: Runner, bundle: Bundle) -> Checked:
+def _check(runner: Runner, bundle: Bundle) -> DocumentCheck:
     card, key = bundle.card, document_id(bundle.card.name)
     saved = key in runner.get(Documents).library().documents
-    return Checked(
+    return DocumentCheck(
         key, card.name, card.metadata.title or "", len(chunks_of(bundle.text)), list(card.described), saved
     )
 
 
 def _named(request: Request, runner: Runner, checkout: Checkout, name: str) -> Document:
     documents = runner.get(Documents).library().documents
-    paths = spellings(checkout.root, request.folder, name)
+    paths = path_candidates(checkout.root, request.folder, name)
     names = {*paths, *(f"{path}/document.md" for path in paths)}
     found = [each for each in documents.values() if each.card.name in names] or [
         each

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from lodemap.cli.documents.indexing import MODELS, catch_up, lacking, shelves
+from lodemap.cli.documents.indexing import MODELS, catch_up, chunk_indexes, lacking
 from lodemap.cli.request import Request
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.paths import storable
@@ -39,7 +39,7 @@ def status(request: Request, *, wait: bool = False) -> EmbeddingsStatus:
         return EmbeddingsStatus(None)
 
     def query(runner: Runner, checkout: Checkout) -> EmbeddingsStatus:
-        passages = sum(len(shelf.passages) for shelf in shelves(runner, checkout))
+        passages = sum(len(chunk_index.passages) for chunk_index in chunk_indexes(runner, checkout))
         embedded = passages - len(lacking(runner, checkout, model.id))
         return EmbeddingsStatus(model.name, model.dimensions, passages, embedded)
 

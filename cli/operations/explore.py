@@ -8,22 +8,22 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lodemap.cli.arguments import checked_text
 from lodemap.cli.exploring.attempt import attempt, endpoint_of
 from lodemap.cli.exploring.loop import converse, opening_message
 from lodemap.cli.exploring.record import record_exploration
 from lodemap.cli.request import Request
 from lodemap.cli.settings import ExploreSettings, read_settings
-from lodemap.cli.typed import checked_text
 from lodemap.domain.errors import InvalidInput
-from lodemap.domain.explorations import Citation, Source, Usage
+from lodemap.domain.explore import Citation, Provider, Usage
 from lodemap.domain.projects import Checkout
-from lodemap.domain.questions import MOST_PARTS, Part, split_question
+from lodemap.domain.questions import MOST_PARTS, QuestionPart, split_question
 from lodemap.domain.redaction import redact
 from lodemap.ingest.models.chat import ModelFailed
 from lodemap.ingest.models.program import run_program
 from lodemap.projections.context import rank_files
-from lodemap.projections.exploring.answers import answer_part
-from lodemap.projections.exploring.citations import checked_citations
+from lodemap.projections.explore.answers import answer_part
+from lodemap.projections.explore.citations import checked_citations
 from lodemap.projections.text.index import TextIndex
 
 LONGEST_QUESTION = 4000
@@ -37,14 +37,14 @@ class PartAnswered(Struct):
 class ExploreAnswer(Struct):
     citations: list[Citation]
     parts: list[PartAnswered]
-    source: Source
+    source: Provider
     fallback: str | None
     """Why the map answered, where a model or a command was asked."""
     usage: Usage
 
 
 def explore(
-    request: Request, question: str, *, provider: Source | None = None, limit: int | None = None
+    request: Request, question: str, *, provider: Provider | None = None, limit: int | None = None
 ) -> ExploreAnswer:
     """Without `provider`: the command if one is set, else the model if one is set, else the map."""
     question = checked_text(question, 'lodemap explore "Who calls save_order, and where is it tested?"')
@@ -103,7 +103,7 @@ async def _ask_command(request: Request, settings: ExploreSettings, question: st
         return await run_program(command, checkout.root, request.environment)
 
 
-def _label(part: Part) -> str:
+def _label(part: QuestionPart) -> str:
     if not part.name or part.intent == "topic":
         return part.text
     within = f" in {' '.join(part.within)}" if part.within else ""

@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from lodemap.cli.request import Request
 
-State = Literal["ok", "warning", "failed"]
+CheckState = Literal["ok", "warning", "failed"]
 Connect = Callable[[], Request]
 """Opens the home, or raises why it cannot: the doctor must still work then."""
 
 
 class Finding(Struct):
-    state: State
+    state: CheckState
     message: str
     hint: str = ""

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from lodemap.cli.arguments import SHORTEST_ID, parse_time, path_candidates
 from lodemap.cli.keeping.scrub import erasing
 from lodemap.cli.operations.documents import named_document
 from lodemap.cli.request import Request
-from lodemap.cli.typed import SHORTEST_ID, spellings, typed_time
 from lodemap.domain.documents import DocumentAdded, DocumentDeleted
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.events import Event
@@ -107,7 +107,7 @@ def _choice(request: Request, project: str, asked: Asked) -> Choice:
     choice = Choice(
         tasks={_id(log, project, "task", [TaskStarted.NAME], name) for name in asked.tasks},
         signals={_id(log, project, "signal", started, name) for name in asked.signals},
-        before=None if asked.older_than is None else typed_time(asked.older_than),
+        before=None if asked.older_than is None else parse_time(asked.older_than),
         everything=asked.everything,
     )
     for name in asked.documents:
@@ -121,7 +121,7 @@ def _choice(request: Request, project: str, asked: Asked) -> Choice:
         request.app.scan(checkout, request.reporter)
         known = {path for places in Versions(log).places.values() for p, path in places if p == project}
         for typed in asked.paths:
-            spelt = spellings(checkout.root, request.folder, typed) if typed.strip() else []
+            spelt = path_candidates(checkout.root, request.folder, typed) if typed.strip() else []
             if spelt[:1] == [""]:
                 raise InvalidInput(f"{typed} is the whole project.", "Pass --all to forget that.")
             path = next((s for s in spelt if any(map(Choice(paths={s}).covers, known))), None)

@@ -33,8 +33,8 @@ from lodemap.ingest.projects import Projects
 from lodemap.ingest.scan.workers import Workers
 from lodemap.ingest.signals.writes import Write, planned_writes
 from lodemap.ingest.tasks.records import Record
-from lodemap.projections.signals.board import ROOT, Board, Signal
 from lodemap.projections.signals.formatting import key_of, signal_line
+from lodemap.projections.signals.located import ROOT, LocatedSignals, Signal
 
 _MOST_TOLD = 8
 _LONGEST_TOLD = 800
@@ -154,9 +154,9 @@ class Gate:
                 self._dangers[checkout.project] = ProjectDangers(log, checkout.project, cache, self._parser)
             dangers = self._dangers[checkout.project]
         paths = [path for path, _ in planned]
-        with dangers.located(checkout, paths) as board:
-            found = [signal for path, write in planned for signal in in_the_way(board, now, path, write)]
-            marks = marked_dangers(checkout.root, paths, dangers.signals, board, now)
+        with dangers.located(checkout, paths) as located:
+            found = [signal for path, write in planned for signal in in_the_way(located, now, path, write)]
+            marks = marked_dangers(checkout.root, paths, dangers.signals, located, now)
             return found + [signal for signal in marks if signal.counts]
 
 
@@ -186,13 +186,17 @@ def ruling_on(
     return Ruling("ask" if mode == "ask" else "warn" if mode == "warn" else "deny", given, mode == "hold")
 
 
-def in_the_way(board: Board, now: datetime, path: str, write: Write) -> Iterator[Signal]:
+def in_the_way(located: LocatedSignals, now: datetime, path: str, write: Write) -> Iterator[Signal]:
     """The DANGER signals that a write to a file, a folder or a pattern meets."""
-    terrain, is_ignored = board.terrain, ignored_by(board)
-    spans = write.spans(terrain.lines(path)) if path in terrain.files and path in board.by_path else None
-    paths = written_files(terrain, path) or [ROOT if path == "." else path]
-    for pin in board.over(each for each in paths if not is_ignored(each)):
-        signal = pin.at(now)
+    checkout_files, is_ignored = located.checkout_files, ignored_by(located)
+    spans = (
+        write.spans(checkout_files.lines(path))
+        if path in checkout_files.files and path in located.by_path
+        else None
+    )
+    paths = written_files(checkout_files, path) or [ROOT if path == "." else path]
+    for item in located.over(each for each in paths if not is_ignored(each)):
+        signal = item.at(now)
         is_met = spans is None or any(signal.touches(*span) for span in spans)
         if signal.type == DANGER and signal.counts and is_met:
             yield signal

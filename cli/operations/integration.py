@@ -14,19 +14,19 @@ import msgspec
 from msgspec import Struct
 
 from lodemap.cli.home import create_home
-from lodemap.cli.integration.parts import Part, parts_of
+from lodemap.cli.integration.parts import IntegrationPart, parts_of
 from lodemap.domain.errors import InvalidInput, LodemapError
 from lodemap.ingest.drafts import write_privately
 from lodemap.ingest.hooks.spool import SERVER
 
-State = Literal["installed", "outdated", "absent", "unreadable"]
+InstallState = Literal["installed", "outdated", "absent", "unreadable"]
 
 
 class PartShown(Struct):
     client: str
     part: str
     file: str
-    state: State
+    state: InstallState
     """After the command; for a dry run, before it."""
     changed: bool = False
     backup: str = ""
@@ -100,7 +100,7 @@ def read_text(file: Path) -> str:
         return ""
 
 
-def _shown(client: str, part: Part) -> PartShown:
+def _shown(client: str, part: IntegrationPart) -> PartShown:
     shown = PartShown(client, part.name, str(part.file), "absent")
     try:
         text = read_text(part.file)

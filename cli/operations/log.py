@@ -15,11 +15,11 @@ from lodemap.cli.keeping.rotation import back_up_if_due
 from lodemap.cli.keeping.scrub import erasing
 from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
-from lodemap.domain.access import TokenCreated
 from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
 from lodemap.domain.log import Head
 from lodemap.domain.paths import storable
 from lodemap.domain.progress import Reporter
+from lodemap.domain.tokens import TokenCreated
 from lodemap.ingest.drafts import drafted
 from lodemap.ingest.log import EventLog, Verification, chain, lines
 from lodemap.ingest.log.backups import Backups

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from lodemap.cli.request import Request
-from lodemap.domain.access import OWNER
 from lodemap.domain.paths import storable
 from lodemap.domain.projects import Project
+from lodemap.domain.tokens import OWNER
 
 
 class CheckoutSummary(Struct):

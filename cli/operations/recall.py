@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from lodemap.cli.documents.indexing import MODELS, shelves, try_catching_up
+from lodemap.cli.arguments import checked_text
+from lodemap.cli.documents.indexing import MODELS, chunk_indexes, try_catching_up
 from lodemap.cli.request import Request
-from lodemap.cli.typed import checked_text
 from lodemap.domain.concepts import is_named_in
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.models.embedding import embed, installed
 from lodemap.projections.concepts.projection import Concepts
+from lodemap.projections.documents.chunk_index import best_of, senses_of
 from lodemap.projections.documents.projection import Documents
-from lodemap.projections.documents.recall import Group, Mode, Result, blended, rank, walk
-from lodemap.projections.documents.shelf import best_of, senses_of
+from lodemap.projections.documents.recall import DocumentGroup, RecalledChunk, RecallMode, blended, rank, walk
 from lodemap.projections.runner import Runner
 from lodemap.projections.vectors.projection import Vectors
 
@@ -22,7 +22,7 @@ _MOST_RELATED = 3
 _RELATED = 0.4
 
 
-class Related(Struct):
+class RelatedRecord(Struct):
     kind: str
     id: str
     text: str
@@ -30,9 +30,9 @@ class Related(Struct):
 
 
 class RecallAnswer(Struct):
-    results: list[Result]
-    context_groups: list[Group]
-    related: list[Related]
+    results: list[RecalledChunk]
+    context_groups: list[DocumentGroup]
+    related: list[RelatedRecord]
     """Tasks, signals and concepts."""
     model: str | None
     note: str
@@ -43,7 +43,7 @@ def recall(
     question: str,
     limit: int = 5,
     hops: int = 1,
-    mode: Mode = "blend",
+    mode: RecallMode = "blend",
     leads: Sequence[str] = (),
 ) -> RecallAnswer:
     """`leads` are names and files to walk the graph from, beside those in the question."""
@@ -64,26 +64,30 @@ def recall(
 
     def query(runner: Runner, checkout: Checkout) -> tuple[RecallAnswer, int]:
         library, senses, parts = runner.get(Documents).library(), senses_of(question), []
-        both, today = shelves(runner, checkout), request.app.runner(checkout.project, request.reporter)
+        both, today = chunk_indexes(runner, checkout), request.app.runner(checkout.project, request.reporter)
         waiting = 0
-        for shelf in both:
+        for chunk_index in both:
             # A passage's vector never changes, so today's serve any earlier moment too.
-            matrix = today.answer(lambda _: today.get(Vectors).matrix(model.id, shelf)) if model else None  # noqa: B023
+            matrix = (
+                today.answer(lambda _: today.get(Vectors).matrix(model.id, chunk_index)) if model else None  # noqa: B023
+            )
             waiting += len(matrix.missing) if matrix else 0
             cosines = matrix.cosines(vector) if matrix and vector is not None else None
-            found = blended(*shelf.match(senses), cosines)
+            found = blended(*chunk_index.match(senses), cosines)
             parts.append({"vectors": found["vectors"]} if mode == "vectors" else found)
-        chart, asked = runner.get(Concepts).chart(checkout.id), question.casefold()
+        concept_map, asked = runner.get(Concepts).concept_map(checkout.id), question.casefold()
         called = [
-            c for c in chart.concepts.values() if any(is_named_in(n, asked) for n in (c.name, *c.aliases))
+            c
+            for c in concept_map.concepts.values()
+            if any(is_named_in(n, asked) for n in (c.name, *c.aliases))
         ]
         also = [name for c in called for name in (c.id, c.name, *c.aliases, *c.files)]
         reached = walk(library, question, [*also, *leads], hops) if mode == "blend" else {}
-        results, groups = rank(library, parts[0], reached, chart.moves, limit)
+        results, groups = rank(library, parts[0], reached, concept_map.moves, limit)
         first, *rest = parts[1].values()
         scores = sum(rest, first) / len(parts[1])
         related = [
-            Related(
+            RelatedRecord(
                 each.kind,
                 each.owner,
                 ": ".join(filter(None, [each.heading, each.text])),

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from lodemap.cli.operations.briefing import brief_in
 from lodemap.cli.operations.gate import Attempt, Ruling, gate_mode, in_the_way, ruling_on
 from lodemap.cli.request import Request
-from lodemap.cli.signals.desk import View
+from lodemap.cli.signals.desk import SignalView
 from lodemap.domain.paths import ExcludedPaths
 from lodemap.domain.projects import Checkout
-from lodemap.domain.redaction import keepable
-from lodemap.domain.tasks import ContextGiven, Result, SessionCompacted, TaskActed, TaskClosed
+from lodemap.domain.redaction import redact_and_trim
+from lodemap.domain.tasks import ContextGiven, SessionCompacted, TaskActed, TaskClosed, TaskResult
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
 from lodemap.ingest.signals.writes import Write, changed_by
 from lodemap.ingest.tasks.records import Batch, Record, derived_id, steps_of
@@ -97,11 +97,14 @@ def _gate(request: Request, write: SandboxWrite) -> Ruling | None:
         return None
 
     def decide(runner: Runner, checkout: Checkout) -> Ruling | None:
-        view, sandbox = View(runner, checkout), Sandbox(write.root, runner.get(Tables).files(checkout.id))
+        view, sandbox = (
+            SignalView(runner, checkout),
+            Sandbox(write.root, runner.get(Tables).files(checkout.id)),
+        )
         effects = sandbox.effects(write.command, write.folder, powershell=write.tool == "PowerShell")
         writes = [Write(path, write.edits) for path in sandbox.inside(write.paths)]
         writes += map(Write, sandbox.inside(changed_by(effects)))
-        dangers = [found for each in writes for found in in_the_way(view.board, view.now, each.path, each)]
+        dangers = [found for each in writes for found in in_the_way(view.located, view.now, each.path, each)]
         return ruling_on(attempt, mode, dangers, runner.get(Tasks).given(attempt.session))
 
     return request.ask(decide)
@@ -133,7 +136,7 @@ class _Timeline:
                     session=session,
                     id=derived_id(self._checkout.project, session, record.id),
                     turn="",  # A tool call after its task was forgotten must open another.
-                    text=keepable(record.text, LONGEST_PROMPT),
+                    text=redact_and_trim(record.text, LONGEST_PROMPT),
                     time=min(record.time, time.time() + 86_400),
                 )
             )
@@ -172,7 +175,7 @@ class _Timeline:
                 event = TaskActed(task, action, inside, self._batch.text(detail), ok, record.agent)
                 self._batch.add(f"{record.id} {action}", self._checkout.project, record, event)
 
-    def _close(self, turn: _Turn, result: Result, record: Record) -> None:
+    def _close(self, turn: _Turn, result: TaskResult, record: Record) -> None:
         summary = self._batch.text(record.text) if record.kind == "stop" else ""
         closed = TaskClosed(turn.task, result, summary)
         self._batch.add(f"{record.id} closed", self._checkout.project, record, closed)

@@ -9,7 +9,7 @@ from lodemap.cli.request import Request
 from lodemap.domain.errors import InvalidInput
 from lodemap.projections.folder import SetAside
 from lodemap.projections.projection import Projection
-from lodemap.projections.rebuilding import Comparison, compare, rebuild
+from lodemap.projections.rebuilding import RebuildComparison, compare, rebuild
 from lodemap.projections.registry import PROJECTIONS
 from lodemap.projections.runner import Runner
 
@@ -20,7 +20,7 @@ class Replayed(Struct):
     position: int
     seconds: float
     set_aside: list[SetAside]
-    comparison: Comparison | None = None
+    comparison: RebuildComparison | None = None
 
 
 class ReplayAnswer(Struct):

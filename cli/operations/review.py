@@ -34,14 +34,16 @@ def propose_concepts(request: Request) -> ReviewAnswer:
     from lodemap.cli.concepts.provider import ask_provider  # Nothing else here needs an HTTP client.
 
     def question(runner: Runner, checkout: Checkout) -> tuple[bytes, set[str]]:
-        chart = runner.get(Concepts).chart(checkout.id)
-        share = max(3, _SENT_FILES // max(1, len(chart.concepts)))
-        groups = [{"name": c.name, "files": sorted(c.files)[:share]} for c in chart.concepts.values()]
+        concept_map = runner.get(Concepts).concept_map(checkout.id)
+        share = max(3, _SENT_FILES // max(1, len(concept_map.concepts)))
+        groups = [{"name": c.name, "files": sorted(c.files)[:share]} for c in concept_map.concepts.values()]
         loose = sorted(
-            p for p, e in chart.moves.files.items() if e.role == "source" and p not in chart.owners
+            p
+            for p, e in concept_map.moves.files.items()
+            if e.role == "source" and p not in concept_map.owners
         )
         return msgspec.json.encode({"concepts": groups, "ungrouped": loose[:_SENT_FILES]}), set(
-            chart.moves.files
+            concept_map.moves.files
         )
 
     payload = Payload.salted(msgspec.json.encode(ask_provider(request, *request.ask(question))))

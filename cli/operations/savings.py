@@ -9,7 +9,7 @@ from msgspec import Struct
 from lodemap.cli.operations.tasks import show_task
 from lodemap.cli.request import Request
 from lodemap.domain.errors import InvalidInput, NotFound
-from lodemap.domain.explorations import Explored
+from lodemap.domain.explore import Explored
 from lodemap.domain.projects import Checkout
 from lodemap.domain.savings import RunRecorded, why_not_counted
 from lodemap.ingest.shell.effects import effects_of
@@ -36,7 +36,7 @@ class Job(Struct):
     """Why it is left out of the savings, or "" if it counts."""
 
 
-class Comparison(Struct):
+class RunComparison(Struct):
     jobs: list[Job]
     counted: int
     saved: dict[str, float | None]
@@ -89,7 +89,7 @@ def record_run(
     return event
 
 
-def compare_runs(request: Request) -> Comparison:
+def compare_runs(request: Request) -> RunComparison:
     """The latest run of each job on each side."""
     recorded = request.app.log.read(project=request.checkout().project, names=[RunRecorded.NAME])
     runs = {
@@ -104,7 +104,7 @@ def compare_runs(request: Request) -> Comparison:
         known = [[len(v) if field == "files" else v for v in pair] for pair in values if None not in pair]
         ours, theirs = (sum(pair[side] for pair in known) for side in (0, 1))
         saved[field] = round(100 * (1 - ours / theirs), 1) if theirs else None
-    return Comparison(jobs, len(counted), saved)
+    return RunComparison(jobs, len(counted), saved)
 
 
 def _of_transcript(request: Request, checkout: Checkout, file: Path) -> Measures:

@@ -1,7 +1,7 @@
 """Look something up by name or by words."""
 
+from lodemap.cli.arguments import checked_text
 from lodemap.cli.request import Request
-from lodemap.cli.typed import checked_text
 from lodemap.domain.facts import Symbol
 from lodemap.domain.files import FileEntry
 from lodemap.domain.projects import Checkout
@@ -23,7 +23,7 @@ def search(request: Request, text: str, limit: int = 20) -> searching.SearchAnsw
     return request.ask(query)
 
 
-def _found(runner: Runner, entry: FileEntry, part: Symbol) -> searching.Found:
+def _found(runner: Runner, entry: FileEntry, part: Symbol) -> searching.SearchResult:
     lines = (redacted.file_text(runner, entry) or "").split("\n")
     first = "".join(lines[part.start - 1 : part.start]).strip()[:160]
-    return searching.Found(entry.path, part.start, part.end, part.kind, part.name, first)
+    return searching.SearchResult(entry.path, part.start, part.end, part.kind, part.name, first)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lodemap.domain.tokens import count_tokens
+from lodemap.domain.token_count import count_tokens
 from lodemap.projections.tasks.recall import TaskSummary
 
 _NAMED_FILES = 3

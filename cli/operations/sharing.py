@@ -5,18 +5,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lodemap.cli.operations.signals import at_desk
+from lodemap.cli.operations.signals import with_service
 from lodemap.cli.request import Request
-from lodemap.cli.signals.desk import Desk
+from lodemap.cli.signals.desk import SignalService
 from lodemap.cli.signals.marks import take_marks, write_marks
 from lodemap.domain.paths import storable
-from lodemap.domain.redaction import keepable
+from lodemap.domain.redaction import redact_and_trim
 from lodemap.domain.signals import LONGEST_MESSAGE, Note, SignalCleansed, SignalImported
 from lodemap.ingest.signals.shared_file import NAME, Line, read_lines, write_lines
-from lodemap.projections.signals.board import Kept
+from lodemap.projections.signals.located import StoredSignal
 
 
-class Shared(Struct):
+class SharingAnswer(Struct):
     file: str | None
     """None for PheroPath's marks."""
     imported: int = 0
@@ -25,24 +25,26 @@ class Shared(Struct):
     problems: list[str] = []
 
 
-def import_signals(request: Request, name: str | None = None) -> Shared:
+def import_signals(request: Request, name: str | None = None) -> SharingAnswer:
     file = _file(request, name)
     lines = read_lines(file)
-    return Shared(storable(str(file)), at_desk(request, lambda desk: _take(request, desk, lines)))
+    return SharingAnswer(
+        storable(str(file)), with_service(request, lambda service: _take(request, service, lines))
+    )
 
 
-def export_signals(request: Request, name: str | None = None) -> Shared:
+def export_signals(request: Request, name: str | None = None) -> SharingAnswer:
     """What the file already holds is taken in first, so that nobody's line is lost."""
     file = _file(request, name)
     before = read_lines(file) if file.exists() else []
-    imported = at_desk(request, lambda desk: _take(request, desk, before))
+    imported = with_service(request, lambda service: _take(request, service, before))
 
-    def write(desk: Desk) -> int:
-        kept, states = desk.signals.kept(), desk.signals.states()
-        lines = {pin.signal.id: _line(pin.kept) for pin in desk.pins()}
+    def write(service: SignalService) -> int:
+        stored, states = service.signals.stored(), service.signals.states()
+        lines = {item.signal.id: _line(item.stored) for item in service.accepted()}
         exported = len(lines)
         for line in before:
-            if line.cleansed or (line.id in kept and kept[line.id].state.status == "accepted"):
+            if line.cleansed or (line.id in stored and stored[line.id].state.status == "accepted"):
                 lines.setdefault(line.id, line)
             else:
                 lines[line.id] = Line(
@@ -51,57 +53,59 @@ def export_signals(request: Request, name: str | None = None) -> Shared:
         write_lines(file, lines.values())
         return exported
 
-    return Shared(storable(str(file)), imported, at_desk(request, write))
+    return SharingAnswer(storable(str(file)), imported, with_service(request, write))
 
 
-def import_marks(request: Request) -> Shared:
-    def work(desk: Desk) -> Shared:
-        problems = [f"{each.message} {each.hint}" for each in take_marks(desk, sweep=True)]
-        return Shared(None, len(desk.record(request.actor)), problems=problems)
+def import_marks(request: Request) -> SharingAnswer:
+    def work(service: SignalService) -> SharingAnswer:
+        problems = [f"{each.message} {each.hint}" for each in take_marks(service, everywhere=True)]
+        return SharingAnswer(None, len(service.record(request.actor)), problems=problems)
 
-    return at_desk(request, work)
+    return with_service(request, work)
 
 
-def export_marks(request: Request, *, sidecars: bool = False) -> Shared:
+def export_marks(request: Request, *, sidecars: bool = False) -> SharingAnswer:
     imported = import_marks(request).imported
-    return Shared(None, imported, at_desk(request, lambda desk: write_marks(desk, sidecars=sidecars)))
+    return SharingAnswer(
+        None, imported, with_service(request, lambda service: write_marks(service, sidecars=sidecars))
+    )
 
 
 def _file(request: Request, name: str | None) -> Path:
     return request.folder / name if name else request.checkout().root / NAME
 
 
-def _take(request: Request, desk: Desk, lines: Sequence[Line]) -> int:
-    states = desk.signals.states()
+def _take(request: Request, service: SignalService, lines: Sequence[Line]) -> int:
+    states = service.signals.states()
     for line in lines:
         state = states.get(line.id)
         if line.cleansed:
             if state and state.status != "cleansed":
-                desk.changes.append(SignalCleansed(line.id, line.changed))
+                service.changes.append(SignalCleansed(line.id, line.changed))
         elif (
             line.type
             and line.anchor
-            and (not state or (line.id in desk.board.pins and line.changed > state.changed))
+            and (not state or (line.id in service.located.by_id and line.changed > state.changed))
         ):
-            note = desk.store(Note(keepable(line.message, LONGEST_MESSAGE), line.author))
-            fields = line.type, note, desk.store(line.anchor), line.strength, line.decay, line.task
-            desk.changes.append(SignalImported(line.id, line.changed, *fields, line.created, line.renewed))
-    return len(desk.record(request.actor))
+            note = service.store(Note(redact_and_trim(line.message, LONGEST_MESSAGE), line.author))
+            fields = line.type, note, service.store(line.anchor), line.strength, line.decay, line.task
+            service.changes.append(SignalImported(line.id, line.changed, *fields, line.created, line.renewed))
+    return len(service.record(request.actor))
 
 
-def _line(kept: Kept) -> Line:
-    state = kept.state
+def _line(stored: StoredSignal) -> Line:
+    state = stored.state
     return Line(
-        path=kept.anchor.path,
+        path=stored.anchor.path,
         id=state.id,
         type=state.type,
-        message=kept.note.message,
-        author=kept.note.author,
+        message=stored.note.message,
+        author=stored.note.author,
         task=state.task,
         strength=state.strength,
         decay=state.decay,
         created=state.created,
         renewed=state.renewed,
         changed=state.changed,
-        anchor=kept.anchor,
+        anchor=stored.anchor,
     )

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
-from lodemap.cli.signals.desk import Desk, View
+from lodemap.cli.signals.desk import SignalService, SignalView
 from lodemap.cli.signals.marks import take_marks
 from lodemap.cli.signals.places import place_of
 from lodemap.domain.anchors import Place
 from lodemap.domain.errors import InvalidInput, NotFound
-from lodemap.domain.redaction import keepable
+from lodemap.domain.redaction import redact_and_trim
 from lodemap.domain.signals import (
     COLOURS,
     LONGEST_DECAY,
@@ -29,7 +29,7 @@ from lodemap.domain.signals import (
 )
 from lodemap.ingest.git import Git
 from lodemap.ingest.signals.pheropath import IGNORE
-from lodemap.projections.signals.board import ROOT, Pin, Signal, folders_above
+from lodemap.projections.signals.located import ROOT, LocatedSignal, Signal, folders_above
 from lodemap.projections.tasks.projection import Tasks
 
 T = TypeVar("T")
@@ -60,19 +60,21 @@ def secrete(
     kind, message = _known_type(request, kind), _checked(message)
     _check_numbers(strength, decay)
 
-    def decide(desk: Desk) -> None:
-        place = _markable(desk, request, target)
-        for pin in desk.board.by_path.get(place.path, ()):
-            if (pin.signal.type, pin.signal.message) == (kind, message) and _own_place(pin) == place:
-                at = pin.kept.state.next_time(desk.now)
-                desk.changes.append(
-                    SignalEdited(pin.signal.id, at, None, None, desk.anchor(place), strength, decay)
+    def decide(service: SignalService) -> None:
+        place = _markable(service, request, target)
+        for item in service.located.by_path.get(place.path, ()):
+            if (item.signal.type, item.signal.message) == (kind, message) and _own_place(item) == place:
+                at = item.stored.state.next_time(service.now)
+                service.changes.append(
+                    SignalEdited(item.signal.id, at, None, None, service.anchor(place), strength, decay)
                 )
                 return
-        author, during = _author(desk, request, task, by_agent)
-        note, anchor = desk.store(Note(message, author)), desk.anchor(place)
+        author, during = _author(service, request, task, by_agent)
+        note, anchor = service.store(Note(message, author)), service.anchor(place)
         signal = uuid.uuid4().hex[:12]
-        desk.changes.append(SignalSecreted(signal, desk.now, kind, note, anchor, strength, decay, during))
+        service.changes.append(
+            SignalSecreted(signal, service.now, kind, note, anchor, strength, decay, during)
+        )
 
     return _change(replace(request, actor="agent") if by_agent and not request.has_token else request, decide)
 
@@ -87,27 +89,27 @@ def sniff(
 ) -> SignalsAnswer:
     """What is on a target and on the folders above it. Without a target, all."""
 
-    def read_marks(desk: Desk) -> Place:
-        place = place_of(desk, request.folder, target, or_gone=True) if target else Place(ROOT)
+    def read_marks(service: SignalService) -> Place:
+        place = place_of(service, request.folder, target, or_gone=True) if target else Place(ROOT)
         if request.as_of:
             return place
-        for problem in take_marks(desk, dict.fromkeys([place.path, *folders_above(place.path)])):
+        for problem in take_marks(service, dict.fromkeys([place.path, *folders_above(place.path)])):
             request.reporter.notice(f"{problem.message} {problem.hint}")
-        desk.record("lodemap")
+        service.record("lodemap")
         return place
 
-    def query(view: View) -> SignalsAnswer:
+    def query(view: SignalView) -> SignalsAnswer:
         if place.path == ROOT and (recursive or not target):
-            pins = view.pins()
+            items = view.accepted()
         else:
-            above = [] if view.is_ignored(place.path) else view.board.over([place.path])
-            pins = [p for p in above if p.place.path != place.path] + _within(
+            above = [] if view.is_ignored(place.path) else view.located.over([place.path])
+            items = [p for p in above if p.place.path != place.path] + _within(
                 view, place, recursive, near=True
             )
-        found = _of_types(request, view, pins, kinds)
+        found = _of_types(request, view, items, kinds)
         return _answer(request, view, [s for s in found if expired or not s.expires or s.expires > view.now])
 
-    place = at_desk(request, read_marks)
+    place = with_service(request, read_marks)
     return _looking(request, query)
 
 
@@ -118,20 +120,20 @@ def cleanse(
     if not names and not kinds:
         raise InvalidInput("Name an id, a target or a type.", "To remove all: lodemap cleanse . --recursive")
 
-    def decide(desk: Desk) -> SignalsAnswer:
-        pins = [] if names else desk.pins()
+    def decide(service: SignalService) -> SignalsAnswer:
+        items = [] if names else service.accepted()
         for name in names:
-            if desk.starting(name) or (len(name) == 12 and set(name) <= set("0123456789abcdef")):
-                pins.append(desk.named(name))
+            if service.starting(name) or (len(name) == 12 and set(name) <= set("0123456789abcdef")):
+                items.append(service.named(name))
             else:
-                pins += _within(desk, place_of(desk, request.folder, name, or_gone=True), recursive)
-        gone = {signal.id: signal for signal in _of_types(request, desk, pins, kinds)}
-        states = desk.signals.states()
-        desk.changes += (SignalCleansed(key, states[key].next_time(desk.now)) for key in gone)
-        desk.record(request.actor)
-        return _answer(request, desk, list(gone.values()))
+                items += _within(service, place_of(service, request.folder, name, or_gone=True), recursive)
+        gone = {signal.id: signal for signal in _of_types(request, service, items, kinds)}
+        states = service.signals.states()
+        service.changes += (SignalCleansed(key, states[key].next_time(service.now)) for key in gone)
+        service.record(request.actor)
+        return _answer(request, service, list(gone.values()))
 
-    return at_desk(request, decide)
+    return with_service(request, decide)
 
 
 def edit(
@@ -150,27 +152,27 @@ def edit(
     message = None if message is None else _checked(message)
     _check_numbers(strength or 0, decay or 0)
 
-    def decide(desk: Desk) -> None:
-        kept = desk.named(name).kept
-        note = message and desk.store(Note(message, kept.note.author))
-        anchor = None if target is None else desk.anchor(_markable(desk, request, target))
-        at = kept.state.next_time(desk.now)
-        desk.changes.append(SignalEdited(kept.state.id, at, kind, note, anchor, strength, decay))
+    def decide(service: SignalService) -> None:
+        stored = service.named(name).stored
+        note = message and service.store(Note(message, stored.note.author))
+        anchor = None if target is None else service.anchor(_markable(service, request, target))
+        at = stored.state.next_time(service.now)
+        service.changes.append(SignalEdited(stored.state.id, at, kind, note, anchor, strength, decay))
 
     return _change(request, decide)
 
 
 def confirm(request: Request, names: Sequence[str]) -> SignalsAnswer:
-    def decide(desk: Desk) -> None:
-        for pin in map(desk.named, names):
-            signal = pin.signal
+    def decide(service: SignalService) -> None:
+        for item in map(service.named, names):
+            signal = item.signal
             if signal.orphaned:
                 raise NotFound(
                     f"The code of signal {signal.id}, last at {signal.where}, is gone.",
                     f"Move it with `lodemap signal edit {signal.id} --target TARGET`, or cleanse it.",
                 )
-            at = pin.kept.state.next_time(desk.now)
-            desk.changes.append(SignalConfirmed(signal.id, at, desk.anchor(_own_place(pin))))
+            at = item.stored.state.next_time(service.now)
+            service.changes.append(SignalConfirmed(signal.id, at, service.anchor(_own_place(item))))
 
     return _change(request, decide)
 
@@ -178,98 +180,102 @@ def confirm(request: Request, names: Sequence[str]) -> SignalsAnswer:
 def check(request: Request, targets: Sequence[str] = (), kinds: Sequence[str] = ()) -> SignalsAnswer:
     """The stale and the orphaned, unless they have expired."""
 
-    def query(view: View) -> SignalsAnswer:
+    def query(view: SignalView) -> SignalsAnswer:
         places = [place_of(view, request.folder, each, or_gone=True) for each in targets] or [Place(ROOT)]
-        pins = {pin.signal.id: pin for place in places for pin in _within(view, place, True)}
-        found = _of_types(request, view, list(pins.values()), kinds)
+        items = {item.signal.id: item for place in places for item in _within(view, place, True)}
+        found = _of_types(request, view, list(items.values()), kinds)
         return _answer(
             request, view, [s for s in found if s.stale and (not s.expires or s.expires > view.now)]
         )
 
-    return request.ask(lambda runner, checkout: query(View(runner, checkout)))
+    return request.ask(lambda runner, checkout: query(SignalView(runner, checkout)))
 
 
 def proposals(request: Request) -> SignalsAnswer:
-    def query(view: View) -> SignalsAnswer:
-        waiting = [pin.signal for pin in view.board.pins.values() if pin.kept.state.status == "proposed"]
+    def query(view: SignalView) -> SignalsAnswer:
+        waiting = [
+            item.signal for item in view.located.by_id.values() if item.stored.state.status == "proposed"
+        ]
         return _answer(request, view, waiting)
 
-    return request.ask(lambda runner, checkout: query(View(runner, checkout)))
+    return request.ask(lambda runner, checkout: query(SignalView(runner, checkout)))
 
 
 def review(request: Request, names: Sequence[str], verdict: Verdict) -> SignalsAnswer:
     """The verdict `proposed` undoes an earlier one."""
 
-    def decide(desk: Desk) -> None:
-        for state in (desk.named(name).kept.state for name in names):
-            desk.changes.append(SignalReviewed(state.id, state.next_time(desk.now), verdict))
+    def decide(service: SignalService) -> None:
+        for state in (service.named(name).stored.state for name in names):
+            service.changes.append(SignalReviewed(state.id, state.next_time(service.now), verdict))
 
     return _change(request, decide)
 
 
-def at_desk(request: Request, work: Callable[[Desk], T]) -> T:
-    return request.ask(lambda runner, checkout: work(Desk(request.app.log, runner, checkout)))
+def with_service(request: Request, work: Callable[[SignalService], T]) -> T:
+    return request.ask(lambda runner, checkout: work(SignalService(request.app.log, runner, checkout)))
 
 
-def _looking(request: Request, query: Callable[[View], T]) -> T:
-    """Straight after `at_desk`: it sees what was recorded there, and needs no second scan."""
-    return request.look(lambda runner, checkout: query(View(runner, checkout)))
+def _looking(request: Request, query: Callable[[SignalView], T]) -> T:
+    """Straight after `with_service`: it sees what was recorded there, and needs no second scan."""
+    return request.look(lambda runner, checkout: query(SignalView(runner, checkout)))
 
 
-def _change(request: Request, decide: Callable[[Desk], None]) -> SignalsAnswer:
-    def work(desk: Desk) -> list[str]:
-        decide(desk)
-        return desk.record(request.actor)
+def _change(request: Request, decide: Callable[[SignalService], None]) -> SignalsAnswer:
+    def work(service: SignalService) -> list[str]:
+        decide(service)
+        return service.record(request.actor)
 
-    def query(view: View) -> SignalsAnswer:
-        pins = view.board.pins
-        return _answer(request, view, [pins[key].at(view.now) for key in changed if key in pins])
+    def query(view: SignalView) -> SignalsAnswer:
+        items = view.located.by_id
+        return _answer(request, view, [items[key].at(view.now) for key in changed if key in items])
 
-    changed = at_desk(request, work)
+    changed = with_service(request, work)
     return _looking(request, query)
 
 
-def _answer(request: Request, view: View, signals: list[Signal]) -> SignalsAnswer:
+def _answer(request: Request, view: SignalView, signals: list[Signal]) -> SignalsAnswer:
     return SignalsAnswer(signals, view.checkout.shown_root, _types(request))
 
 
-def _within(view: View, place: Place, recursive: bool, *, near: bool = False) -> list[Pin]:
+def _within(view: SignalView, place: Place, recursive: bool, *, near: bool = False) -> list[LocatedSignal]:
     """`near` adds what bears on a place without being in it: a folder's files, or what holds a line."""
     if place.path.endswith("/"):
         start = place.path.removeprefix(ROOT)
         return [
-            pin
-            for pin in view.pins()
-            if (path := pin.place.path).startswith(start)
+            item
+            for item in view.accepted()
+            if (path := item.place.path).startswith(start)
             and (recursive or path == place.path or (near and "/" not in path[len(start) : -1]))
         ]
-    pins = [] if view.is_ignored(place.path) else view.board.by_path.get(place.path, [])
+    items = [] if view.is_ignored(place.path) else view.located.by_path.get(place.path, [])
     if not place.start:
-        return list(pins)
+        return list(items)
     return [
-        pin
-        for pin in pins
-        if pin.signal.touches(place.start, place.end)
-        and (near or pin.signal.scope == "lines" or place.start <= pin.place.start)
+        item
+        for item in items
+        if item.signal.touches(place.start, place.end)
+        and (near or item.signal.scope == "lines" or place.start <= item.place.start)
     ]
 
 
-def _own_place(pin: Pin) -> Place:
-    place = pin.place
-    return Place(place.path, place.start, place.end, place.symbol if pin.signal.scope == "symbol" else "")
+def _own_place(item: LocatedSignal) -> Place:
+    place = item.place
+    return Place(place.path, place.start, place.end, place.symbol if item.signal.scope == "symbol" else "")
 
 
-def _markable(view: View, request: Request, target: str) -> Place:
+def _markable(view: SignalView, request: Request, target: str) -> Place:
     place = place_of(view, request.folder, target)
     if view.is_ignored(place.path):
         raise InvalidInput(f"{IGNORE} keeps signals off {place.path}.", "Take its pattern out of that file.")
     return place
 
 
-def _of_types(request: Request, view: View, pins: Sequence[Pin], kinds: Sequence[str]) -> list[Signal]:
-    in_use = {pin.signal.type for pin in view.pins()} if kinds else set()
+def _of_types(
+    request: Request, view: SignalView, items: Sequence[LocatedSignal], kinds: Sequence[str]
+) -> list[Signal]:
+    in_use = {item.signal.type for item in view.accepted()} if kinds else set()
     wanted = {kind.upper() if kind.upper() in in_use else _known_type(request, kind) for kind in kinds}
-    return [pin.at(view.now) for pin in pins if not wanted or pin.signal.type in wanted]
+    return [item.at(view.now) for item in items if not wanted or item.signal.type in wanted]
 
 
 def _types(request: Request) -> dict[str, str]:
@@ -290,7 +296,7 @@ def _checked(message: str) -> str:
         raise InvalidInput(
             f"A message needs from 1 to {LONGEST_MESSAGE:,} characters.", "Say briefly what others must know."
         )
-    return keepable(message.strip(), LONGEST_MESSAGE)
+    return redact_and_trim(message.strip(), LONGEST_MESSAGE)
 
 
 def _check_numbers(strength: float, decay: float) -> None:
@@ -302,7 +308,7 @@ def _check_numbers(strength: float, decay: float) -> None:
         )
 
 
-def _author(view: View, request: Request, named: str, by_agent: bool) -> tuple[str, str]:
+def _author(view: SignalView, request: Request, named: str, by_agent: bool) -> tuple[str, str]:
     """Who is asking, and in which task. An agent's task is its session's, or the only one that is open."""
     tasks = view.runner.get(Tasks).by_id().values()
     by_agent = by_agent or any(map(request.environment.get, _AGENT_VARIABLES))
@@ -322,4 +328,4 @@ def _author(view: View, request: Request, named: str, by_agent: bool) -> tuple[s
         return (task.actor, task.id) if task else ("agent", "")
     git = Git.of(view.checkout.root)
     name = git.settings(r"^user\.name$").get("user.name") if git else None
-    return keepable(name or request.actor, 200), task.id if task else ""
+    return redact_and_trim(name or request.actor, 200), task.id if task else ""

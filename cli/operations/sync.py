@@ -13,12 +13,12 @@ from lodemap.cli.operations.projects import ProjectAnswer, ProjectsAnswer, Proje
 from lodemap.cli.operations.sync_serving import receive
 from lodemap.cli.request import Request
 from lodemap.cli.settings import read_settings
-from lodemap.domain.access import EVERY_PROJECT, Caller, Right
 from lodemap.domain.concepts import ConceptsLinked
 from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
 from lodemap.domain.events import Event, Recorded
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.projects import Checkout
+from lodemap.domain.tokens import EVERY_PROJECT, Caller, Right
 from lodemap.ingest.identity import ALIAS, EDGE, REMOTE, ROOT
 from lodemap.ingest.sync import remotes
 from lodemap.ingest.sync.connection import Connection, checked_token, checked_url, is_loopback

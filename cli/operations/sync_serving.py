@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from lodemap.cli.keeping.scrub import erasing
 from lodemap.cli.operations.projects import ProjectsAnswer, list_projects
 from lodemap.cli.request import Request
-from lodemap.domain.access import OWNER, Caller
 from lodemap.domain.concepts import ConceptsLinked
 from lodemap.domain.events import Event
 from lodemap.domain.log import Head
+from lodemap.domain.tokens import OWNER, Caller
 from lodemap.ingest.sync.incoming import take
 from lodemap.ingest.sync.outgoing import NAMES, outgoing, pages
 from lodemap.ingest.sync.wire import Lane, Page, Receipt, Shared

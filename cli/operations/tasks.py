@@ -8,13 +8,13 @@ from typing import TypeVar
 
 from msgspec import Struct, structs
 
+from lodemap.cli.arguments import checked_text, path_candidates
 from lodemap.cli.request import Request
-from lodemap.cli.typed import checked_text, spellings
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.events import Event
 from lodemap.domain.projects import Checkout
-from lodemap.domain.redaction import keepable
-from lodemap.domain.tasks import Action, Result, TaskActed, TaskClosed, TaskStarted
+from lodemap.domain.redaction import redact_and_trim
+from lodemap.domain.tasks import TaskActed, TaskAction, TaskClosed, TaskResult, TaskStarted
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
 from lodemap.ingest.hooks.spool import Spool
 from lodemap.ingest.payloads import Payload
@@ -32,7 +32,7 @@ _LONGEST_NOTE = 2000
 
 class StepShown(Struct):
     time: datetime
-    action: Action
+    action: TaskAction
     paths: tuple[str, ...]
     detail: str
     ok: bool | None
@@ -57,7 +57,7 @@ def history(request: Request, text: str = "", limit: int = 20) -> HistoryAnswer:
     text = text and checked_text(text, "lodemap history src/cart.py")
     return request.ask(
         lambda runner, checkout: find_history(
-            runner, checkout.id, text, partial(spellings, checkout.root, request.folder), limit
+            runner, checkout.id, text, partial(path_candidates, checkout.root, request.folder), limit
         )
     )
 
@@ -65,14 +65,14 @@ def history(request: Request, text: str = "", limit: int = 20) -> HistoryAnswer:
 def start_task(request: Request, text: str) -> TaskSummary:
     text = checked_text(text, 'lodemap task start "raise the session limit"')
     checkout, task = request.checkout(), uuid.uuid4().hex[:12]
-    prompt = Payload.salted(keepable(text, LONGEST_PROMPT).encode())
+    prompt = Payload.salted(redact_and_trim(text, LONGEST_PROMPT).encode())
     now, order = Spool(str(request.app.home)).stamp()
     started = TaskStarted(task, checkout.id, prompt.digest, order=order / 1e9 if order > now else 0)
     return _record(request, task, started, [prompt])
 
 
 def add_step(
-    request: Request, name: str, action: Action, paths: Sequence[str], detail: str, ok: bool | None
+    request: Request, name: str, action: TaskAction, paths: Sequence[str], detail: str, ok: bool | None
 ) -> TaskSummary:
     if action in ("read", "modified") and not paths:
         raise InvalidInput(f"Name the files that were {action}.", f"lodemap task event {name} {action} PATH")
@@ -87,7 +87,7 @@ def add_step(
     return _record(request, task, TaskActed(task, action, tuple(inside), digest, ok), payloads)
 
 
-def close_task(request: Request, name: str, result: Result, summary: str) -> TaskSummary:
+def close_task(request: Request, name: str, result: TaskResult, summary: str) -> TaskSummary:
     task = _with_tasks(request, lambda tasks: named_task(tasks, name).id)
     digest, payloads = _note(summary)
     return _record(request, task, TaskClosed(task, result, digest), payloads)
@@ -124,8 +124,8 @@ def show_task(request: Request, name: str) -> TaskDetails:
 def _affecting(request: Request, found: list[S]) -> list[S]:
     if not any(task.files for task in found):
         return found
-    chart = request.ask(lambda runner, checkout: runner.get(Concepts).chart(checkout.id))
-    return [with_concepts(chart, task) for task in found]
+    concept_map = request.ask(lambda runner, checkout: runner.get(Concepts).concept_map(checkout.id))
+    return [with_concepts(concept_map, task) for task in found]
 
 
 def tasks_of(request: Request, checkout: Checkout, query: Callable[[Tasks], T]) -> T:
@@ -151,7 +151,7 @@ def named_task(tasks: Tasks, name: str) -> Task:
 
 
 def _note(text: str) -> tuple[str, list[Payload]]:
-    payload = Payload.salted(keepable(text, _LONGEST_NOTE).encode())
+    payload = Payload.salted(redact_and_trim(text, _LONGEST_NOTE).encode())
     return (payload.digest, [payload]) if text else ("", [])
 
 

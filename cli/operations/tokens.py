@@ -8,8 +8,8 @@ from typing import Literal
 from msgspec import Struct
 
 from lodemap.cli.request import Request
-from lodemap.domain.access import EVERY_PROJECT, OWNER, Right
 from lodemap.domain.errors import Forbidden, InvalidInput, NotFound
+from lodemap.domain.tokens import EVERY_PROJECT, OWNER, Right
 from lodemap.ingest.tokens import Token
 
 LONGEST_DAYS = 3650

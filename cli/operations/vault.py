@@ -98,17 +98,17 @@ def _correct(request: Request, edit: Edit, key: str, verdict: str) -> None:
 
     def decide(runner: Runner, checkout: Checkout) -> list[str]:
         projection = runner.get(Concepts)
-        chart = projection.chart(checkout.id)
-        concept = chart.concepts.get(key) or chart.named(key)
+        concept_map = projection.concept_map(checkout.id)
+        concept = concept_map.concepts.get(key) or concept_map.named(key)
         made = [
-            corrections.correction(chart, "alias", concept.name, [alias])
+            corrections.correction(concept_map, "alias", concept.name, [alias])
             for alias in after["aliases"]
             if alias not in before["aliases"] and alias not in concept.aliases
         ]
         if after["name"] not in (before["name"], concept.name):
-            made.append(corrections.correction(chart, "rename", concept.name, [str(after["name"])]))
+            made.append(corrections.correction(concept_map, "rename", concept.name, [str(after["name"])]))
         if verdict:
-            mark, item = chart.mark(concept), review_item(edit.key)
+            mark, item = concept_map.mark(concept), review_item(edit.key)
             made.append(Decision("accept" if verdict == "accepted" else "reject", mark, item=item))
         corrections.record_decisions(request, runner, checkout, made)
         dropped = set(before["aliases"]) - set(after["aliases"])

@@ -13,7 +13,7 @@ from lodemap.cli.resident.wire import ENDPOINT, PASSWORD_BYTES, SOCKET, STARTING
 _HANDSHAKE_SECONDS = 5
 
 
-class Endpoint:
+class ResidentSocket:
     """Only the holder of the resident's lock may make one, so whatever it finds in its place is stale."""
 
     def __init__(self, home: Path) -> None:

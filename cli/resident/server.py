@@ -19,8 +19,8 @@ from typing import TYPE_CHECKING, Any
 from filelock import FileLock, Timeout
 
 from lodemap.cli.loaded import raise_descriptor_limit
-from lodemap.cli.resident.endpoint import Endpoint
-from lodemap.cli.resident.footprint import Footprint, is_our_log
+from lodemap.cli.resident.endpoint import ResidentSocket
+from lodemap.cli.resident.upgrade_check import UpgradeCheck, is_our_log
 from lodemap.cli.resident.wire import INSTALLATION, LOG, Channel
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Resident:
     def __init__(self, home: Path, idle_seconds: float) -> None:
         self._home = home
         self._idle_seconds = idle_seconds
-        self._endpoint = Endpoint(home)
+        self._endpoint = ResidentSocket(home)
         self._started = time.time()
         self._last_used = self._backup_looked_at = time.monotonic()
         self._state = threading.Lock()
@@ -52,7 +52,7 @@ class Resident:
         self._starting_service, self._starting_gate = threading.Lock(), threading.Lock()
         self._service: Service | None = None
         self._gate: Gate | None = None
-        self._footprint = Footprint(home)
+        self._footprint = UpgradeCheck(home)
 
     def listen(self) -> None:
         """Take connections until it is time to leave, then stop being findable."""

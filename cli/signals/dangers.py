@@ -23,8 +23,8 @@ from lodemap.ingest.reading import Content, Reading
 from lodemap.ingest.scan.ledger import Ledger
 from lodemap.ingest.scan.work_tree import read_file
 from lodemap.ingest.scan.workers import Workers
-from lodemap.projections.signals.board import ROOT, Board, Kept, open_signal
-from lodemap.projections.signals.terrain import Terrain
+from lodemap.projections.signals.checkout_files import CheckoutFiles
+from lodemap.projections.signals.located import ROOT, LocatedSignals, StoredSignal, load_signal
 
 _NAMES = [kind.NAME for kind in (*get_args(Change), PayloadsErased)]
 _MOST_UNSCANNED = 200
@@ -36,7 +36,7 @@ class _CheckoutDangers:
 
     def __init__(self, log: EventLog) -> None:
         self._log = log
-        self.board = Board(self)
+        self.located = LocatedSignals(self)
         self.readings: dict[str, Reading] = {}
         self.used = monotonic()
 
@@ -56,7 +56,7 @@ class ProjectDangers:
         self._position = 0
         self.signals: dict[str, list[tuple[str, Change]]] = defaultdict(list)
         """Every signal's changes, whatever its type."""
-        self._dangers: dict[str, Kept] = {}
+        self._dangers: dict[str, StoredSignal] = {}
         self._scans: Ledger | None = None
         self._renames: list[Commit] = []
         self._renames_position = 0
@@ -64,14 +64,14 @@ class ProjectDangers:
         self.used = monotonic()
 
     @contextmanager
-    def located(self, checkout: Checkout, written: Collection[str]) -> Iterator[Board]:
+    def located(self, checkout: Checkout, written: Collection[str]) -> Iterator[LocatedSignals]:
         """The signals in their places, which are right for the paths that are about to be written."""
         with self._lock:
             self.used = monotonic()
             self._catch_up()
             if not self._dangers:
                 self._scans, self._checkouts = None, {}
-                yield Board(self._log)
+                yield LocatedSignals(self._log)
                 return
             state = self._checkouts.setdefault(checkout.root, _CheckoutDangers(self._log))
             state.used = self.used
@@ -79,7 +79,9 @@ class ProjectDangers:
             changed = self._changed(checkout.root, _files_at(checkout.root, written, scanned), scanned, state)
             if changed:
                 # Marked code may have moved here from any file that had it.
-                homes = {kept.anchor.path for kept in self._dangers.values()} | state.board.by_path.keys()
+                homes = {
+                    stored.anchor.path for stored in self._dangers.values()
+                } | state.located.by_path.keys()
                 homes = {path for path in homes if not path.endswith("/")} - changed.keys()
                 changed |= self._changed(checkout.root, homes, scanned, state)
             state.readings = {path: each for path, each in changed.items() if each}
@@ -88,13 +90,15 @@ class ProjectDangers:
             if changed:
                 files = {path: entry for path, entry in scanned.items() if path not in changed}
                 files |= {path: each.entry for path, each in state.readings.items()}
-            state.board.update(self._dangers, files, self._commits(files), revisions)
-            yield state.board
+            state.located.update(self._dangers, files, self._commits(files), revisions)
+            yield state.located
 
     def unload_unused(self, since: float) -> None:
         with self._lock:
-            kept = self._checkouts.items()
-            self._checkouts = {root: each for root, each in kept if each.used > since and os.path.isdir(root)}
+            stored = self._checkouts.items()
+            self._checkouts = {
+                root: each for root, each in stored if each.used > since and os.path.isdir(root)
+            }
 
     def _catch_up(self) -> None:
         touched, position = set[str](), self._position
@@ -110,8 +114,8 @@ class ProjectDangers:
             self._dangers.pop(signal, None)
             state = fold(self.signals[signal])
             is_danger = state and state.type == DANGER and state.status == "accepted"
-            if state and is_danger and (kept := open_signal(state, self._log)):
-                self._dangers[signal] = kept
+            if state and is_danger and (stored := load_signal(state, self._log)):
+                self._dangers[signal] = stored
         self._position = position
 
     def _scanned(self, checkout: Checkout) -> dict[str, FileEntry]:
@@ -145,7 +149,7 @@ class ProjectDangers:
 
     def _commits(self, files: Mapping[str, FileEntry]) -> Sequence[Commit]:
         """Those that rename files. They are read only once a signal's file is gone."""
-        if any(kept.anchor.path not in files for kept in self._dangers.values()):
+        if any(stored.anchor.path not in files for stored in self._dangers.values()):
             names = [CommitsRecorded.NAME]
             for recorded in self._log.read(after=self._renames_position, project=self._project, names=names):
                 if isinstance(recorded.event, CommitsRecorded):
@@ -155,15 +159,17 @@ class ProjectDangers:
         return self._renames
 
 
-def written_files(terrain: Terrain, path: str) -> Sequence[str]:
+def written_files(checkout_files: CheckoutFiles, path: str) -> Sequence[str]:
     """The known files that a write to this file, folder or pattern changes."""
-    if path in terrain.files:
+    if path in checkout_files.files:
         return [path]
-    if below := terrain.below(ROOT if path == "." else f"{path}/"):
+    if below := checkout_files.below(ROOT if path == "." else f"{path}/"):
         return below
     if any(sign in path for sign in "*?["):
         with suppress(ValueError):
-            return list(map(str, GitIgnoreSpec.from_lines([f"/{path}"]).match_files(terrain.below(ROOT))))
+            return list(
+                map(str, GitIgnoreSpec.from_lines([f"/{path}"]).match_files(checkout_files.below(ROOT)))
+            )
     return []
 
 

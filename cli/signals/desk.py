@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from lodemap.cli.arguments import SHORTEST_ID
 from lodemap.cli.signals.ignoring import ignored_by
-from lodemap.cli.typed import SHORTEST_ID
 from lodemap.domain.anchors import Anchor, Place
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.projects import Checkout
@@ -15,11 +15,11 @@ from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.anchoring import anchor_at
-from lodemap.projections.signals.board import Pin, Signal
+from lodemap.projections.signals.located import LocatedSignal, Signal
 from lodemap.projections.signals.projection import Signals
 
 
-class View:
+class SignalView:
     """Use it within one `Runner.answer`."""
 
     def __init__(self, runner: Runner, checkout: Checkout) -> None:
@@ -27,29 +27,29 @@ class View:
         self.checkout = checkout
         self.now = runner.moment or datetime.now(UTC)
         self.signals = runner.get(Signals)
-        self.board = self.signals.board(checkout.id)
-        self.is_ignored = ignored_by(self.board)
+        self.located = self.signals.located(checkout.id)
+        self.is_ignored = ignored_by(self.located)
 
-    def pins(self) -> list[Pin]:
+    def accepted(self) -> list[LocatedSignal]:
         """Those that are accepted, and not ignored."""
-        if "pins" not in self.board.derived:
-            by_path = self.board.by_path.items()
-            self.board.derived["pins"] = [
-                p for path, pins in by_path if not self.is_ignored(path) for p in pins
+        if "accepted" not in self.located.derived:
+            by_path = self.located.by_path.items()
+            self.located.derived["accepted"] = [
+                p for path, items in by_path if not self.is_ignored(path) for p in items
             ]
-        found: list[Pin] = self.board.derived["pins"]
+        found: list[LocatedSignal] = self.located.derived["accepted"]
         return found
 
     def counting(self, paths: Iterable[str]) -> list[Signal]:
         """What an agent should know of these files."""
-        pins = self.board.over(path for path in paths if not self.is_ignored(path))
-        return [signal for pin in pins if (signal := pin.at(self.now)).counts]
+        items = self.located.over(path for path in paths if not self.is_ignored(path))
+        return [signal for item in items if (signal := item.at(self.now)).counts]
 
-    def starting(self, name: str) -> list[Pin]:
-        pins = self.board.pins.items() if len(name) >= SHORTEST_ID else ()
-        return [pin for key, pin in pins if key.startswith(name)]
+    def starting(self, name: str) -> list[LocatedSignal]:
+        items = self.located.by_id.items() if len(name) >= SHORTEST_ID else ()
+        return [item for key, item in items if key.startswith(name)]
 
-    def named(self, name: str) -> Pin:
+    def named(self, name: str) -> LocatedSignal:
         found = self.starting(name)
         if len(found) > 1:
             raise InvalidInput(
@@ -60,7 +60,7 @@ class View:
         return found[0]
 
 
-class Desk(View):
+class SignalService(SignalView):
     """Changes are gathered, and then recorded all or none."""
 
     def __init__(self, log: EventLog, runner: Runner, checkout: Checkout) -> None:
@@ -74,9 +74,9 @@ class Desk(View):
         return self._payloads[-1].digest
 
     def anchor(self, place: Place) -> str:
-        if self.board.is_unmapped:
+        if self.located.is_unmapped:
             return self.store(Anchor(place.path, symbol=place.symbol, start=place.start, end=place.end))
-        return self.store(anchor_at(self.board.terrain, place))
+        return self.store(anchor_at(self.located.checkout_files, place))
 
     def record(self, actor: str) -> list[str]:
         """Returns the ids of the signals that changed."""

@@ -4,21 +4,21 @@ from collections.abc import Callable
 
 from lodemap.ingest.scan.ignore import IgnoreFile, verdict
 from lodemap.ingest.signals.pheropath import IGNORE
-from lodemap.projections.signals.board import Board, folders_above
+from lodemap.projections.signals.located import LocatedSignals, folders_above
 
 
-def ignored_by(board: Board) -> Callable[[str], bool]:
-    if IGNORE not in board.derived:
-        board.derived[IGNORE] = _ignoring(board)
-    is_ignored: Callable[[str], bool] = board.derived[IGNORE]
+def ignored_by(located: LocatedSignals) -> Callable[[str], bool]:
+    if IGNORE not in located.derived:
+        located.derived[IGNORE] = _ignoring(located)
+    is_ignored: Callable[[str], bool] = located.derived[IGNORE]
     return is_ignored
 
 
-def _ignoring(board: Board) -> Callable[[str], bool]:
-    terrain = board.terrain
-    paths = sorted((path for path in terrain.files if path.endswith(IGNORE)), key=len)
+def _ignoring(located: LocatedSignals) -> Callable[[str], bool]:
+    checkout_files = located.checkout_files
+    paths = sorted((path for path in checkout_files.files if path.endswith(IGNORE)), key=len)
     files = [
-        IgnoreFile(path.removesuffix(IGNORE), "\n".join(terrain.lines(path)).encode())
+        IgnoreFile(path.removesuffix(IGNORE), "\n".join(checkout_files.lines(path)).encode())
         for path in paths
         if path.rpartition("/")[2] == IGNORE
     ]

@@ -14,44 +14,50 @@ from weakref import WeakKeyDictionary
 from lodemap.cli.signals.ignoring import ignored_by
 from lodemap.domain.anchors import Place, mark
 from lodemap.domain.errors import LodemapError
-from lodemap.domain.redaction import keepable
+from lodemap.domain.redaction import redact_and_trim
 from lodemap.domain.signals import DANGER, LONGEST_DECAY, LONGEST_MESSAGE, Note, SignalImported
 from lodemap.ingest.signals.pheropath import Holder, Mark, holders_of, marked, time_of
-from lodemap.projections.signals.board import ROOT, Board, Pin, Signal, folders_above
+from lodemap.projections.signals.located import ROOT, LocatedSignal, LocatedSignals, Signal, folders_above
 
 if TYPE_CHECKING:
-    from lodemap.cli.signals.desk import Desk, View
+    from lodemap.cli.signals.desk import SignalService, SignalView
 
-_SWEEP_SECONDS = 60
-_swept: WeakKeyDictionary[Board, float] = WeakKeyDictionary()
+_FULL_READ_SECONDS = 60
+_last_full_read: WeakKeyDictionary[LocatedSignals, float] = WeakKeyDictionary()
 
 
-def take_marks(desk: Desk, paths: Iterable[str] = (), *, sweep: bool = False) -> list[LodemapError]:
+def take_marks(
+    service: SignalService, paths: Iterable[str] = (), *, everywhere: bool = False
+) -> list[LodemapError]:
     """Reads these paths' marks, and now and then every file's. Returns what could not be read."""
-    if sweep or desk.board not in _swept or monotonic() - _swept[desk.board] > _SWEEP_SECONDS:
-        paths, _swept[desk.board] = _everything(desk), monotonic()
+    if (
+        everywhere
+        or service.located not in _last_full_read
+        or monotonic() - _last_full_read[service.located] > _FULL_READ_SECONDS
+    ):
+        paths, _last_full_read[service.located] = _everything(service), monotonic()
     problems, seen = [], set()
-    for path, holder in marked(desk.checkout.root, paths, desk.is_ignored):
+    for path, holder in marked(service.checkout.root, paths, service.is_ignored):
         try:
             for each in holder.marks():
-                if (change := _imported(desk, path, each)) and change.signal not in seen:
+                if (change := _imported(service, path, each)) and change.signal not in seen:
                     seen.add(change.signal)
-                    desk.changes.append(change)
+                    service.changes.append(change)
         except LodemapError as problem:
             problems.append(problem)
     return problems
 
 
 def marked_dangers(
-    root: Path, paths: Iterable[str], signals: Container[str], board: Board, now: datetime
+    root: Path, paths: Iterable[str], signals: Container[str], located: LocatedSignals, now: datetime
 ) -> Iterator[Signal]:
     """The DANGER marks on these paths and above them that have not been taken in as `signals` yet."""
     places = dict.fromkeys(place for path in paths for place in (path, *folders_above(path)))
-    for path, holder in marked(root, places, ignored_by(board)):
+    for path, holder in marked(root, places, ignored_by(located)):
         with suppress(LodemapError):  # `sniff` reports a mark that cannot be read.
             for each in holder.marks():
                 expiry, strength = time_of(each.expiry), _strength(each)
-                if each.type.upper() == DANGER and not _is_known(signals, board, path, each):
+                if each.type.upper() == DANGER and not _is_known(signals, located, path, each):
                     line = each.line or None
                     yield Signal(
                         *(_id(path, each), path.removesuffix("/"), line, line, None),
@@ -61,12 +67,12 @@ def marked_dangers(
                     )
 
 
-def write_marks(view: View, *, sidecars: bool) -> int:
+def write_marks(view: SignalView, *, sidecars: bool) -> int:
     """Others' marks stay, unless their signal was cleansed or is written anew. Returns how many it wrote."""
     root, ours = view.checkout.root, dict[str, list[dict[str, Any]]]()
-    for pin in view.pins():
-        if pin.at(view.now).counts:
-            ours.setdefault(pin.place.path, []).append(_mark_of(pin))
+    for item in view.accepted():
+        if item.at(view.now).counts:
+            ours.setdefault(item.place.path, []).append(_mark_of(item))
     present = {path for path, _ in marked(root, _everything(view), view.is_ignored)}
     # All are read before any is written, so that a broken one stops everything.
     documents = {
@@ -78,7 +84,7 @@ def write_marks(view: View, *, sidecars: bool) -> int:
         for holder, document, marks in held:
             pairs = zip(document["signals"], marks, strict=True)
             others = [
-                raw for raw, each in pairs if not _is_known(view.signals.states(), view.board, path, each)
+                raw for raw, each in pairs if not _is_known(view.signals.states(), view.located, path, each)
             ]
             if (holder.sidecar or not sidecars) and _put(holder, document, others + waiting):
                 waiting = []
@@ -91,8 +97,8 @@ def _put(holder: Holder, document: dict[str, Any], marks: list[Any]) -> bool:
     return marks == document["signals"] or holder.write(document | {"signals": marks})
 
 
-def _everything(view: View) -> list[str]:
-    files = view.board.terrain.below(ROOT)
+def _everything(view: SignalView) -> list[str]:
+    files = view.located.checkout_files.below(ROOT)
     parents = {path.rpartition("/")[0] + "/_" for path in files if "/" in path}
     return [*sorted({ROOT, *(folder for path in parents for folder in folders_above(path))}), *files]
 
@@ -102,49 +108,53 @@ def _id(path: str, each: Mark) -> str:
     return each.lodemap if own else mark(path, each.type, each.message, str(each.timestamp), str(each.line))
 
 
-def _is_known(signals: Container[str], board: Board, path: str, each: Mark) -> bool:
+def _is_known(signals: Container[str], located: LocatedSignals, path: str, each: Mark) -> bool:
     """A mark that moved with its file has a new id, but its signal has followed it."""
     said = each.type.upper(), _message(each), time_of(each.timestamp)
     return _id(path, each) in signals or any(
-        (pin.signal.type, pin.signal.message, said[2] and pin.signal.created) == said
-        for pin in board.by_path.get(path, ())
+        (item.signal.type, item.signal.message, said[2] and item.signal.created) == said
+        for item in located.by_path.get(path, ())
     )
 
 
 def _message(each: Mark) -> str:
-    return keepable(each.message.strip(), LONGEST_MESSAGE) or each.type
+    return redact_and_trim(each.message.strip(), LONGEST_MESSAGE) or each.type
 
 
 def _strength(each: Mark) -> float:
     return next(value for value in (each.strength, each.intensity, 1.0) if value is not None)
 
 
-def _imported(desk: Desk, path: str, each: Mark) -> SignalImported | None:
-    terrain = desk.board.terrain
-    if _is_known(desk.signals.states(), desk.board, path, each) or not (
-        path.endswith("/") or path in terrain.files
+def _imported(service: SignalService, path: str, each: Mark) -> SignalImported | None:
+    checkout_files = service.located.checkout_files
+    if _is_known(service.signals.states(), service.located, path, each) or not (
+        path.endswith("/") or path in checkout_files.files
     ):
         return None
-    created, expiry = time_of(each.timestamp) or desk.now, time_of(each.expiry)
+    created, expiry = time_of(each.timestamp) or service.now, time_of(each.expiry)
     decay = min(max((expiry - created) / timedelta(days=1), 1e-6), LONGEST_DECAY) if expiry else 0.0
-    line = each.line if each.line and path in terrain.files and each.line <= len(terrain.lines(path)) else 0
+    line = (
+        each.line
+        if each.line and path in checkout_files.files and each.line <= len(checkout_files.lines(path))
+        else 0
+    )
     return SignalImported(
         _id(path, each),
         created,
         each.type.upper(),
-        desk.store(Note(_message(each), "PheroPath")),
-        desk.anchor(Place(path, line, line)),
+        service.store(Note(_message(each), "PheroPath")),
+        service.anchor(Place(path, line, line)),
         _strength(each),
         decay,
     )
 
 
-def _mark_of(pin: Pin) -> dict[str, Any]:
-    signal = pin.signal
+def _mark_of(item: LocatedSignal) -> dict[str, Any]:
+    signal = item.signal
     fields = {
         "type": signal.type,
         "message": signal.message,
-        "timestamp": pin.kept.state.renewed.timestamp(),
+        "timestamp": item.stored.state.renewed.timestamp(),
         "strength": signal.strength,
         "line": signal.line,
         "expiry": signal.expires and signal.expires.timestamp(),

@@ -5,21 +5,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
-from lodemap.cli.signals.desk import View
-from lodemap.cli.typed import spellings
+from lodemap.cli.arguments import path_candidates
+from lodemap.cli.signals.desk import SignalView
 from lodemap.domain.anchors import Place
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.targets import Target, parse_target
 from lodemap.projections.graph.engine import Database
 from lodemap.projections.graph.projection import Graph
-from lodemap.projections.graph.subjects import Subjects
-from lodemap.projections.signals.board import ROOT
+from lodemap.projections.graph.targets import TargetResolver
+from lodemap.projections.signals.located import ROOT
 
 
 class _GraphOnDemand:
     """Only a bare name needs the graph, which is slow to build."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: SignalView) -> None:
         self._view = view
 
     def rows(self, query: str, **values: Any) -> Any:
@@ -27,31 +27,31 @@ class _GraphOnDemand:
             return database.rows(query, **values)
 
 
-def place_of(view: View, folder: Path, typed: str, *, or_gone: bool = False) -> Place:
+def place_of(view: SignalView, folder: Path, typed: str, *, or_gone: bool = False) -> Place:
     """With `or_gone`, a path that only orphans still name will do."""
-    root, terrain = view.checkout.root, view.board.terrain
-    spelled, target = partial(spellings, root, folder), parse_target(typed)
+    root, checkout_files = view.checkout.root, view.located.checkout_files
+    spelled, target = partial(path_candidates, root, folder), parse_target(typed)
     if not spelled(target.path):
         raise InvalidInput(f"{target.path} is outside the project.", f"Name something under {root}.")
-    if view.board.is_unmapped and not view.checkout.on_disk:
+    if view.located.is_unmapped and not view.checkout.on_disk:
         return _unseen(view, spelled(target.path)[0], target)
     for path in spelled(typed):
         for place in (path, f"{path}/") if path else (ROOT,):
-            exists = terrain.below(place) if place.endswith("/") else place in terrain.files
-            if exists or (or_gone and place in view.board.by_path):
+            exists = checkout_files.below(place) if place.endswith("/") else place in checkout_files.files
+            if exists or (or_gone and place in view.located.by_path):
                 return Place(place)
     database = cast(Database, _GraphOnDemand(view))
     try:
-        subject = Subjects(terrain.files, view.runner, database, spelled).named(typed)[0]
+        subject = TargetResolver(checkout_files.files, view.runner, database, spelled).named(typed)[0]
     except NotFound as error:
-        if _is_in(root, folder / target.path) and not {*spelled(target.path)} & terrain.files.keys():
+        if _is_in(root, folder / target.path) and not {*spelled(target.path)} & checkout_files.files.keys():
             raise NotFound(
                 f"{target.path} is ignored or empty, so it is not mapped.", "Mark the folder above it."
             ) from error
         raise NotFound(error.message, error.hint.partition(" For a deleted one")[0]) from error
     if target.lines:
         return Place(subject.path, *target.lines)
-    named = [each for each in terrain.symbols(subject.path) if each.name == subject.symbol]
+    named = [each for each in checkout_files.symbols(subject.path) if each.name == subject.symbol]
     if not named:
         return Place(subject.path)
     # Of overloads and declarations, the one with the body.
@@ -63,10 +63,10 @@ def _is_in(root: Path, path: Path) -> bool:
     return os.path.lexists(path) and Path(os.path.realpath(path.parent)).is_relative_to(root)
 
 
-def _unseen(view: View, path: str, target: Target) -> Place:
+def _unseen(view: SignalView, path: str, target: Target) -> Place:
     """With no map to check it against, a target is taken at its word. A folder's path ends in a slash."""
     if not path:
         return Place(ROOT)
-    if target.path.endswith("/") or any(known.startswith(f"{path}/") for known in view.board.by_path):
+    if target.path.endswith("/") or any(known.startswith(f"{path}/") for known in view.located.by_path):
         return Place(f"{path}/")
     return Place(path, *(target.lines or (0, 0)), target.name)

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from lodemap.cli.signals.desk import Desk
+from lodemap.cli.signals.desk import SignalService
 from lodemap.domain.anchors import Place, mark
 from lodemap.domain.files import Role
 from lodemap.domain.paths import native
@@ -16,7 +16,7 @@ from lodemap.domain.signals import DANGER, Note, SignalProposed
 from lodemap.domain.tasks import title_of
 from lodemap.ingest.log import EventLog
 from lodemap.projections.runner import Runner
-from lodemap.projections.tasks.projection import Step, Task, Tasks
+from lodemap.projections.tasks.projection import Task, Tasks, TaskStep
 
 _RECENT_TASKS = 3
 """An edit is often undone in a later task, when the user asks for that."""
@@ -31,7 +31,7 @@ class _Suspect(Struct, frozen=True):
     begun: datetime
     edited: datetime
     """The file was first changed between these two times."""
-    failure: Step
+    failure: TaskStep
 
 
 def propose_dangers(log: EventLog, runner: Runner, checkout: Checkout) -> None:
@@ -48,29 +48,29 @@ def propose_dangers(log: EventLog, runner: Runner, checkout: Checkout) -> None:
         ]
         if not suspects:
             return
-        desk = Desk(log, runner, checkout)
-        files, pins = desk.board.terrain.files, desk.board.pins.values()
-        waiting = {pin.place.path for pin in pins if pin.kept.state.status == "proposed"}
+        service = SignalService(log, runner, checkout)
+        files, items = service.located.checkout_files.files, service.located.by_id.values()
+        waiting = {item.place.path for item in items if item.stored.state.status == "proposed"}
         for each in suspects:
             signal, entry = mark(each.task.id, each.path), files.get(each.path)
-            if not entry or entry.role is Role.TEST or each.path in waiting or desk.is_ignored(each.path):
+            if not entry or entry.role is Role.TEST or each.path in waiting or service.is_ignored(each.path):
                 continue
-            if signal not in desk.signals.states() and entry.blob in _versions_before(log, checkout, each):
+            if signal not in service.signals.states() and entry.blob in _versions_before(log, checkout, each):
                 waiting.add(each.path)
-                note, anchor = desk.store(_note(tasks, each)), desk.anchor(Place(each.path))
-                desk.changes.append(
-                    SignalProposed(signal, desk.now, DANGER, note, anchor, _STRENGTH, task=each.task.id)
+                note, anchor = service.store(_note(tasks, each)), service.anchor(Place(each.path))
+                service.changes.append(
+                    SignalProposed(signal, service.now, DANGER, note, anchor, _STRENGTH, task=each.task.id)
                 )
-        desk.record("lodemap")
+        service.record("lodemap")
 
     runner.answer(decide, first_use=True)
 
 
-def _is_test_run(step: Step) -> bool:
+def _is_test_run(step: TaskStep) -> bool:
     return step.event.action == "tested" and step.event.ok is not None
 
 
-def _suspects(task: Task, steps: Sequence[Step]) -> Iterator[_Suspect]:
+def _suspects(task: Task, steps: Sequence[TaskStep]) -> Iterator[_Suspect]:
     untested: dict[str, tuple[datetime, datetime]] = {}
     before, failing = task.started, False
     for step in steps:
@@ -84,7 +84,7 @@ def _suspects(task: Task, steps: Sequence[Step]) -> Iterator[_Suspect]:
         before = step.time
 
 
-def _was_put_back(checkout: Checkout, suspect: _Suspect, runs: Sequence[Step]) -> bool:
+def _was_put_back(checkout: Checkout, suspect: _Suspect, runs: Sequence[TaskStep]) -> bool:
     """Whether the file was written after the failure. If the tests then still fail, it was not to blame."""
     with suppress(OSError):
         written = (checkout.root / native(suspect.path)).stat().st_mtime

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lodemap.domain.cases import Case, Lines
+from lodemap.domain.cases import Case, LineRanges
 from lodemap.domain.commits import Commit
 from lodemap.domain.files import Role
 from lodemap.domain.roles import role_of
@@ -64,9 +64,9 @@ def _answer(commit: Commit) -> tuple[Role, list[str]]:
     return Role.SOURCE, []
 
 
-def _changed_lines(git: Git, commit: Commit, paths: list[str]) -> dict[str, list[Lines]]:
+def _changed_lines(git: Git, commit: Commit, paths: list[str]) -> dict[str, list[LineRanges]]:
     """In the old numbering. A new file has none, and an insertion counts as the line before it."""
-    lines: dict[str, list[Lines]] = {}
+    lines: dict[str, list[LineRanges]] = {}
     for path in paths:
         patch = git.run("diff-tree", "-p", "-U0", "--diff-filter=M", commit.id, "--", f":(literal){path}")
         for line in patch.decode(errors="replace").split("\n"):

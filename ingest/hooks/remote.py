@@ -12,13 +12,13 @@ from urllib import request
 from urllib.error import URLError
 from urllib.parse import quote, urlsplit
 
-from lodemap.domain.redaction import keepable
+from lodemap.domain.redaction import redact_and_trim
 from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.hooks.spool import OUTBOX, RECORD, REJECTED, SERVER, Spool
 from lodemap.ingest.hooks.tools import RUNNING, without_contents
 from lodemap.ingest.text import marked_encoding
 
-Record = dict[str, Any]
+RecordFields = dict[str, Any]
 
 MOST_RECORDS = 50
 """In one request. Each is under 130 kB."""
@@ -29,7 +29,7 @@ _LONGEST_EDIT = 20_000
 _MOST_PATHS = 200
 
 
-class Refused(Exception):
+class ServerRefused(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(f"the server answered {status}: {message}")
         self.status = status
@@ -45,7 +45,7 @@ def stored_server(home: str) -> dict[str, str]:
     return stored
 
 
-class Remote:
+class HookServerClient:
     """The records for each server and project wait in a spool of their own, which no log here takes in."""
 
     def __init__(self, home: str, folder: str) -> None:
@@ -64,12 +64,12 @@ class Remote:
         os.makedirs(home, mode=0o700, exist_ok=True)
         self._spool = Spool(os.path.join(home, OUTBOX, key))
 
-    def keep(self, record: Record) -> None:
+    def keep(self, record: RecordFields) -> None:
         if not self.is_excluded:
             self._spool.add(self._placed(record))
 
-    def send(self, deadline: float, question: Record | None = None) -> Record | None:
-        """Deliver what waits, and then have a prompt or a write answered. Raises `OSError` or `Refused`."""
+    def send(self, deadline: float, question: RecordFields | None = None) -> RecordFields | None:
+        """Deliver what waits, then have a prompt or write answered. Raises `OSError` or `ServerRefused`."""
         note = os.path.join(self._spool.folder, _SILENT)
         with suppress(FileNotFoundError):
             if 0 <= time.time() - os.stat(note).st_mtime < _REST_SECONDS:
@@ -97,7 +97,7 @@ class Remote:
                     os.utime(note)
             raise
 
-    def _deliver(self, files: list[str], body: Record, deadline: float) -> Record | None:
+    def _deliver(self, files: list[str], body: RecordFields, deadline: float) -> RecordFields | None:
         """Another hook may be sending the same files. The server takes each record once."""
         records = {}
         for file in files:
@@ -118,10 +118,10 @@ class Remote:
                     os.replace(file, file + REJECTED)
                 else:
                     os.unlink(file)
-        found: Record | None = answer["given"] or answer["ruling"]
+        found: RecordFields | None = answer["given"] or answer["ruling"]
         return found
 
-    def _post(self, body: Record, deadline: float) -> Record:
+    def _post(self, body: RecordFields, deadline: float) -> RecordFields:
         address = urlsplit(self.url)
         if address.scheme not in ("http", "https") or not address.hostname:
             raise ValueError("LODEMAP_URL must start with http:// or https://")
@@ -147,15 +147,15 @@ class Remote:
         except http.client.HTTPException as error:
             raise ConnectionError(repr(error)) from error
         try:
-            answer: Record = json.loads(content)
+            answer: RecordFields = json.loads(content)
             if response.status == 200 and answer.keys() >= {"given", "ruling", "rejected"}:
                 return answer
             message = answer["error"]["message"]
         except (ValueError, LookupError, TypeError, AttributeError):
             message = "it is not Lodemap"
-        raise Refused(response.status, message)
+        raise ServerRefused(response.status, message)
 
-    def _placed(self, record: Record) -> Record:
+    def _placed(self, record: RecordFields) -> RecordFields:
         """With links resolved here, since the server only compares the text of paths."""
         placed = record | {"root": _plain(self._root), "folder": _plain(record["folder"]), "process": 0}
         if record["kind"] != "given":
@@ -172,12 +172,12 @@ class Remote:
         return placed
 
 
-def _bare(write: Record) -> Record:
+def _bare(write: RecordFields) -> RecordFields:
     """What the gate needs of a write: never a whole file, and an edit's two texts only once redacted."""
     given, bare = write["input"], dict[str, object]()
     command = str(given.get("command") or "")
     if write["tool"] in RUNNING:
-        bare["command"] = keepable(without_contents(command), _LONGEST_EDIT)
+        bare["command"] = redact_and_trim(without_contents(command), _LONGEST_EDIT)
     listed = given.get("edits")
     edits = [
         (str(each[f"old_{name}"]), str(each.get(f"new_{name}", "")))
@@ -186,7 +186,7 @@ def _bare(write: Record) -> Record:
         if isinstance(each, dict) and f"old_{name}" in each
     ]
     if sum(len(old) + len(new) for old, new in edits) <= _LONGEST_EDIT:
-        bare["edits"] = [[keepable(text, 2 * _LONGEST_EDIT) for text in pair] for pair in edits]
+        bare["edits"] = [[redact_and_trim(text, 2 * _LONGEST_EDIT) for text in pair] for pair in edits]
     return {key: value for key, value in write.items() if key != "input"} | bare
 
 

@@ -1,6 +1,6 @@
 """What is kept of one tool call: paths, a pattern or a command, and its outcome. Never a file's contents."""
 
-from lodemap.domain.redaction import keepable
+from lodemap.domain.redaction import redact_and_trim
 from lodemap.ingest.shell.programs import may_change_files
 
 TYPE_CHECKING = False
@@ -26,13 +26,17 @@ def tool_fields(name: str, given: "dict[str, Any]", output: str, ok: bool | None
     if name in RUNNING:
         return {
             "action": "ran",
-            "text": keepable(without_contents(command), _LONGEST_COMMAND),
+            "text": redact_and_trim(without_contents(command), _LONGEST_COMMAND),
             "paths": _patched(command),
             "ok": ok,
             "verdict": verdict(output),
         }
     if name in SEARCHING:
-        return {"action": "searched", "text": keepable(str(given.get("pattern") or ""), 200), "paths": paths}
+        return {
+            "action": "searched",
+            "text": redact_and_trim(str(given.get("pattern") or ""), 200),
+            "paths": paths,
+        }
     if ok is not False and name in READING + WRITING:
         return {"action": "read" if name in READING else "modified", "paths": paths + _patched(command)}
     return None

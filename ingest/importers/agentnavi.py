@@ -9,14 +9,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from lodemap.domain.redaction import keepable
-from lodemap.domain.tasks import Action, Result
+from lodemap.domain.redaction import redact_and_trim
+from lodemap.domain.tasks import TaskAction, TaskResult
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT, summary_of
 from lodemap.ingest.tasks.records import Record
 from lodemap.ingest.text import marked_encoding
 
 _NAMES = ("events.jsonl", "semantic-overlays.jsonl")
-_ACTIONS: dict[str, Action] = {
+_ACTIONS: dict[str, TaskAction] = {
     "read": "read",
     "modify": "modified",
     "write": "modified",
@@ -91,7 +91,7 @@ class _Acted(Struct):
 
 class _Closed(Struct):
     task_id: _Given
-    status: Result | Literal["running"]
+    status: TaskResult | Literal["running"]
     summary: str = ""
 
 
@@ -170,7 +170,7 @@ class Journal:
                 time=time.timestamp(),
                 id=line.event_id,
                 turn=task.task_id,
-                text=keepable(task.prompt or task.title, LONGEST_PROMPT),
+                text=redact_and_trim(task.prompt or task.title, LONGEST_PROMPT),
             )
             self._tasks[task.task_id] = [prompt]
             if task.external_session_id:
@@ -186,7 +186,7 @@ class Journal:
         failed, command = kind != acted.event_type, data.get("command")
         if isinstance(command, str) and command and kind in ("command", "test", "search"):
             ok = False if failed else _succeeded(data.get("response"))
-            self._add(task, line, time, "tool", text=keepable(command, LONGEST_PROMPT), ok=ok)
+            self._add(task, line, time, "tool", text=redact_and_trim(command, LONGEST_PROMPT), ok=ok)
         elif kind in _ACTIONS and not failed:
             paths = [path.replace("\\", "/") for path in acted.paths]
             self._add(task, line, time, "tool", action=_ACTIONS[kind], paths=paths)

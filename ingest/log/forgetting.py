@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from lodemap.domain.anchors import Anchor
-from lodemap.domain.documents import Card, DocumentAdded
+from lodemap.domain.documents import DocumentAdded, DocumentHeader
 from lodemap.domain.events import Envelope, Event
-from lodemap.domain.explorations import Explored
+from lodemap.domain.explore import Explored
 from lodemap.domain.signals import Change, SignalProposed, fold
 from lodemap.domain.tasks import OVERVIEW, ContextGiven, TaskActed, TaskClosed, TaskStarted
 from lodemap.ingest.log.event_log import EventLog
@@ -86,7 +86,7 @@ class _Words:
             assert isinstance(event, DocumentAdded)
             versions.setdefault(event.document, []).append(event)
         for document, added in versions.items():
-            cards = [card for each in added if (card := self._decoded(each.card, Card))]
+            cards = [card for each in added if (card := self._decoded(each.card, DocumentHeader))]
             sources = {path for card in cards for path in (card.name, *card.beside)}
             if document in choice.documents:
                 choice.sources |= sources

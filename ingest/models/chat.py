@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from lodemap.domain.errors import LodemapError
-from lodemap.domain.explorations import Usage
+from lodemap.domain.explore import Usage
 
 _LARGEST_REPLY = 4_000_000
 _FIRST_WAIT = 0.25
@@ -20,7 +20,7 @@ class ModelFailed(LodemapError):
     """A model gave no usable answer. The message never holds the key or anything that the endpoint said."""
 
 
-class Endpoint(Struct, frozen=True):
+class ChatEndpoint(Struct, frozen=True):
     base_url: str
     model: str
     key: str = ""
@@ -43,7 +43,7 @@ class ToolCall(Struct):
     function: _Function = msgspec.field(default_factory=_Function)
 
 
-class Reply(Struct):
+class ChatReply(Struct):
     content: str | list[dict[str, Any]] | None = None
     tool_calls: list[ToolCall] | None = None
     reasoning_content: str | None = None
@@ -57,7 +57,7 @@ class Reply(Struct):
 
 
 class _Choice(Struct):
-    message: Reply
+    message: ChatReply
 
 
 class _Tokens(Struct):
@@ -73,7 +73,7 @@ class _Completion(Struct):
 class Chat:
     """One conversation's connection. What it spends is added to `usage`, even if it then fails."""
 
-    def __init__(self, endpoint: Endpoint, usage: Usage) -> None:
+    def __init__(self, endpoint: ChatEndpoint, usage: Usage) -> None:
         self._endpoint = endpoint
         self._usage = usage
         self._url = endpoint.base_url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
@@ -83,7 +83,7 @@ class Chat:
     async def aclose(self) -> None:
         await self._client.aclose()
 
-    async def reply(self, messages: list[dict[str, Any]], **fields: Any) -> Reply:
+    async def reply(self, messages: list[dict[str, Any]], **fields: Any) -> ChatReply:
         body = {"model": self._endpoint.model, "messages": messages, **fields, **self._endpoint.extra}
         if "max_completion_tokens" in body:
             body.pop("max_tokens", None)
@@ -95,7 +95,7 @@ class Chat:
         if completion.usage:
             self._usage.prompt_tokens += completion.usage.prompt_tokens or 0
             self._usage.completion_tokens += completion.usage.completion_tokens or 0
-        return completion.choices[0].message if completion.choices else Reply()
+        return completion.choices[0].message if completion.choices else ChatReply()
 
     async def _post(self, body: dict[str, Any]) -> bytes:
         for attempt in range(self._endpoint.retries + 1):

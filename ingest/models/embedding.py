@@ -28,7 +28,7 @@ _POOLING = "1_Pooling/config.json"
 _LOADING = threading.Lock()
 
 
-class Model(Struct, frozen=True):
+class EmbeddingModel(Struct, frozen=True):
     name: str
     id: str
     """A digest of its weights and how they are used, and the name of its folder."""
@@ -38,14 +38,14 @@ class Model(Struct, frozen=True):
     """What it was trained to see before a question, and before a passage."""
 
 
-def installed(folder: Path) -> Model | None:
+def installed(folder: Path) -> EmbeddingModel | None:
     try:
-        return msgspec.json.decode((folder / _RECORD).read_bytes(), type=Model)
+        return msgspec.json.decode((folder / _RECORD).read_bytes(), type=EmbeddingModel)
     except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
         return None
 
 
-def install(folder: Path, name: str, source: Path | None) -> Model:
+def install(folder: Path, name: str, source: Path | None) -> EmbeddingModel:
     """From Hugging Face, or from `source`. The model in use is replaced only once the new one has run."""
     need_fastembed()
     folder.mkdir(parents=True, exist_ok=True)
@@ -70,7 +70,7 @@ def install(folder: Path, name: str, source: Path | None) -> Model:
             digest = hashlib.file_digest(stream, "sha256")
         digest.update(repr((by_first, prefixes)).encode())
         key = digest.hexdigest()[:16]
-        model = Model(name, key, 1, "CLS" if by_first else "MEAN", prefixes)
+        model = EmbeddingModel(name, key, 1, "CLS" if by_first else "MEAN", prefixes)
         model = msgspec.structs.replace(model, dimensions=_run(staged, model, ["trial"]).shape[1])
         _loaded.cache_clear()
         shutil.rmtree(folder / key, ignore_errors=True)
@@ -83,12 +83,14 @@ def install(folder: Path, name: str, source: Path | None) -> Model:
     return model
 
 
-def embed(folder: Path, model: Model, texts: Sequence[str], *, question: bool = False) -> NDArray[np.float32]:
+def embed(
+    folder: Path, model: EmbeddingModel, texts: Sequence[str], *, question: bool = False
+) -> NDArray[np.float32]:
     """One vector of length 1 for each text."""
     return _run(folder / model.id, model, [model.prefixes[not question] + text[:4000] for text in texts])
 
 
-def _run(folder: Path, model: Model, texts: list[str]) -> NDArray[np.float32]:
+def _run(folder: Path, model: EmbeddingModel, texts: list[str]) -> NDArray[np.float32]:
     need_fastembed()
     try:
         with _LOADING:
@@ -103,7 +105,7 @@ def _run(folder: Path, model: Model, texts: list[str]) -> NDArray[np.float32]:
 
 
 @lru_cache(1)
-def _loaded(folder: Path, model: Model) -> Any:
+def _loaded(folder: Path, model: EmbeddingModel) -> Any:
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from lodemap.domain.commits import HISTORY_DEPTH, Commit
 from lodemap.domain.paths import storable_bytes
-from lodemap.domain.redaction import keepable
+from lodemap.domain.redaction import redact_and_trim
 from lodemap.ingest.git import Git, GitFailed
 from lodemap.ingest.text import decode
 
@@ -79,7 +79,7 @@ def _parse(output: bytes, edge: frozenset[str]) -> list[Commit]:
                 commit.decode(),
                 tuple(parents.decode().split()),
                 min(int(time), 2**37) if time.isdigit() else 0,
-                keepable(decode(subject), _MAX_SUBJECT),
+                redact_and_trim(decode(subject), _MAX_SUBJECT),
                 tuple(files),
                 tuple(renames),
             )

@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 
 from msgspec import Struct
 
-from lodemap.domain.tasks import Action
+from lodemap.domain.tasks import TaskAction
 from lodemap.ingest.shell import programs
 from lodemap.ingest.shell.bash import bash_commands
 from lodemap.ingest.shell.command import ENTER, LEAVE, UNKNOWN, Command
@@ -44,7 +44,7 @@ _TESTS = re.compile(
 class Effects(Struct):
     """Paths are absolute, and are only candidates: a pattern or an option's value may be among them."""
 
-    action: Action = "ran"
+    action: TaskAction = "ran"
     read: list[str] = []
     modified: list[str] = []
     removed: list[str] = []
@@ -61,7 +61,7 @@ def effects_of(
 ) -> Effects:
     reader = _EffectReader(folder, is_folder)
     reader.script(command, powershell or looks_like_powershell(command.partition("<<")[0]))
-    order: tuple[Action, ...] = ("tested", "ran", "searched")
+    order: tuple[TaskAction, ...] = ("tested", "ran", "searched")
     reader.effects.action = next((kind for kind in order if kind in reader.kinds), "ran")
     return reader.effects
 

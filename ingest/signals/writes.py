@@ -16,7 +16,7 @@ from lodemap.ingest.hooks.tools import RUNNING, tool_fields
 from lodemap.ingest.shell.command import UNKNOWN
 from lodemap.ingest.shell.effects import Effects, effects_of, files_in_diff
 
-Span = tuple[int, int]
+LineSpan = tuple[int, int]
 _LONGEST_COMPARED = 2000
 _LONGEST_COMMAND = 1_000_000
 _LARGEST_DIFF = 10_000_000
@@ -29,14 +29,14 @@ class Write(Struct):
     """Old and new text. Without these or `content`, any of the file may change."""
     content: str | None = None
 
-    def spans(self, lines: Sequence[str]) -> list[Span] | None:
+    def spans(self, lines: Sequence[str]) -> list[LineSpan] | None:
         """The lines that would change, or None if that cannot be told.
 
         New lines are the span (after, before), which only code that holds both neighbours meets.
         """
         if self.content is not None:
             return list(_differences(lines, _lines(self.content), 0))
-        text, found = "\n".join(lines), list[Span]()
+        text, found = "\n".join(lines), list[LineSpan]()
         for old, new in self.edits:
             old = old.replace("\r\n", "\n")
             if not old.strip() or (at := text.find(old)) < 0:
@@ -115,7 +115,7 @@ def _shared(old: Sequence[str], new: Sequence[str]) -> int:
     return sum(takewhile(bool, map(eq, old, new)))
 
 
-def _differences(old: Sequence[str], new: Sequence[str], above: int) -> Iterator[Span]:
+def _differences(old: Sequence[str], new: Sequence[str], above: int) -> Iterator[LineSpan]:
     same = _shared(old, new)
     old, new, above = old[same:], new[same:], above + same
     same = _shared(old[::-1], new[::-1])

@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 import msgspec
 from msgspec.structs import replace
 
-from lodemap.domain.access import Caller
 from lodemap.domain.concepts import ConceptsLinked
 from lodemap.domain.documents import DocumentAdded, DocumentDeleted
 from lodemap.domain.errors import LogTooNew
@@ -14,6 +13,7 @@ from lodemap.domain.events import Envelope, Event
 from lodemap.domain.payloads import FORGOTTEN, Forgotten, PayloadsErased, erasures
 from lodemap.domain.signals import Change
 from lodemap.domain.tasks import TaskStarted
+from lodemap.domain.tokens import Caller
 from lodemap.ingest.log import EventLog, chain
 from lodemap.ingest.log.exchange import Parcel, merge
 from lodemap.ingest.log.store import Erased

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from lodemap.domain.anchors import Anchor
 from lodemap.domain.catalog import UPGRADE_HINT, decode_event
 from lodemap.domain.concepts import ConceptDecided, ConceptsLinked, Decision, DecisionUndone
-from lodemap.domain.documents import Card, DocumentAdded, DocumentDeleted
+from lodemap.domain.documents import DocumentAdded, DocumentDeleted, DocumentHeader
 from lodemap.domain.errors import LogTooNew
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.payloads import Forgotten, PayloadsErased
@@ -48,7 +48,7 @@ _FIELDS: dict[str, Any] = {
     "session": Annotated[str, Meta(max_length=2000)],
     "other": Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}\Z")],
 }
-_CONTENTS: dict[str, Any] = {"note": Note, "anchor": Anchor, "card": Card, "content": Decision}
+_CONTENTS: dict[str, Any] = {"note": Note, "anchor": Anchor, "card": DocumentHeader, "content": Decision}
 
 
 class Words(Struct, frozen=True):
@@ -135,6 +135,6 @@ def _paths_in(content: object) -> list[str]:
     match content:
         case Anchor():
             return [content.path]
-        case Card():
+        case DocumentHeader():
             return [content.name, *content.described, *content.beside]
     return []

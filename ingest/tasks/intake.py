@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from lodemap.domain.paths import native, storable
 from lodemap.domain.projects import Checkout
-from lodemap.domain.tasks import ContextGiven, HookTried, Result, SessionCompacted, TaskClosed
+from lodemap.domain.tasks import ContextGiven, HookTried, SessionCompacted, TaskClosed, TaskResult
 from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.hooks.spool import DRAFT, HELD, RECORD, REJECTED, Spool
 from lodemap.ingest.log import EventLog
@@ -207,7 +207,7 @@ def _read(file: str) -> Record:
     return record
 
 
-def _close(current: Current, result: Result, record: Record, batch: Batch) -> None:
+def _close(current: Current, result: TaskResult, record: Record, batch: Batch) -> None:
     summary = batch.summary(record, Path(native(current.root)))
     batch.add(f"{record.id} closed", current.project, record, TaskClosed(current.task, result, summary))
     current.is_open = False

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.paths import storable
-from lodemap.domain.tasks import Action, Result, TaskActed, TaskStarted
+from lodemap.domain.tasks import TaskActed, TaskAction, TaskResult, TaskStarted
 from lodemap.ingest.git import Git
 from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.log import EventLog
@@ -35,12 +35,12 @@ class Record(Struct, kw_only=True):
     agent: str = ""
     text: str = ""
     process: int = 0
-    action: Action = "ran"
+    action: TaskAction = "ran"
     paths: list[str] = []
     keys: list[str] = []
     ok: bool | None = None
     verdict: bool | None = None
-    result: Result = "completed"
+    result: TaskResult = "completed"
 
     @property
     def client(self) -> str:
@@ -114,7 +114,7 @@ def steps_of(
     read_command: Callable[[str, str], Effects],
     is_file: Callable[[str], bool],
     remains: Callable[[str], bool],
-) -> list[tuple[Action, list[str], str, bool | None]]:
+) -> list[tuple[TaskAction, list[str], str, bool | None]]:
     """A tool call's actions, each with its absolute paths, its command or pattern, and its outcome."""
     named = [os.path.join(record.folder, path) for path in record.paths]
     if record.action != "ran":

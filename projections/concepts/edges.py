@@ -10,7 +10,7 @@ from msgspec import Struct
 from lodemap.domain.concepts import DEPENDS_ON, DOCUMENTED_BY, IMPLEMENTED_BY, TESTED_BY
 from lodemap.domain.facts import decode_symbols
 from lodemap.domain.files import FileEntry, Role
-from lodemap.projections.concepts.chart import Chart
+from lodemap.projections.concepts.concept_map import ConceptMap
 from lodemap.projections.concepts.grouping import singular, subject_of, words_of
 from lodemap.projections.links.projection import Links
 from lodemap.projections.projection import Sources
@@ -39,18 +39,18 @@ Clue = tuple[str, str, float, str]
 """A concept, a file, how sure this alone makes it, and why."""
 
 
-def edges_of(sources: Sources, checkout: str, chart: Chart) -> dict[str, list[Edge]]:
+def edges_of(sources: Sources, checkout: str, concept_map: ConceptMap) -> dict[str, list[Edge]]:
     files = sources.get(Tables).files(checkout)
     clues: dict[tuple[str, str], list[tuple[float, str]]] = defaultdict(list)
-    found: dict[str, list[Edge]] = {key: [] for key in chart.concepts}
-    used = _used(sources, checkout, chart)
+    found: dict[str, list[Edge]] = {key: [] for key in concept_map.concepts}
+    used = _used(sources, checkout, concept_map)
     for key, path, weight, why in (
-        *_named(sources, chart),
+        *_named(sources, concept_map),
         *_linked(used),
-        *_changed(sources, checkout, chart),
+        *_changed(sources, checkout, concept_map),
     ):
         clues[key, path].append((weight, why))
-    for concept in chart.concepts.values():
+    for concept in concept_map.concepts.values():
         mapped = set(concept.mapped)
         for path, member in concept.files.items():
             kind, source = (
@@ -59,7 +59,7 @@ def edges_of(sources: Sources, checkout: str, chart: Chart) -> dict[str, list[Ed
             )
             found[concept.id].append(Edge(kind, path, member.confidence, [member.evidence], source))
     for (key, path), reasons in clues.items():
-        doubt, concept, role = 1.0, chart.concepts[key], files[path].role
+        doubt, concept, role = 1.0, concept_map.concepts[key], files[path].role
         for weight, _ in reasons:
             doubt *= 1 - weight
         if 1 - doubt < _FAINTEST or path in concept.files or path in concept.unmapped:
@@ -69,22 +69,22 @@ def edges_of(sources: Sources, checkout: str, chart: Chart) -> dict[str, list[Ed
             continue  # A fixture.
         if role in _KINDS:
             found[key].append(Edge(_KINDS[role], path, round(min(1 - doubt, 0.95), 2), evidence))
-        elif role == Role.SOURCE and (len(reasons) > 1 or path not in chart.owners):
+        elif role == Role.SOURCE and (len(reasons) > 1 or path not in concept_map.owners):
             found[key].append(
                 Edge(IMPLEMENTED_BY, path, round(min(1 - doubt, _SUGGESTED), 2), evidence, "suggested")
             )
-    for key, edge in _between(used, chart):
+    for key, edge in _between(used, concept_map):
         found[key].append(edge)
     return {
         key: sorted(edges, key=lambda e: (e.kind, -e.confidence, e.target)) for key, edges in found.items()
     }
 
 
-def _used(sources: Sources, checkout: str, chart: Chart) -> dict[str, Counter[str]]:
+def _used(sources: Sources, checkout: str, concept_map: ConceptMap) -> dict[str, Counter[str]]:
     """For each file, how many links it has to each concept."""
     used: dict[str, Counter[str]] = defaultdict(Counter)
     for edge in sources.get(Links).file_edges(checkout):
-        for concept in chart.owners.get(edge.target, ())[:1]:
+        for concept in concept_map.owners.get(edge.target, ())[:1]:
             used[edge.source][concept.id] += edge.count
     return used
 
@@ -93,14 +93,14 @@ def _plain(name: str) -> str:
     return " ".join(map(singular, words_of(name)))
 
 
-def _named(sources: Sources, chart: Chart) -> Iterator[Clue]:
+def _named(sources: Sources, concept_map: ConceptMap) -> Iterator[Clue]:
     names = {
         _plain(name): concept.id
-        for concept in chart.concepts.values()
+        for concept in concept_map.concepts.values()
         for name in (concept.id, *concept.former_names, *concept.aliases, concept.name)
     }
     names.pop("", None)
-    for path, entry in sorted(chart.moves.files.items()):
+    for path, entry in sorted(concept_map.moves.files.items()):
         if entry.role not in (Role.SOURCE, *_KINDS) or not entry.size or not entry.language:
             continue
         *folders, name = path.split("/")
@@ -142,13 +142,13 @@ def _linked(used: dict[str, Counter[str]]) -> Iterator[Clue]:
                 yield key, path, weight, f"{count} of its {counts.total()} links lead there"
 
 
-def _changed(sources: Sources, checkout: str, chart: Chart) -> Iterator[Clue]:
+def _changed(sources: Sources, checkout: str, concept_map: ConceptMap) -> Iterator[Clue]:
     changes: Counter[str] = Counter()
     together: Counter[tuple[str, str]] = Counter()
     for commit in sources.get(Tables).history(checkout):
         if len(commit.files) <= _FOCUSED_COMMIT:
-            paths = [path for path in commit.files if path in chart.moves.files]
-            keys = {concept.id for path in paths for concept in chart.owners.get(path, ())[:1]}
+            paths = [path for path in commit.files if path in concept_map.moves.files]
+            keys = {concept.id for path in paths for concept in concept_map.owners.get(path, ())[:1]}
             changes.update(paths)
             together.update((key, path) for key in keys for path in paths)
     for (key, path), count in sorted(together.items()):
@@ -157,19 +157,19 @@ def _changed(sources: Sources, checkout: str, chart: Chart) -> Iterator[Clue]:
             yield key, path, weight, f"changed with it in {count} of {changes[path]} commits"
 
 
-def _between(used: dict[str, Counter[str]], chart: Chart) -> Iterator[tuple[str, Edge]]:
-    for concept in chart.concepts.values():
+def _between(used: dict[str, Counter[str]], concept_map: ConceptMap) -> Iterator[tuple[str, Edge]]:
+    for concept in concept_map.concepts.values():
         links: Counter[str] = Counter()
         for path in concept.files:
             links.update(used.get(path, ()))
         for other, count in links.items():
-            if other != concept.id and (concept.id, DEPENDS_ON, other) not in chart.relations:
+            if other != concept.id and (concept.id, DEPENDS_ON, other) not in concept_map.relations:
                 chief = max((used[path][other], path) for path in concept.files if path in used)[1]
                 evidence = [f"{count} links, most from {chief}"]
                 yield (
                     concept.id,
                     Edge(DEPENDS_ON, other, round(0.95 * count / (count + 1), 2), evidence, to_concept=True),
                 )
-    for (key, kind, other), holds in chart.relations.items():
+    for (key, kind, other), holds in concept_map.relations.items():
         if holds:
             yield key, Edge(kind, other, 1.0, ["stated by a person"], "human", True)

@@ -73,7 +73,7 @@ class Member(Struct, frozen=True):
     evidence: str
 
 
-class Group(Struct):
+class FileGroup(Struct):
     name: str
     files: dict[str, Member] = {}
 
@@ -94,7 +94,7 @@ def subject_of(file_name: str) -> str:
     return " ".join(parts[1:] if parts[:1] == ["test"] else parts)
 
 
-def group(paths: Collection[str]) -> dict[str, Group]:
+def group(paths: Collection[str]) -> dict[str, FileGroup]:
     """By id, which is the slug of the name. Folders and files of one name make one concept."""
     by_folder, children = defaultdict(list), defaultdict(set)
     for path in sorted(path for path in paths if "/." not in f"/{path}"):
@@ -104,12 +104,12 @@ def group(paths: Collection[str]) -> dict[str, Group]:
             parent = folder.rpartition("/")[0]
             children[parent].add(folder)
             folder = parent
-    groups: dict[str, Group] = {}
+    groups: dict[str, FileGroup] = {}
     layered: dict[str, list[str]] = defaultdict(list)
 
     def add(name: str, path: str, member: Member) -> None:
         if key := slug(name):
-            groups.setdefault(key, Group(name)).files.setdefault(path, member)
+            groups.setdefault(key, FileGroup(name)).files.setdefault(path, member)
 
     def visit(folder: str, level: int, owner: tuple[str, str] | None, is_layer: bool) -> None:
         member = owner and Member(0.9, f"in the folder {owner[1]}/")

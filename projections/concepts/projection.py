@@ -8,13 +8,13 @@ from msgspec import Struct
 from lodemap.domain.concepts import ConceptDecided, ConceptsProposed, Decision, DecisionUndone, Proposal
 from lodemap.domain.files import Role
 from lodemap.domain.payloads import PayloadsErased
-from lodemap.projections.concepts.chart import Chart
+from lodemap.projections.concepts.concept_map import ConceptMap
 from lodemap.projections.concepts.edges import Edge, edges_of
-from lodemap.projections.concepts.grouping import Group, group
-from lodemap.projections.ledger import Ledger
+from lodemap.projections.concepts.grouping import FileGroup, group
+from lodemap.projections.event_table import EventTableProjection
 from lodemap.projections.moves import Moves
 from lodemap.projections.projection import Sources
-from lodemap.projections.tables import CheckoutState, Tables
+from lodemap.projections.tables import CheckoutRevision, Tables
 
 
 class Decided(Struct, frozen=True):
@@ -25,14 +25,14 @@ class Decided(Struct, frozen=True):
 
 class _Worked(Struct):
     tables: Tables
-    state: CheckoutState
+    state: CheckoutRevision
     paths: set[str]
-    groups: dict[str, Group]
-    chart: Chart | None = None
+    groups: dict[str, FileGroup]
+    concept_map: ConceptMap | None = None
     edges: dict[str, list[Edge]] | None = None
 
 
-class Concepts(Ledger):
+class Concepts(EventTableProjection):
     NAME = "concepts"
     VERSION = 1
     EVENTS = (ConceptDecided, DecisionUndone, ConceptsProposed, PayloadsErased)
@@ -45,7 +45,7 @@ class Concepts(Ledger):
     def changed(self, erased: tuple[str, ...]) -> None:
         self._decisions = None
         for worked in self._worked.values():
-            worked.chart = worked.edges = None
+            worked.concept_map = worked.edges = None
 
     def decisions(self) -> list[Decided]:
         """Those in force, in the order in which they apply, whatever the order of their arrival."""
@@ -68,7 +68,7 @@ class Concepts(Ledger):
         made = [(e.at, e.content) for e in self.events().values() if isinstance(e, ConceptsProposed)]
         return (self.read(max(made)[1], list[Proposal]) if made else None) or []
 
-    def chart(self, checkout: str) -> Chart:
+    def concept_map(self, checkout: str) -> ConceptMap:
         """The same object comes back while it is still true. Files are grouped anew only if paths change."""
         tables = self.sources.get(Tables)
         state, worked = tables.state(checkout), self._worked.get(checkout)
@@ -77,14 +77,14 @@ class Concepts(Ledger):
             paths = {path for path, entry in tables.files(checkout).items() if entry.role == source}
             groups = worked.groups if worked and worked.paths == paths else group(paths)
             worked = self._worked[checkout] = _Worked(tables, state, paths, groups)
-        if worked.chart is None:
+        if worked.concept_map is None:
             decisions = [each.decision for each in self.decisions()]
-            worked.chart = Chart(worked.groups, decisions, Moves(tables, checkout))
-        return worked.chart
+            worked.concept_map = ConceptMap(worked.groups, decisions, Moves(tables, checkout))
+        return worked.concept_map
 
     def edges(self, checkout: str) -> dict[str, list[Edge]]:
         """By concept. They read every link and heading, so `context` never asks for them."""
-        chart, worked = self.chart(checkout), self._worked[checkout]
+        concept_map, worked = self.concept_map(checkout), self._worked[checkout]
         if worked.edges is None:
-            worked.edges = edges_of(self.sources, checkout, chart)
+            worked.edges = edges_of(self.sources, checkout, concept_map)
         return worked.edges

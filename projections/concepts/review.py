@@ -39,7 +39,7 @@ def item_id(*parts: str) -> str:
 
 
 def pending(concepts: Concepts, checkout: str) -> list[Pending]:
-    settled = concepts.chart(checkout).settled
+    settled = concepts.concept_map(checkout).settled
     return [
         Pending(item, replace(accept, item=item.id), replace(reject, item=item.id))
         for item, accept, reject in _every(concepts, checkout)
@@ -48,18 +48,18 @@ def pending(concepts: Concepts, checkout: str) -> list[Pending]:
 
 
 def _every(concepts: Concepts, checkout: str) -> Iterator[tuple[ReviewItem, Decision, Decision]]:
-    chart, edges = concepts.chart(checkout), concepts.edges(checkout)
-    marks = {key: chart.mark(concept) for key, concept in chart.concepts.items()}
+    concept_map, edges = concepts.concept_map(checkout), concepts.edges(checkout)
+    marks = {key: concept_map.mark(concept) for key, concept in concept_map.concepts.items()}
     for each in concepts.proposals():
-        files = chart.file_marks(filter(None, map(chart.moves.now, each.files)))
-        known = chart.find(each.name)
+        files = concept_map.file_marks(filter(None, map(concept_map.moves.now, each.files)))
+        known = concept_map.find(each.name)
         mark = marks[known.id] if known else ConceptMark(slug(each.name), each.name)
         evidence = [*filter(None, [each.summary]), *(file.path for file in files)]
         item = ReviewItem(
             item_id("proposal", slug(each.name)), "proposal", each.name, each.confidence, evidence, each.name
         )
         yield item, Decision("create", mark, files=files, summary=each.summary), Decision("dismiss", mark)
-    for key, concept in chart.concepts.items():
+    for key, concept in concept_map.concepts.items():
         mark = marks[key]
         if concept.source == "automatic":
             confidence = max(member.confidence for member in concept.files.values())
@@ -89,5 +89,5 @@ def _every(concepts: Concepts, checkout: str) -> Iterator[tuple[ReviewItem, Deci
                     related = Decision("relate", mark, edge.kind, other=marks[edge.target])
                     yield replace(item, kind="relation"), related, replace(related, action="unrelate")
                 else:
-                    mapped = Decision("map", mark, files=chart.file_marks([edge.target]))
+                    mapped = Decision("map", mark, files=concept_map.file_marks([edge.target]))
                     yield replace(item, files=[edge.target]), mapped, replace(mapped, action="unmap")

@@ -9,11 +9,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from lodemap.domain.concepts import slug
-from lodemap.domain.documents import Card, DocumentAdded, DocumentDeleted, chunks_of
+from lodemap.domain.documents import DocumentAdded, DocumentDeleted, DocumentHeader, chunks_of
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.redaction import redact
-from lodemap.projections.documents.shelf import Passage, Shelf
-from lodemap.projections.ledger import Ledger
+from lodemap.projections.documents.chunk_index import ChunkIndex, TextChunk
+from lodemap.projections.event_table import EventTableProjection
 from lodemap.projections.moves import Moves
 from lodemap.projections.projection import Sources
 
@@ -34,8 +34,8 @@ class DocumentSummary(Struct, kw_only=True):
 
 class Document(Struct, frozen=True):
     event: DocumentAdded
-    card: Card
-    passages: list[Passage]
+    card: DocumentHeader
+    passages: list[TextChunk]
 
     @property
     def title(self) -> str:
@@ -75,9 +75,11 @@ class Library:
 
     def __init__(self, documents: Mapping[str, Document]) -> None:
         self.documents = documents
-        self.shelf = Shelf([passage for document in documents.values() for passage in document.passages])
+        self.chunk_index = ChunkIndex(
+            [passage for document in documents.values() for passage in document.passages]
+        )
         self.spans: dict[str, slice] = {}
-        """Where on the shelf each document lies."""
+        """Where each document lies in the chunk index."""
         at = 0
         for key, document in documents.items():
             self.spans[key] = slice(at, at := at + len(document.passages))
@@ -105,7 +107,7 @@ class Library:
         return dict(found)
 
 
-class Documents(Ledger):
+class Documents(EventTableProjection):
     NAME = "documents"
     VERSION = 1
     EVENTS = (DocumentAdded, DocumentDeleted, PayloadsErased)
@@ -150,16 +152,18 @@ class Documents(Ledger):
         return [event for _, _, event in sorted(own)]
 
     def _open(self, event: DocumentAdded) -> Document | None:
-        card, text = self.read(event.card, Card), self.text(event.text)
+        card, text = self.read(event.card, DocumentHeader), self.text(event.text)
         if not card or not text:
             return None
         metadata, passages = card.metadata, []
         key, title = f"{event.text}:{event.card}", metadata.title or card.name
         entities = (f"{entity.name} {entity.description}".strip() for entity in metadata.entities)
         if about := "\n".join(filter(None, [metadata.summary, ", ".join(metadata.tags), *entities])):
-            passages.append(Passage(f"{key}:about", "document", event.document, title, about[:4000]))
+            passages.append(TextChunk(f"{key}:about", "document", event.document, title, about[:4000]))
         for number, chunk in enumerate(chunks_of(text)):
             heading = chunk.heading if chunk.heading.startswith(title) else f"{title} > {chunk.heading}"
             fields = heading.removesuffix(" > "), chunk.text, chunk.start, chunk.end
-            passages.append(Passage(f"{key}:{number}", "document", event.document, *fields))
-        return Document(event, card, passages or [Passage(f"{key}:0", "document", event.document, title, "")])
+            passages.append(TextChunk(f"{key}:{number}", "document", event.document, *fields))
+        return Document(
+            event, card, passages or [TextChunk(f"{key}:0", "document", event.document, title, "")]
+        )

@@ -8,11 +8,11 @@ import numpy as np
 from msgspec import Struct, structs
 
 from lodemap.domain.concepts import is_named_in, slug
+from lodemap.projections.documents.chunk_index import ChunkScores, TextChunk, best_of
 from lodemap.projections.documents.projection import DocumentSummary, Fact, Library
-from lodemap.projections.documents.shelf import Passage, Weights, best_of
 from lodemap.projections.moves import Moves
 
-Mode = Literal["blend", "text", "vectors"]
+RecallMode = Literal["blend", "text", "vectors"]
 
 _UNRELATED = 0.2
 """The cosine up to which two texts have nothing to do with each other."""
@@ -33,14 +33,14 @@ class Excerpt(Struct, kw_only=True):
     citation: str
 
 
-class Result(Excerpt, kw_only=True):
+class RecalledChunk(Excerpt, kw_only=True):
     document: str
     title: str
     score: float
     why: list[str]
 
 
-class Group(Struct):
+class DocumentGroup(Struct):
     document: DocumentSummary
     citations: list[str]
     """Those of its results."""
@@ -55,7 +55,7 @@ class Reach(Struct):
     facts: list[Fact]
 
 
-def blended(text: Weights, whole: float, cosines: Weights | None) -> dict[str, Weights]:
+def blended(text: ChunkScores, whole: float, cosines: ChunkScores | None) -> dict[str, ChunkScores]:
     """Each kind of evidence from 0 to 1. A best match that is itself poor is not stretched to 1."""
     parts = {"text": text / max(float(text.max(initial=0)), 0.5 * whole, 1e-6)}
     if cosines is not None:
@@ -89,10 +89,10 @@ def walk(library: Library, question: str, also: Iterable[str], hops: int) -> dic
 
 
 def rank(
-    library: Library, parts: dict[str, Weights], reached: dict[str, Reach], moves: Moves, limit: int
-) -> tuple[list[Result], list[Group]]:
+    library: Library, parts: dict[str, ChunkScores], reached: dict[str, Reach], moves: Moves, limit: int
+) -> tuple[list[RecalledChunk], list[DocumentGroup]]:
     # By rank, so that a chunk which only one kind of evidence finds is not outvoted by many middling ones.
-    scores = np.zeros(len(library.shelf.passages), np.float32)
+    scores = np.zeros(len(library.chunk_index.passages), np.float32)
     for part in parts.values():
         best = best_of(part, _CANDIDATES)
         scores[best] += _RANK_DAMPING / (_RANK_DAMPING + np.arange(len(best))) / len(parts)
@@ -105,14 +105,14 @@ def rank(
     results, places = [], dict[str, list[int]]()
     candidates, taken = best_of(scores, _CANDIDATES), Counter[str]()
     for place in candidates:
-        owner = library.shelf.passages[place].owner
+        owner = library.chunk_index.passages[place].owner
         scores[place] *= _REPEAT ** min(taken[owner], 10)
         taken[owner] += 1
     for place in sorted(candidates, key=lambda place: -scores[place])[:limit]:
-        passage = library.shelf.passages[place]
+        passage = library.chunk_index.passages[place]
         why = [name for name, part in parts.items() if part[place] > 0] + ["graph"] * (place in led)
         results.append(
-            Result(
+            RecalledChunk(
                 **structs.asdict(_excerpt(library, passage)),
                 document=passage.owner,
                 title=library.documents[passage.owner].title,
@@ -123,10 +123,10 @@ def rank(
         places.setdefault(passage.owner, []).append(place)
     groups = []
     for key, own in places.items():
-        span, passages = library.spans[key], library.shelf.passages
+        span, passages = library.spans[key], library.chunk_index.passages
         beside = sorted({n for at in own for n in (at - 1, at + 1) if span.start <= n < span.stop} - set(own))
         groups.append(
-            Group(
+            DocumentGroup(
                 library.documents[key].summarised(moves),
                 [result.citation for result in results if result.document == key],
                 [_excerpt(library, passages[place]) for place in beside],
@@ -136,7 +136,7 @@ def rank(
     return results, groups
 
 
-def _excerpt(library: Library, passage: Passage) -> Excerpt:
+def _excerpt(library: Library, passage: TextChunk) -> Excerpt:
     name = library.documents[passage.owner].card.name
     citation = f"{name}:{passage.start}-{passage.end}" if passage.start else name
     return Excerpt(

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from lodemap.domain.facts import FileFacts, decode_facts
 from lodemap.domain.files import FileEntry
-from lodemap.projections.graph.steps import Step
-from lodemap.projections.graph.subjects import Subject, subjects_at
+from lodemap.projections.graph.steps import GraphStep
+from lodemap.projections.graph.targets import ImpactTarget, subjects_at
 from lodemap.projections.links import Links
 from lodemap.projections.links.edges import TESTS
 from lodemap.projections.projection import Sources
@@ -17,7 +17,7 @@ _LONGEST_COMPARED = 20_000
 """In lines. A longer file counts as changed throughout."""
 
 
-class Former(Struct, frozen=True):
+class FormerVersion(Struct, frozen=True):
     """A file as some commit has it."""
 
     entry: FileEntry
@@ -26,10 +26,13 @@ class Former(Struct, frozen=True):
 
 
 def touched(
-    sources: Sources, checkout: str, files: Mapping[str, FileEntry], formers: Mapping[str, Former | None]
-) -> tuple[list[Subject], list[Step]]:
+    sources: Sources,
+    checkout: str,
+    files: Mapping[str, FileEntry],
+    formers: Mapping[str, FormerVersion | None],
+) -> tuple[list[ImpactTarget], list[GraphStep]]:
     """What changed, and the links that led to what is gone. A former version of None means a new file."""
-    subjects: list[Subject] = []
+    subjects: list[ImpactTarget] = []
     restored = []
     for path, former in sorted(formers.items()):
         entry = files.get(path)
@@ -40,22 +43,25 @@ def touched(
             facts = decode_facts(sources.payload(entry.facts) if entry.facts else None)
             subjects += _changed_parts(path, (former.text, text), (decode_facts(former.facts), facts))
         else:
-            subjects.append(Subject(path))
+            subjects.append(ImpactTarget(path))
         if former and (entry is None or entry.facts != former.entry.facts):
             restored.append((former.entry, former.facts))
     links, wanted = sources.get(Links), set(subjects)
     steps = [
-        Step(Subject(path, link.source), Subject(link.path, link.symbol), (link.kind,), link.certain)
+        GraphStep(
+            ImpactTarget(path, link.source), ImpactTarget(link.path, link.symbol), (link.kind,), link.certain
+        )
         for path, link in links.lost_links(checkout, restored)
-        if link.kind != TESTS and not wanted.isdisjoint((Subject(link.path), Subject(link.path, link.symbol)))
+        if link.kind != TESTS
+        and not wanted.isdisjoint((ImpactTarget(link.path), ImpactTarget(link.path, link.symbol)))
     ]
     return subjects, steps
 
 
-def _changed_parts(path: str, texts: Sequence[bytes], facts: Sequence[FileFacts]) -> list[Subject]:
+def _changed_parts(path: str, texts: Sequence[bytes], facts: Sequence[FileFacts]) -> list[ImpactTarget]:
     old, new = (text.split(b"\n") for text in texts)
     if max(len(old), len(new)) > _LONGEST_COMPARED:
-        return [Subject(path)]
+        return [ImpactTarget(path)]
     removed: list[int] = []
     added: list[int] = []
     for change, old_from, old_to, new_from, new_to in SequenceMatcher(None, old, new).get_opcodes():
@@ -66,4 +72,4 @@ def _changed_parts(path: str, texts: Sequence[bytes], facts: Sequence[FileFacts]
     imports = {found.line for found in facts[1].imports}
     added = [line for line in added if line not in imports or new[line - 1][:1].isspace()]
     found = {*subjects_at(path, facts[0].symbols, removed), *subjects_at(path, facts[1].symbols, added)}
-    return sorted(found) if found and Subject(path) not in found else [Subject(path)]
+    return sorted(found) if found and ImpactTarget(path) not in found else [ImpactTarget(path)]

@@ -8,8 +8,8 @@ from msgspec import structs
 from lodemap.domain.facts import WRITES
 from lodemap.domain.targets import DATA_PARTS, PARTS, part_target
 from lodemap.projections.graph.engine import Database
-from lodemap.projections.graph.steps import STEP_COLUMNS, Step, step_of
-from lodemap.projections.graph.subjects import Subject
+from lodemap.projections.graph.steps import STEP_COLUMNS, GraphStep, step_of
+from lodemap.projections.graph.targets import ImpactTarget
 from lodemap.projections.links.edges import DATA_KINDS, NAMING_KINDS
 
 WRITTEN = "written"
@@ -20,9 +20,9 @@ POINTERS = "|".join(kind.upper() for kind in (*DATA_KINDS, *NAMING_KINDS))
 class Flow:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._kinds: dict[Subject, str] = {}
+        self._kinds: dict[ImpactTarget, str] = {}
         self._opened: set[str] = set()
-        self._outputs: dict[str, list[Step]] = defaultdict(list)
+        self._outputs: dict[str, list[GraphStep]] = defaultdict(list)
         self.data = {row[0] for row in database.rows("MATCH (f:File) WHERE f.role = 'data' RETURN f.path")}
         """The files of data, and those that the project writes."""
         # Writing a row changes no table's shape, so it is not followed into a database.
@@ -30,11 +30,11 @@ class Flow:
             f"MATCH (a)-[r:{WRITES.upper()}]->(b:File) WHERE NOT b.language IN ['sql', 'sqlite']"
             " RETURN a.path, a.name, b.path, r.certain"
         ):
-            writer, output = Subject(row[0], row[1] or ""), Subject(row[2])
-            self._outputs[writer.path].append(Step(output, writer, (WRITTEN,), row[3]))
+            writer, output = ImpactTarget(row[0], row[1] or ""), ImpactTarget(row[2])
+            self._outputs[writer.path].append(GraphStep(output, writer, (WRITTEN,), row[3]))
             self.data.add(output.path)
 
-    def part_kinds(self, subjects: Collection[Subject]) -> dict[Subject, str]:
+    def part_kinds(self, subjects: Collection[ImpactTarget]) -> dict[ImpactTarget, str]:
         """Those of the subjects that are parts, such as sheets and sections, with their kinds."""
         if paths := {each.path for each in subjects if each.symbol} - self._opened:
             self._opened |= paths
@@ -44,14 +44,14 @@ class Flow:
                 paths=list(paths),
                 kinds=sorted(PARTS),
             )
-            self._kinds.update((Subject(path, name), kind) for path, name, kind in rows)
+            self._kinds.update((ImpactTarget(path, name), kind) for path, name, kind in rows)
         return {each: self._kinds[each] for each in subjects if each in self._kinds}
 
-    def names(self, subjects: Collection[Subject]) -> list[str]:
+    def names(self, subjects: Collection[ImpactTarget]) -> list[str]:
         kinds = self.part_kinds(subjects)
         return [part_target(s.path, kinds[s], s.symbol) if s in kinds else str(s) for s in subjects]
 
-    def around(self, symbols: Collection[Subject]) -> list[Step]:
+    def around(self, symbols: Collection[ImpactTarget]) -> list[GraphStep]:
         """The links to the sheet, table or file around some parts, unless they are for other parts of it."""
         parts = [each for each, kind in self.part_kinds(symbols).items() if kind in DATA_PARTS | {"key"}]
         if not parts:
@@ -61,10 +61,10 @@ class Flow:
             paths=list({each.path for each in parts}),
         )
         # A file is taken as a whole, as one function may open the data and another name the column.
-        users: dict[tuple[Subject, str], list[Step]] = defaultdict(list)
+        users: dict[tuple[ImpactTarget, str], list[GraphStep]] = defaultdict(list)
         for step in map(step_of, rows):
             is_inside = step.source.path == step.target.path
-            users[step.source if is_inside else Subject(step.source.path), step.target.path].append(step)
+            users[step.source if is_inside else ImpactTarget(step.source.path), step.target.path].append(step)
         found = []
         for (_, path), steps in users.items():
             named = {step.target.symbol for step in steps}
@@ -80,7 +80,7 @@ class Flow:
                         found.append(structs.replace(step, target=min(held), certain=False))
         return found
 
-    def outputs(self, changed: Iterable[Subject], fed: Collection[str]) -> list[Step]:
+    def outputs(self, changed: Iterable[ImpactTarget], fed: Collection[str]) -> list[GraphStep]:
         """What the changed code writes. All of a file counts if data that it reads has changed."""
         return [
             structs.replace(step, target=each)
@@ -94,5 +94,5 @@ def _holds(outer: str, inner: str) -> bool:
     return inner.startswith(f"{outer}.") if outer else bool(inner)
 
 
-def _sure(steps: Iterable[Step], parts: Collection[Subject]) -> bool:
+def _sure(steps: Iterable[GraphStep], parts: Collection[ImpactTarget]) -> bool:
     return any(step.certain and step.target in parts for step in steps)

@@ -8,8 +8,8 @@ from msgspec import Struct
 from lodemap.domain.facts import INCLUDES
 from lodemap.projections.graph.engine import Database
 from lodemap.projections.graph.flow import POINTERS, WRITTEN, Flow
-from lodemap.projections.graph.steps import STEP_COLUMNS, Step, step_of
-from lodemap.projections.graph.subjects import Subject
+from lodemap.projections.graph.steps import STEP_COLUMNS, GraphStep, step_of
+from lodemap.projections.graph.targets import ImpactTarget
 from lodemap.projections.links.edges import DATA_KINDS, IMPORTS, INHERITS, KINDS, NAMING_KINDS, TESTS
 
 _REFERENCES = f"CALLS|USES|INHERITS|{POINTERS}"
@@ -49,7 +49,7 @@ class ImpactAnswer(Struct):
 
 
 def trace_impact(
-    database: Database, subjects: Sequence[Subject], depth: int, former: Iterable[Step] = ()
+    database: Database, subjects: Sequence[ImpactTarget], depth: int, former: Iterable[GraphStep] = ()
 ) -> ImpactAnswer:
     """`former` holds the links that led to those of the subjects that no longer exist."""
     walk = _Walk(database, subjects)
@@ -66,20 +66,20 @@ def trace_impact(
 
 
 class _Walk:
-    def __init__(self, database: Database, subjects: Sequence[Subject]) -> None:
+    def __init__(self, database: Database, subjects: Sequence[ImpactTarget]) -> None:
         self._database = database
         self.flow = Flow(database)
-        self.within: list[Step] = []
+        self.within: list[GraphStep] = []
         """The steps to the other parts of a target's own file."""
         self.own_paths = {subject.path for subject in subjects}
         self._files = {subject.path for subject in subjects if not subject.symbol}
         self._symbols = self._with_members({subject for subject in subjects if subject.symbol})
 
-    def dependents(self, deepest: int, former: list[Step]) -> list[Dependent]:
+    def dependents(self, deepest: int, former: list[GraphStep]) -> list[Dependent]:
         """Breadth first. A file passes a change to all that depend on it; a symbol, to those that name it."""
         found: list[Dependent] = []
         listed = set(self.own_paths)
-        reached = dict.fromkeys([*self._symbols, *map(Subject, self._files)], True)
+        reached = dict.fromkeys([*self._symbols, *map(ImpactTarget, self._files)], True)
         frontier = set(reached)
         fed: set[str] = set()
         for depth in range(1, deepest + 1):
@@ -92,7 +92,7 @@ class _Walk:
             if depth == 1:
                 steps += former + self._overrides()
             steps = [
-                Step(
+                GraphStep(
                     s.source,
                     s.target,
                     s.kinds,
@@ -104,7 +104,7 @@ class _Walk:
             ]
             found += _summed([step for step in steps if step.source.path not in listed], depth)
             listed.update(step.source.path for step in steps)
-            onward: dict[Subject, bool] = {}
+            onward: dict[ImpactTarget, bool] = {}
             for step in steps:
                 # An import of a symbol goes no further, as whatever uses the symbol has a link of its own.
                 is_import = step.target.symbol and step.kinds == (IMPORTS,)
@@ -115,7 +115,7 @@ class _Walk:
                 break
         return found
 
-    def _matters(self, step: Step) -> bool:
+    def _matters(self, step: GraphStep) -> bool:
         """A document or a setting counts for naming a target or some data, not any code on the way."""
         target = step.target
         return (
@@ -135,16 +135,16 @@ class _Walk:
             )
             steps += map(step_of, rows)
         outward = [
-            Step(step.target, step.source, step.kinds, step.certain, step.weight)
+            GraphStep(step.target, step.source, step.kinds, step.certain, step.weight)
             for step in steps
             if step.target.path not in self.own_paths and step.kinds != (TESTS,)
         ]
         return [Dependency(each.path, each.kinds, each.certain, each.symbols) for each in _summed(outward, 1)]
 
-    def file_steps(self, paths: Collection[str]) -> list[Step]:
+    def file_steps(self, paths: Collection[str]) -> list[GraphStep]:
         return self._file_query("b", paths)
 
-    def _file_query(self, end: str, paths: Collection[str]) -> list[Step]:
+    def _file_query(self, end: str, paths: Collection[str]) -> list[GraphStep]:
         if not paths:
             return []
         rows = self._database.rows(
@@ -152,9 +152,12 @@ class _Walk:
             " RETURN a.path, b.path, r.kinds, r.certain, r.links, r.namesake",
             paths=list(paths),
         )
-        return [Step(Subject(a), Subject(b), tuple(kinds.split()), *rest) for a, b, kinds, *rest in rows]
+        return [
+            GraphStep(ImpactTarget(a), ImpactTarget(b), tuple(kinds.split()), *rest)
+            for a, b, kinds, *rest in rows
+        ]
 
-    def _symbol_steps(self, symbols: set[Subject], reached: dict[Subject, bool]) -> list[Step]:
+    def _symbol_steps(self, symbols: set[ImpactTarget], reached: dict[ImpactTarget, bool]) -> list[GraphStep]:
         """The links from other files. Links within a file are followed here, as they add no depth."""
         steps = []
         while symbols:
@@ -167,7 +170,7 @@ class _Walk:
                 f" RETURN {STEP_COLUMNS}",
                 ids=[str(each) for each in symbols],
             )
-            nearby: dict[Subject, bool] = {}
+            nearby: dict[ImpactTarget, bool] = {}
             parts = self.flow.part_kinds(symbols)
             for step in (*map(step_of, rows), *self.flow.around(symbols)):
                 if step.source.path != step.target.path:
@@ -183,7 +186,7 @@ class _Walk:
             symbols = set(nearby)
         return steps
 
-    def _overrides(self) -> list[Step]:
+    def _overrides(self) -> list[GraphStep]:
         """A method's signature binds the methods that override it."""
         methods = [each for each in self._symbols if "." in each.symbol]
         if not methods:
@@ -198,7 +201,7 @@ class _Walk:
         )
         return [step_of(row) for row in rows]
 
-    def _with_members(self, symbols: set[Subject]) -> set[Subject]:
+    def _with_members(self, symbols: set[ImpactTarget]) -> set[ImpactTarget]:
         if not symbols:
             return symbols
         rows = self._database.rows(
@@ -206,22 +209,24 @@ class _Walk:
             paths=list({each.path for each in symbols}),
         )
         return symbols | {
-            Subject(path, name)
+            ImpactTarget(path, name)
             for path, name in rows
-            if any(Subject(path, name[:at]) in symbols for at, letter in enumerate(name) if letter == ".")
+            if any(
+                ImpactTarget(path, name[:at]) in symbols for at, letter in enumerate(name) if letter == "."
+            )
         }
 
 
-def _constructed(symbol: Subject) -> Subject | None:
+def _constructed(symbol: ImpactTarget) -> ImpactTarget | None:
     """The class whose users run a method without naming it: a constructor, or a `__special__` one."""
     owner, _, name = symbol.symbol.rpartition(".")
     is_implicit = name in (*_CONSTRUCTORS, owner.rpartition(".")[2]) or name[:2] == name[-2:] == "__"
-    return Subject(symbol.path, owner) if owner and is_implicit else None
+    return ImpactTarget(symbol.path, owner) if owner and is_implicit else None
 
 
-def _summed(steps: Iterable[Step], depth: int) -> list[Dependent]:
+def _summed(steps: Iterable[GraphStep], depth: int) -> list[Dependent]:
     """One entry for each source file, strongest first."""
-    by_path: dict[str, list[Step]] = {}
+    by_path: dict[str, list[GraphStep]] = {}
     for step in steps:
         by_path.setdefault(step.source.path, []).append(step)
     ranked = []

@@ -9,7 +9,7 @@ from lodemap.projections.graph.engine import Database
 from lodemap.projections.links import Links
 from lodemap.projections.links.edges import CALLS, DATA_KINDS, IMPORTS, INHERITS, NAMING_KINDS, TESTS, USES
 from lodemap.projections.links.inference import holds_tests
-from lodemap.projections.projection import Row, Sources
+from lodemap.projections.projection import ProjectionRow, Sources
 
 _ANY_TO_ANY = "FROM Symbol TO Symbol, FROM Symbol TO File, FROM File TO Symbol, FROM File TO File"
 SCHEMA = (
@@ -117,7 +117,7 @@ class Loader:
         return len(symbols) + len(edges) + sum(map(len, rows.values()))
 
 
-def contents(database: Database) -> Iterator[Row]:
+def contents(database: Database) -> Iterator[ProjectionRow]:
     for path, *values in database.rows("MATCH (n:File) RETURN n.path, n.language, n.role, n.has_tests"):
         yield "File", path, tuple(values)
     for key, *values in database.rows("MATCH (n:Symbol) RETURN n.id, n.kind, n.start_line, n.end_line"):

@@ -17,7 +17,7 @@ from lodemap.projections.folder import checksum
 from lodemap.projections.graph.engine import Database, GraphFailed, open_database
 from lodemap.projections.graph.loading import Loader, contents
 from lodemap.projections.links import Links
-from lodemap.projections.projection import Projection, Row, Sources
+from lodemap.projections.projection import Projection, ProjectionRow, Sources
 
 _MOST_PATCHES = 20
 """Kùzu's file grows with each change, so after this many it is loaded anew."""
@@ -87,7 +87,7 @@ class Graph(Projection):
     def close(self) -> None:
         """A database is open only while it is asked, so an idle process holds none of its memory."""
 
-    def rows(self, live: Projection) -> Iterator[Row]:
+    def rows(self, live: Projection) -> Iterator[ProjectionRow]:
         assert isinstance(live, Graph)
         for checkout in list(live._contents.checkouts):
             with self.reading(checkout) as database:

@@ -9,14 +9,14 @@ from zlib import crc32
 from msgspec import Struct
 
 from lodemap.domain.files import Role
-from lodemap.projections.links.interface import Entry, Interface
+from lodemap.projections.links.interface import Interface, InterfaceEntry
 
 T = TypeVar("T")
 Arguments = ParamSpec("Arguments")
 
 _ENDING = re.compile(r"(?:/(?:index|__init__|mod))?(?:\.[^./]*)*$")
 _SETTINGS = "\0settings"
-_NOTHING = Entry()
+_NOTHING = InterfaceEntry()
 
 
 class MappedFile(Struct, frozen=True, array_like=True, gc=False):
@@ -29,7 +29,7 @@ class MappedFile(Struct, frozen=True, array_like=True, gc=False):
     """The keys under which other files can find it without knowing its path."""
 
 
-class Index:
+class LinkIndex:
     """Each question has a 32-bit mark. Two that share one cost a needless resolution, never a wrong link."""
 
     def __init__(
@@ -65,7 +65,7 @@ class Index:
         self.consulted.add(_mark("", key))
         return sorted(self._offers.get(key, ()))
 
-    def entry(self, path: str, name: str) -> Entry:
+    def entry(self, path: str, name: str) -> InterfaceEntry:
         if path != self.reader:
             self.consulted.add(_mark(path, name))
         return self._interface(path).entries.get(name, _NOTHING)
@@ -79,7 +79,7 @@ class Index:
 
 
 class _Consulting(Protocol):
-    index: Index
+    index: LinkIndex
 
 
 Owner = TypeVar("Owner", bound=_Consulting)

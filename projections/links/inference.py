@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 
 from lodemap.domain.files import Role
-from lodemap.projections.links.index import Index, MappedFile
+from lodemap.projections.links.index import LinkIndex, MappedFile
 from lodemap.projections.links.interface import Interface
-from lodemap.projections.links.places import Place, folder_of, stem_of, upwards
+from lodemap.projections.links.places import Destination, folder_of, stem_of, upwards
 
 # Methods of built-in types and standard libraries, in lower case and without underscores.
 _COMMON_METHODS = """
@@ -53,7 +53,9 @@ def offers(file: MappedFile, family: str, interface: Interface) -> Iterator[str]
         )
 
 
-def methods_named(index: Index, family: str, path: str, name: str, related: Collection[str]) -> list[Place]:
+def methods_named(
+    index: LinkIndex, family: str, path: str, name: str, related: Collection[str]
+) -> list[Destination]:
     """What `anything.name()` calls: the only such method in related files, or a rare name's only one."""
     if not _is_telling(name):
         return []
@@ -62,7 +64,9 @@ def methods_named(index: Index, family: str, path: str, name: str, related: Coll
     if not files and _SEVERAL_WORDS.search(name) and not _ACCESSOR.fullmatch(name):
         files = _likeliest(everywhere, [path, *related])
     methods = index.entry(files[0], f".{name}").methods if len(files) == 1 else ()
-    return [Place(files[0], method, certain=False) for method in methods if len(methods) <= _MOST_METHODS]
+    return [
+        Destination(files[0], method, certain=False) for method in methods if len(methods) <= _MOST_METHODS
+    ]
 
 
 def holds_tests(file: MappedFile) -> bool:
@@ -74,7 +78,7 @@ def holds_tests(file: MappedFile) -> bool:
     )
 
 
-def namesakes(index: Index, family: str, test: str, related: Collection[str]) -> list[str]:
+def namesakes(index: LinkIndex, family: str, test: str, related: Collection[str]) -> list[str]:
     """The source files that a test is named for, where more than the name speaks for it."""
     subject = _TEST_AFFIX.sub("", _subject(test)) or _TEST_AFFIX.sub("", stem_of(folder_of(test)))
     files = index.offering(f"{family} file:{_plain(subject)}")

@@ -23,7 +23,7 @@ class Binding(Struct, frozen=True, gc=False):
     """The inline module that it stands in, if any."""
 
 
-class Entry(Struct, gc=False):
+class InterfaceEntry(Struct, gc=False):
     """What one name means in a file."""
 
     kind: str = ""
@@ -38,13 +38,13 @@ class Entry(Struct, gc=False):
 
 
 class Interface(Struct, frozen=True):
-    entries: dict[str, Entry]
+    entries: dict[str, InterfaceEntry]
     """By name. `EVERYTHING` holds the wildcard imports and the file's first package."""
     settings: dict[str, tuple[str, ...]]
 
 
 def describe(facts: FileFacts) -> Interface:
-    entries: dict[str, Entry] = defaultdict(Entry)
+    entries: dict[str, InterfaceEntry] = defaultdict(InterfaceEntry)
     for symbol in facts.symbols:
         entry = entries[symbol.name]
         if entry.kind in ("", "declaration"):

@@ -7,7 +7,7 @@ from lodemap.domain.facts import EVERYTHING, ROOT
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.interface import Binding
 from lodemap.projections.links.languages.rules import Rules
-from lodemap.projections.links.places import Place, place_among
+from lodemap.projections.links.places import Destination, place_among
 
 FUNCTIONS = frozenset({"function", "method", "constructor", "declaration", "property"})
 
@@ -15,17 +15,17 @@ _LONGEST_CHAIN = 48
 """How many re-exports, and how many base classes, are followed."""
 _MOST_TWINS = 16
 
-_Trail = dict[tuple[Place, str], Place | None]
+_Trail = dict[tuple[Destination, str], Destination | None]
 
 
 class Reached(NamedTuple):
-    place: Place
+    place: Destination
     """As far as the name could be followed. Without a path, it is outside the project."""
     left: int
     """How many of its parts were not found."""
 
 
-OUTSIDE = Reached(Place(), 0)
+OUTSIDE = Reached(Destination(), 0)
 
 
 class Lookup:
@@ -41,7 +41,7 @@ class Lookup:
         """What a name means in the symbol `scope` of a file, or None if its first part is unknown there."""
         names = dotted.removeprefix(ROOT).split(".")
         if dotted.startswith(ROOT):
-            reached = self._walk(Place(), names, inherit)
+            reached = self._walk(Destination(), names, inherit)
             return reached if reached.place.path else self._around(path, "", names, inherit)
         if start := self._in_scopes(path, scope, package, names[0], inherit):
             return self._walk(start, names[1:], inherit)
@@ -61,10 +61,10 @@ class Lookup:
             return self._walk(self._with_twins(path, names[0], entry.package), names[1:], inherit)
         if around := self._around(path, package, names, inherit):
             return around
-        start = self._own(Place(path), names[0], {}, 0) if not entry.bindings else None
+        start = self._own(Destination(path), names[0], {}, 0) if not entry.bindings else None
         return self._walk(start, names[1:], inherit) if start and start.path else None
 
-    def owner(self, path: str, scope: str, package: str) -> Place | None:
+    def owner(self, path: str, scope: str, package: str) -> Destination | None:
         """The type that `self` is in a scope."""
         for prefix in _prefixes(scope):
             if self.index.entry(path, prefix).kind not in FUNCTIONS:
@@ -86,13 +86,13 @@ class Lookup:
             steps.append(Reached(place, steps[-1].left - 1))
         return steps
 
-    def follow(self, place: Place, names: Sequence[str]) -> Reached:
+    def follow(self, place: Destination, names: Sequence[str]) -> Reached:
         return self._walk(place, names, True)
 
     @remembered
-    def ancestors(self, place: Place) -> list[Place]:
+    def ancestors(self, place: Destination) -> list[Destination]:
         """A type's bases in the project, depth first, with a shared base after all that derive from it."""
-        found: list[Place] = []
+        found: list[Destination] = []
         waiting = self._bases(place)[::-1]
         for _ in range(_LONGEST_CHAIN):
             if not waiting:
@@ -103,7 +103,7 @@ class Lookup:
         return found
 
     @remembered
-    def _bases(self, place: Place) -> list[Place]:
+    def _bases(self, place: Destination) -> list[Destination]:
         bases = []
         for path in (place.path, *place.twins[:_MOST_TWINS]):
             entry = self.index.entry(path, place.symbol)
@@ -113,33 +113,35 @@ class Lookup:
                     bases.append(reached.place)
         return [base for base in bases if base[:2] != place[:2]]
 
-    def _in_scopes(self, path: str, scope: str, package: str, name: str, inherit: bool) -> Place | None:
+    def _in_scopes(self, path: str, scope: str, package: str, name: str, inherit: bool) -> Destination | None:
         for prefix in _prefixes(scope):
             kind = self.index.entry(path, prefix).kind
             found = None
             if kind in FUNCTIONS:
                 if self.index.entry(path, f"{prefix}.{name}").kind:
-                    found = Place(path, f"{prefix}.{name}")
+                    found = Destination(path, f"{prefix}.{name}")
             elif self.rules.IMPLICIT_SELF:
-                owner = self._type(path, prefix, package) or Place(path, prefix)
+                owner = self._type(path, prefix, package) or Destination(path, prefix)
                 # A constructor has its class's name, but the name means the class.
                 found = self._step(owner, name, inherit) if name != prefix.rpartition(".")[2] else None
             elif kind == "module":
-                found = self._step(Place(path, prefix), name, False)
+                found = self._step(Destination(path, prefix), name, False)
             if found and found.path:
                 return found
         return None
 
-    def _type(self, path: str, name: str, package: str) -> Place | None:
+    def _type(self, path: str, name: str, package: str) -> Destination | None:
         if self.index.entry(path, name).kind:
             return self._with_twins(path, name, package)
         reached = self.name(path, "", package, name, inherit=False)  # Its methods are here, but it is not.
         return reached.place if reached and reached.place.symbol and not reached.left else None
 
-    def _with_twins(self, path: str, symbol: str, package: str) -> Place:
-        if self.rules.IMPLICIT_SELF and (found := self._step(Place(space=package), symbol, False)):
-            return Place(path, symbol, twins=tuple(t for t in (found.path, *found.twins) if t and t != path))
-        return Place(path, symbol)
+    def _with_twins(self, path: str, symbol: str, package: str) -> Destination:
+        if self.rules.IMPLICIT_SELF and (found := self._step(Destination(space=package), symbol, False)):
+            return Destination(
+                path, symbol, twins=tuple(t for t in (found.path, *found.twins) if t and t != path)
+            )
+        return Destination(path, symbol)
 
     def _around(self, path: str, package: str, names: Sequence[str], inherit: bool) -> Reached | None:
         for start, rest in self.rules.surroundings(path, package, names):
@@ -147,31 +149,31 @@ class Lookup:
                 return reached
         return None
 
-    def _walk(self, place: Place, names: Sequence[str], inherit: bool) -> Reached:
+    def _walk(self, place: Destination, names: Sequence[str], inherit: bool) -> Reached:
         for done, name in enumerate(names):
             if (found := self._step(place, name, inherit)) is None:
                 return Reached(place, len(names) - done)
             place = found
         return Reached(place, 0)
 
-    def _step(self, place: Place, name: str, inherit: bool) -> Place | None:
+    def _step(self, place: Destination, name: str, inherit: bool) -> Destination | None:
         found = self._member(place, name, inherit and bool(place.symbol))
         return found._replace(certain=False) if found and not place.certain else found
 
     @remembered
-    def _member(self, place: Place, name: str, inherit: bool) -> Place | None:
+    def _member(self, place: Destination, name: str, inherit: bool) -> Destination | None:
         if (found := self._own(place, name, {}, 0)) or not inherit:
             return found
         return next(filter(None, (self._step(base, name, False) for base in self.ancestors(place))), None)
 
-    def _own(self, place: Place, name: str, trail: _Trail, depth: int) -> Place | None:
+    def _own(self, place: Destination, name: str, trail: _Trail, depth: int) -> Destination | None:
         """A member that a place defines or re-exports, rather than inherits."""
         if (place, name) not in trail and depth < _LONGEST_CHAIN:
             trail[place, name] = None
             trail[place, name] = self._find_own(place, name, trail, depth + 1)
         return trail.get((place, name))
 
-    def _find_own(self, place: Place, name: str, trail: _Trail, depth: int) -> Place | None:
+    def _find_own(self, place: Destination, name: str, trail: _Trail, depth: int) -> Destination | None:
         if not place.path:
             return self.rules.child(place, name)
         if place.symbol:
@@ -181,14 +183,14 @@ class Lookup:
             if found or self.rules.IMPLICIT_SELF or self.index.entry(*place[:2]).kind != "module":
                 return found
             return self._own(
-                Place(place.path), name, trail, depth
+                Destination(place.path), name, trail, depth
             )  # An inline module's imports are the file's.
         entry = self.index.entry(place.path, name)
         for binding in entry.bindings:
             if (found := self._through(place.path, binding, None, trail, depth)) and found.path:
                 return found
         if entry.kind:
-            return Place(place.path, name)
+            return Destination(place.path, name)
         if found := self.rules.child(place, name):
             return found
         wildcards = self.index.entry(place.path, EVERYTHING).bindings if self.rules.WILDCARDS else ()
@@ -199,7 +201,7 @@ class Lookup:
 
     def _through(
         self, path: str, binding: Binding, last: str | None, trail: _Trail, depth: int
-    ) -> Place | None:
+    ) -> Destination | None:
         if (route := self.rules.route(path, binding)) is None:
             return None
         place, names = route

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 
-class Place(NamedTuple):
+class Destination(NamedTuple):
     """A symbol, a file (no symbol), or a package or namespace (no path, only a `space`)."""
 
     path: str = ""
@@ -16,8 +16,8 @@ class Place(NamedTuple):
     """Other files that define the same symbol: a partial class, or a variant for another platform."""
 
 
-def place_among(paths: Sequence[str], symbol: str, *, certain: bool = True) -> Place | None:
-    return Place(paths[0], symbol, "", certain, tuple(paths[1:])) if paths else None
+def place_among(paths: Sequence[str], symbol: str, *, certain: bool = True) -> Destination | None:
+    return Destination(paths[0], symbol, "", certain, tuple(paths[1:])) if paths else None
 
 
 def folder_of(path: str) -> str:

@@ -16,9 +16,9 @@ from lodemap.domain.facts import (
 )
 from lodemap.domain.files import Role
 from lodemap.domain.targets import DATA_PARTS, PARTS, SYMBOL, parts_named
-from lodemap.projections.links.index import Index, MappedFile
+from lodemap.projections.links.index import LinkIndex, MappedFile
 from lodemap.projections.links.interface import OUTLINE, Interface
-from lodemap.projections.links.places import Place, folder_of, join, nearest, upwards
+from lodemap.projections.links.places import Destination, folder_of, join, nearest, upwards
 
 _PAGES = ("", ".md", ".mdx", ".rst", ".txt", ".adoc", ".tex", ".html", ".bib", ".pdf", ".png", "/index.md")
 _ENDINGS = (*_PAGES, "/index.rst", "/index.txt", "/index.html")
@@ -27,7 +27,7 @@ _DEFINITIONS = frozenset({"class", "function", "interface", "struct", "enum", "t
 _ZARR = re.compile(r"(?<![^/])([^/]+\.zarr)/(?:.{0,500}/)?(?:zarr\.json|\.zarray)$")
 _MOST_DEFINERS = 8
 
-_Link = tuple[str, str, Place]
+_Link = tuple[str, str, Destination]
 """The symbol that it starts in, its kind and its end."""
 
 
@@ -49,11 +49,11 @@ def offers(file: MappedFile, interface: Interface) -> Iterator[str]:
 
 
 class Pointers:
-    def __init__(self, index: Index, path: str, facts: FileFacts) -> None:
+    def __init__(self, index: LinkIndex, path: str, facts: FileFacts) -> None:
         self._index = index
         self._path = path
         self._facts = facts
-        self._symbols: dict[str, list[Place]] = {}
+        self._symbols: dict[str, list[Destination]] = {}
         self._labels: dict[str, list[int]] = {}
         for symbol, label in facts.labels:
             self._labels.setdefault(label.strip(), []).append(symbol)
@@ -79,16 +79,18 @@ class Pointers:
     def _parts(self, path: str) -> Sequence[Symbol]:
         return self._index.entry(path, OUTLINE).parts
 
-    def _files(self, written: str, kind: str) -> list[Place]:
+    def _files(self, written: str, kind: str) -> list[Destination]:
         """From the file's folder, the root or a folder between; else the one file whose path ends so."""
         if written == HERE:
-            return [Place(self._path)]
+            return [Destination(self._path)]
         path, folder = written.replace("\\", "/").replace("//", "/"), folder_of(self._path)
         name = path.rstrip("/").rpartition("/")[2]
         if name.endswith(".zarr"):
             ending = join(path).replace("../", "")
             return [
-                Place(each) for each in self._index.offering(f"store:{name}") if f"/{ending}/" in f"/{each}"
+                Destination(each)
+                for each in self._index.offering(f"store:{name}")
+                if f"/{ending}/" in f"/{each}"
             ]
         is_address = kind in (LINKS, INCLUDES)
         namesakes = self._index.offering(f"file:{name.lower()}")
@@ -100,7 +102,11 @@ class Pointers:
             stem = join(start, path)
             if found := self._index.first_existing(stem, _ENDINGS if is_address else ("",)):
                 is_sure = start in (folder, "") or path.startswith("/")
-                return [Place(found, certain=is_sure)] if is_sure or kind != MENTIONS or "/" in path else []
+                return (
+                    [Destination(found, certain=is_sure)]
+                    if is_sure or kind != MENTIONS or "/" in path
+                    else []
+                )
         ending = "/" + re.sub(r"^(?:\.*/)+", "", join(path)).lower()
         found_at = [each for each in namesakes if f"/{each}".lower().endswith(ending)]
         if not found_at and re.match(r"/|[A-Za-z]:", path):
@@ -115,9 +121,9 @@ class Pointers:
             )
         else:
             found_at = nearest(found_at, self._path)
-        return [Place(found_at[0], certain=False)] if len(found_at) == 1 else []
+        return [Destination(found_at[0], certain=False)] if len(found_at) == 1 else []
 
-    def _into(self, file: Place, pointer: Pointer) -> Iterator[_Link]:
+    def _into(self, file: Destination, pointer: Pointer) -> Iterator[_Link]:
         source, kind = self._name(pointer.symbol), pointer.kind
         if pointer.part == "table":
             yield from ((source, kind, place) for place in list(self._table(file, pointer)) or [file])
@@ -132,7 +138,7 @@ class Pointers:
                 # What names a column uses the data, whichever of this file's symbols opens it.
                 yield from ((self._name(each), kind, file._replace(symbol=part)) for each in symbols)
 
-    def _part(self, file: Place, part: str, name: str) -> Place:
+    def _part(self, file: Destination, part: str, name: str) -> Destination:
         if part == SYMBOL:
             return file._replace(symbol=name) if self._index.entry(file.path, name).kind else file
         if self._index.entry(file.path, name).kind == part:
@@ -158,7 +164,7 @@ class Pointers:
             if symbols := [symbol for each in spellings for symbol in labels.get(each, ())]:
                 yield part.name, symbols
 
-    def _definers(self, table: str, named: set[str]) -> list[Place]:
+    def _definers(self, table: str, named: set[str]) -> list[Destination]:
         """The files that define a table or add to it. Of the databases, those that this file names."""
         paths = self._index.offering(f"table:{table.lower()}")
         if self._index.role(self._path) is not Role.TEST:
@@ -166,27 +172,27 @@ class Pointers:
         if self._path in paths and any(
             each.name.lower() == table.lower() for each in self._parts(self._path)
         ):
-            return [Place(self._path)]
+            return [Destination(self._path)]
         if not named.isdisjoint(paths):
             paths = [path for path in paths if path in named or path.lower().endswith(".sql")]
         if len(paths) > _MOST_DEFINERS:
             paths = nearest(paths, self._path)[:_MOST_DEFINERS]
-        return [Place(path, certain=len(paths) == 1 or path in named) for path in paths]
+        return [Destination(path, certain=len(paths) == 1 or path in named) for path in paths]
 
-    def _table(self, file: Place, pointer: Pointer) -> Iterator[Place]:
+    def _table(self, file: Destination, pointer: Pointer) -> Iterator[Destination]:
         table, words = pointer.name.lower(), {word.lower() for word in pointer.members}
         for part in self._parts(file.path):
             above, _, own = part.name.lower().partition(".")
             if part.name.lower() == table or (above == table and own in words):
                 yield file._replace(symbol=part.name)
             elif above == table and EVERYTHING in words:
-                yield Place(file.path, part.name, certain=False)
+                yield Destination(file.path, part.name, certain=False)
 
-    def _by_name(self, pointer: Pointer) -> Iterable[Place]:
+    def _by_name(self, pointer: Pointer) -> Iterable[Destination]:
         name = pointer.name
         if pointer.part == "package":
             paths = self._index.offering(_package(self._path, name))
-            return [Place(paths[0])] if len(paths) == 1 else []
+            return [Destination(paths[0])] if len(paths) == 1 else []
         if pointer.part == "note":
             files = self._files(f"{name}.md", LINKS) or self._files(name, LINKS)
             return [self._part(file, "section", each) for file in files for each in pointer.members] or files
@@ -196,15 +202,15 @@ class Pointers:
             self._symbols[name] = self._symbol(name)
         return self._symbols[name]
 
-    def _entry(self, module: str, name: str) -> list[Place]:
+    def _entry(self, module: str, name: str) -> list[Destination]:
         """Python's `package.module:function`."""
         for start in upwards(folder_of(self._path)):
             for root in (start, join(start, "src")):
                 if path := self._index.first_existing(join(root, *module.split(".")), _MODULES):
-                    return [self._part(Place(path), SYMBOL, name)]
+                    return [self._part(Destination(path), SYMBOL, name)]
         return []
 
-    def _symbol(self, dotted: str) -> list[Place]:
+    def _symbol(self, dotted: str) -> list[Destination]:
         """The one definition in the project's source that a name, perhaps behind its module's, can mean."""
         names = dotted.split(".")
         for at in range(max(len(names) - 2, 0), len(names)):
@@ -216,7 +222,7 @@ class Pointers:
                 and self._index.entry(path, symbol).kind
             ]
             if paths:
-                return [Place(paths[0], symbol, certain=False)] if len(paths) == 1 else []
+                return [Destination(paths[0], symbol, certain=False)] if len(paths) == 1 else []
         return []
 
 

@@ -22,7 +22,7 @@ from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned
 from lodemap.projections.database import SqlProjection, decode_rows
 from lodemap.projections.links.edges import TESTS, FileEdge, Link, strength
-from lodemap.projections.links.index import Index, MappedFile, changed_marks
+from lodemap.projections.links.index import LinkIndex, MappedFile, changed_marks
 from lodemap.projections.links.interface import Interface, describe
 from lodemap.projections.links.memory import CheckoutMemory
 from lodemap.projections.links.resolver import Resolver, offers
@@ -114,7 +114,7 @@ class Links(SqlProjection):
             marks.update(changed_marks(old, new, self._interface))
             former.replace_file(old, new)
         resolver, restored = (
-            Resolver(Index(former.files, former.offers, self._interface)),
+            Resolver(LinkIndex(former.files, former.offers, self._interface)),
             {e.path for e, _ in formers},
         )
         lost = [
@@ -186,7 +186,7 @@ class Links(SqlProjection):
         self._delete(_RESOLVED, checkout, gone)
         for path in gone:
             state.replace_edges(path, ())
-        index = Index(files, state.offers, self._interface)
+        index = LinkIndex(files, state.offers, self._interface)
         resolver = Resolver(index)
         rows = []
         for done, path in enumerate(sorted(paths - gone), 1):

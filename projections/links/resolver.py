@@ -8,18 +8,18 @@ from lodemap.domain.facts import FileFacts, References
 from lodemap.domain.files import Role
 from lodemap.projections.links import inference, pointers
 from lodemap.projections.links.edges import CALLS, IMPORTS, INHERITS, TESTS, USES, FileEdge, Link, sum_links
-from lodemap.projections.links.index import Index, MappedFile
+from lodemap.projections.links.index import LinkIndex, MappedFile
 from lodemap.projections.links.interface import Binding, Interface, bindings, enclosing
 from lodemap.projections.links.languages import family_of
 from lodemap.projections.links.languages.rules import Rules
 from lodemap.projections.links.lookup import FUNCTIONS, OUTSIDE, Lookup, Reached
-from lodemap.projections.links.places import Place, nearest
+from lodemap.projections.links.places import Destination, nearest
 
 _VALUES = FUNCTIONS | {"variable", "constant"}
 _MOST_TWINS = 4
 """A name that more files than this define, such as a Ruby namespace, stands for none of them."""
 
-_Meaning = tuple[list[tuple[str, Place]], str]
+_Meaning = tuple[list[tuple[str, Destination]], str]
 """The kinds and ends of a name's links, and the name of a method to infer."""
 
 
@@ -40,7 +40,7 @@ def offers(file: MappedFile, interface: Interface) -> tuple[str, ...]:
 class Resolver:
     """Good for one state of one checkout."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: LinkIndex) -> None:
         self._index = index
         self._lookups: dict[type[Rules], Lookup] = {}
 
@@ -78,7 +78,7 @@ class _File:
         for _, binding in bindings(self._facts):
             self._link_import(binding, used)
         related = self._targets()
-        inferred: dict[str, list[Place]] = {}
+        inferred: dict[str, list[Destination]] = {}
         for source, name in self._unknown:
             if name not in inferred:
                 inferred[name] = inference.methods_named(self._index, self._family, self._path, name, related)
@@ -99,7 +99,7 @@ class _File:
         targets.pop(self._path, None)
         return targets
 
-    def _link(self, source: str, kind: str, place: Place) -> None:
+    def _link(self, source: str, kind: str, place: Destination) -> None:
         if place.path != self._path or place.symbol not in ("", source):
             key = source, kind, place.path, place.symbol
             self._links[key] = place.certain or self._links.get(key, False)
@@ -113,7 +113,7 @@ class _File:
         modules = [step.place for step in steps if step.place.path and not step.place.symbol]
         places = modules[-1:] + (self._choose(last) if last.symbol else [])
         if not last.path and steps[-1] is not OUTSIDE:
-            places += map(Place, self._rules.imported_files(last, used))
+            places += map(Destination, self._rules.imported_files(last, used))
         for place in places:
             if place.path != self._path:
                 self._link("", IMPORTS, place)
@@ -166,7 +166,7 @@ class _File:
             return self._ends(USES, place), method if is_value else ""
         return self._ends(kind, place), ""
 
-    def _extensions(self, package: str, name: str) -> list[tuple[str, Place]]:
+    def _extensions(self, package: str, name: str) -> list[tuple[str, Destination]]:
         if name.lstrip("^")[:1].isupper():
             return []  # A call on a class, not on a value.
         places = list(self._rules.extensions(self._path, package, name.rpartition(".")[2]))
@@ -197,30 +197,32 @@ class _File:
         reached = self._lookup.follow(place._replace(certain=False), [method])
         return [] if reached.left else self._ends(CALLS, reached.place), ""
 
-    def _ends(self, kind: str, place: Place) -> list[tuple[str, Place]]:
+    def _ends(self, kind: str, place: Destination) -> list[tuple[str, Destination]]:
         places = self._choose(place)
         for chosen in places[:1]:
             if body := self._rules.definition(chosen):
                 places = [*places, *self._choose(body)]
         return [(kind, end) for end in places]
 
-    def _choose(self, place: Place) -> list[Place]:
+    def _choose(self, place: Destination) -> list[Destination]:
         """Of the files that define one name, those nearest to this one."""
         if not place.twins:
             return [place]
         paths: Iterable[str] = (place.path, *place.twins)
         if self._path in paths:
-            return [Place(self._path, place.symbol, certain=place.certain)]
+            return [Destination(self._path, place.symbol, certain=place.certain)]
         if self._file.role is not Role.TEST:
             paths = [path for path in paths if self._index.role(path) is not Role.TEST]
         closest = nearest(inference.named_for(place.symbol, list(paths)), self._path)
         certain = place.certain and len(closest) == 1
-        return [Place(path, place.symbol, "", certain) for path in closest if len(closest) <= _MOST_TWINS]
+        return [
+            Destination(path, place.symbol, "", certain) for path in closest if len(closest) <= _MOST_TWINS
+        ]
 
     def _link_tests(self) -> list[str]:
         targets = self._targets()
         namesakes = inference.namesakes(self._index, self._family, self._path, targets)
         for path in (*targets, *namesakes):
             if self._index.role(path) is not Role.TEST:
-                self._link("", TESTS, Place(path, certain=targets.get(path, False)))
+                self._link("", TESTS, Destination(path, certain=targets.get(path, False)))
         return namesakes

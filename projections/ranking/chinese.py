@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from lodemap.projections.ranking.dictionary import glossary, meanings, simplified, traditional
-from lodemap.projections.ranking.wording import FAINT_WORDS
+from lodemap.projections.ranking.task_text import FAINT_WORDS
 from lodemap.projections.text.corpus import Corpus
 from lodemap.projections.text.terms import UNSPACED, Terms, is_english, term, words
 
@@ -20,7 +20,7 @@ _LINES_PER_FILE = 6
 _LONGEST_ENTRY = 5
 
 
-class Sense(Struct, frozen=True):
+class Translation(Struct, frozen=True):
     """A term that may stand for a word of the task."""
 
     word: str
@@ -36,7 +36,7 @@ def has_chinese(text: str) -> bool:
     return not text.isascii() and _RUN.search(text) is not None
 
 
-def senses(text: str, corpus: Corpus) -> Iterator[Sense]:
+def senses(text: str, corpus: Corpus) -> Iterator[Translation]:
     runs = _RUN.findall(text)
     spoken = dict(pair for run in runs[:_MOST_WORDS] for pair in _segment(run))
     telling = [pair for pair in spoken.items() if glossary().get(pair[1]) != []][:_MOST_WORDS]
@@ -47,16 +47,18 @@ def senses(text: str, corpus: Corpus) -> Iterator[Sense]:
             stress *= 1.0 if word in glossary() else 0.3
         for form in dict.fromkeys([written, word, traditional(word)]):
             for pair in words(form):
-                yield Sense(written, term(pair), written, stress / len(words(form)) ** 0.5, translated=False)
+                yield Translation(
+                    written, term(pair), written, stress / len(words(form)) ** 0.5, translated=False
+                )
         for each, weight in english.items():
-            yield Sense(written, term(each), f"{written} ({each})", stress * weight, translated=True)
+            yield Translation(written, term(each), f"{written} ({each})", stress * weight, translated=True)
         if len(word) > 1 and stress == 1 and place < _LEARNED_WORDS:
             for key, weight in _learned(word, corpus):
-                yield Sense(written, key, written, weight, translated=True)
+                yield Translation(written, key, written, weight, translated=True)
     if telling:
         # A pair of characters across two words finds the very phrase, in a comment or a message.
         for pair in dict.fromkeys(pair for run in runs[:_MOST_WORDS] for pair in words(run)):
-            yield Sense(pair, term(pair), pair, 0.3, translated=False, guessed=True)
+            yield Translation(pair, term(pair), pair, 0.3, translated=False, guessed=True)
 
 
 def _segment(run: str) -> Iterator[tuple[str, str]]:

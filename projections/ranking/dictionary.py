@@ -5,7 +5,7 @@ import re
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from lodemap.projections.ranking.wording import SILENT_WORDS
+from lodemap.projections.ranking.task_text import SILENT_WORDS
 
 _ASIDE = re.compile(r"\([^)]{0,300}\)|\[[^\]]{0,300}\]")
 _NO_MEANING = re.compile(r"CL:|variant of|surname |abbr\. |see |used in |classifier|pr\. ")

@@ -7,15 +7,15 @@ import numpy as np
 from msgspec import Struct
 
 from lodemap.domain.files import Role
-from lodemap.projections.ranking.atlas import Atlas
+from lodemap.projections.ranking.candidates import FirstPass, against_best, first_pass
 from lodemap.projections.ranking.chinese import has_chinese
 from lodemap.projections.ranking.history import Recalled
+from lodemap.projections.ranking.index import RankingIndex
 from lodemap.projections.ranking.model import LENGTH
-from lodemap.projections.ranking.passages import Reading, read_closely
+from lodemap.projections.ranking.passages import PassageScores, read_closely
 from lodemap.projections.ranking.query import Query, build_query
 from lodemap.projections.ranking.quotes import Quotes, find_quotes
-from lodemap.projections.ranking.sweep import Sweep, against_best, sweep
-from lodemap.projections.ranking.wording import read_wording
+from lodemap.projections.ranking.task_text import read_wording
 from lodemap.projections.text.corpus import Corpus, stem
 from lodemap.projections.text.outline import Outline
 from lodemap.projections.text.postings import greatest
@@ -40,17 +40,19 @@ class Evidence(Struct, frozen=True):
     counts: dict[Field, Scores]
     """How often each candidate has each of the query's terms."""
     outlines: list[Outline]
-    reading: Reading
+    reading: PassageScores
 
 
-def gather(atlas: Atlas, task: str, *, wanted: int = 0, also: tuple[int, ...] = ()) -> Evidence | None:
+def gather(
+    ranking_index: RankingIndex, task: str, *, wanted: int = 0, also: tuple[int, ...] = ()
+) -> Evidence | None:
     """None when nothing in the repository answers to any word of the task."""
-    corpus = atlas.corpus
-    query = build_query(read_wording(task), corpus, atlas.history.has)
+    corpus = ranking_index.corpus
+    query = build_query(read_wording(task), corpus, ranking_index.history.has)
     if not len(query.terms):
         return None
-    quotes, recalled = find_quotes(query.wording, corpus), atlas.history.recall(query)
-    swept = sweep(atlas, query, quotes, recalled, wanted)
+    quotes, recalled = find_quotes(query.wording, corpus), ranking_index.history.recall(query)
+    swept = first_pass(ranking_index, query, quotes, recalled, wanted)
     files = np.union1d(swept.candidates, np.array(also, np.int64))
     outlines = [corpus.outline(file) for file in files.tolist()]
     reading = read_closely(outlines, query, quotes, swept.trusted)
@@ -87,7 +89,7 @@ def passage_columns(evidence: Evidence, candidate: int) -> Columns:
     }
 
 
-def _counts(swept: Sweep, field: Field, files: Integers, size: int, query: Query) -> Scores:
+def _counts(swept: FirstPass, field: Field, files: Integers, size: int, query: Query) -> Scores:
     row_of_file = np.full(size, -1)
     row_of_file[files] = np.arange(len(files))
     found = swept.matches[field]
@@ -97,7 +99,7 @@ def _counts(swept: Sweep, field: Field, files: Integers, size: int, query: Query
     return counts
 
 
-def _from_passages(reading: Reading, size: int) -> Columns:
+def _from_passages(reading: PassageScores, size: int) -> Columns:
     """A file is as good as its best passage."""
     by_passage = dict(reading.evidence)
     for view in ("title", "text"):

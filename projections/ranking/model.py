@@ -14,7 +14,7 @@ LENGTH = "task.length"
 """The column, from 0 to 1, by which a model moves from its weights for a line to those for an issue."""
 
 
-class Weights(Struct, frozen=True):
+class ModelWeights(Struct, frozen=True):
     """A model as it is stored. Its trees are full and of one depth, with their nodes in level order."""
 
     linear: dict[str, tuple[float, float]]
@@ -25,8 +25,8 @@ class Weights(Struct, frozen=True):
     leaves: list[list[float]] = []
 
 
-class Model:
-    def __init__(self, weights: Weights) -> None:
+class RankingModel:
+    def __init__(self, weights: ModelWeights) -> None:
         self.columns = list(weights.linear)
         self._linear = np.array(list(weights.linear.values()))
         self._length = self.columns.index(LENGTH)
@@ -53,18 +53,18 @@ class Model:
         return scores
 
 
-class Models(Struct, frozen=True):
-    files: Model
-    passages: Model
+class RankingModels(Struct, frozen=True):
+    files: RankingModel
+    passages: RankingModel
 
 
-def parse_models(stored: bytes) -> Models:
-    weights = msgspec.json.decode(stored, type=dict[str, Weights])
-    return Models(Model(weights["files"]), Model(weights["passages"]))
+def parse_models(stored: bytes) -> RankingModels:
+    weights = msgspec.json.decode(stored, type=dict[str, ModelWeights])
+    return RankingModels(RankingModel(weights["files"]), RankingModel(weights["passages"]))
 
 
 @cache
-def shipped_models() -> Models:
+def shipped_models() -> RankingModels:
     """The weights that `tests/benchmarks/fit_ranking.py` wrote."""
     return parse_models(files(__package__).joinpath("weights.json").read_bytes())
 

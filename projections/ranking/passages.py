@@ -17,7 +17,7 @@ _WINDOW_LINES = 10
 _PHRASE_TERMS = 1200
 
 
-class Reading(Struct, frozen=True):
+class PassageScores(Struct, frozen=True):
     """Arrays have an item for each passage of each candidate, in order."""
 
     candidate: Integers
@@ -37,7 +37,7 @@ class _Hits(Struct, frozen=True):
     passage: Integers
 
 
-def read_closely(outlines: Sequence[Outline], query: Query, quotes: Quotes, trusted: Scores) -> Reading:
+def read_closely(outlines: Sequence[Outline], query: Query, quotes: Quotes, trusted: Scores) -> PassageScores:
     counts = [len(outline.starts) for outline in outlines]
     firsts = np.concatenate([[0], np.cumsum(counts)])
     candidate = np.repeat(np.arange(len(outlines)), counts)
@@ -80,7 +80,7 @@ def read_closely(outlines: Sequence[Outline], query: Query, quotes: Quotes, trus
         pairs, longest, by_file = _phrases(sequence, known, rarities, hits, candidate)
         evidence[f"phrase.pairs_{name}"], evidence[f"phrase.longest_{name}"] = pairs, longest
         file_evidence[f"phrase.file_{name}"] = np.pad(by_file, (0, len(outlines) - len(by_file)))
-    return Reading(
+    return PassageScores(
         candidate,
         firsts,
         np.concatenate([outline.callables for outline in outlines]),

@@ -10,10 +10,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from lodemap.projections.ranking.abbreviations import other_spellings
 from lodemap.projections.ranking.chinese import has_chinese, senses
 from lodemap.projections.ranking.dictionary import meanings, simplified
-from lodemap.projections.ranking.spellings import other_spellings
-from lodemap.projections.ranking.wording import FAINT_WORDS, SILENT_WORDS, TALK_WORDS, Wording
+from lodemap.projections.ranking.task_text import FAINT_WORDS, SILENT_WORDS, TALK_WORDS, TaskText
 from lodemap.projections.text.corpus import Corpus
 from lodemap.projections.text.terms import Integers, Scores, Terms, spelled_terms, term
 
@@ -30,7 +30,7 @@ _HYPHENATED = re.compile(r"\b[A-Za-z]+(?:-[A-Za-z]+)+", re.ASCII)
 class Query(Struct, frozen=True):
     """Arrays have an item for each term."""
 
-    wording: Wording
+    wording: TaskText
     terms: Terms
     words: list[str]
     ideas: Integers
@@ -57,7 +57,7 @@ class _Draft(Struct):
     guessed: bool = False
 
 
-def build_query(wording: Wording, corpus: Corpus, in_history: Callable[[Terms], NDArray[np.bool_]]) -> Query:
+def build_query(wording: TaskText, corpus: Corpus, in_history: Callable[[Terms], NDArray[np.bool_]]) -> Query:
     drafts = _english(wording)
     _add_abbreviations(drafts, corpus)
     if has_chinese(wording.text):
@@ -104,7 +104,7 @@ def _ideas(drafts: list[_Draft], view: str) -> dict[str, float]:
     return stress
 
 
-def _english(wording: Wording) -> dict[int, _Draft]:
+def _english(wording: TaskText) -> dict[int, _Draft]:
     drafts: dict[int, _Draft] = {}
     quoted = {part.lower() for name in wording.title_names for part in name.split(".")}
     parts = wording.title, wording.text, wording.prose, " ".join(wording.names)
@@ -160,7 +160,7 @@ def _guess(drafts: dict[int, _Draft], word: str, label: str, view: str, stress: 
         draft.emphasis[each] = max(draft.emphasis.get(each, 0.0), stress)
 
 
-def _add_chinese(drafts: dict[int, _Draft], wording: Wording, corpus: Corpus) -> None:
+def _add_chinese(drafts: dict[int, _Draft], wording: TaskText, corpus: Corpus) -> None:
     for draft in drafts.values():
         draft.emphasis["code"] = draft.emphasis.get("text", 0.0)
         draft.emphasis.pop("prose", None)

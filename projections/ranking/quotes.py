@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from lodemap.domain.files import Role
-from lodemap.projections.ranking.wording import SILENT_WORDS, Wording
+from lodemap.projections.ranking.task_text import SILENT_WORDS, TaskText
 from lodemap.projections.text.corpus import Corpus, Paths, stem
 from lodemap.projections.text.postings import add_up, greatest
 from lodemap.projections.text.terms import Field, Scores, Terms, name_key
@@ -40,7 +40,7 @@ class Quotes(Struct, frozen=True):
     """The keys of the names in the title, and in the whole task."""
 
 
-def find_quotes(wording: Wording, corpus: Corpus) -> Quotes:
+def find_quotes(wording: TaskText, corpus: Corpus) -> Quotes:
     evidence = {name: np.zeros(len(corpus)) for name in ("path", "frame", "innermost", "module")}
     frames: list[Frame] = []
     for path, line, function in _mentions(wording.original):

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from lodemap.projections.ranking.atlas import Atlas
 from lodemap.projections.ranking.evidence import Evidence
+from lodemap.projections.ranking.index import RankingIndex
 from lodemap.projections.text.terms import Field
 
 _MOST_REASONS = 3
 _LONGEST_SUBJECT = 70
 
 
-def reasons(atlas: Atlas, evidence: Evidence, candidate: int) -> list[str]:
+def reasons(ranking_index: RankingIndex, evidence: Evidence, candidate: int) -> list[str]:
     """The most specific reasons first."""
     file = int(evidence.files[candidate])
 
@@ -32,7 +32,9 @@ def reasons(atlas: Atlas, evidence: Evidence, candidate: int) -> list[str]:
     for field, verb in ((Field.PATH, "path has"), (Field.BODY, "mentions")):
         if words := _telling_words(evidence, candidate, field, said):
             found.append(f"{verb} {', '.join(words)}")
-    commit = atlas.history.nearest(file, evidence.recalled) if has("history.nearest_title", 0.5) else None
+    commit = (
+        ranking_index.history.nearest(file, evidence.recalled) if has("history.nearest_title", 0.5) else None
+    )
     if commit:
         subject = commit.subject[:_LONGEST_SUBJECT] + "…" * (len(commit.subject) > _LONGEST_SUBJECT)
         found.append(f'changed by {commit.id[:7]} "{subject}"')

@@ -1,7 +1,7 @@
 """A signal as one line of text, and the key by which a session remembers having read it."""
 
 from lodemap.domain.anchors import mark
-from lodemap.projections.signals.board import Signal
+from lodemap.projections.signals.located import Signal
 
 
 def key_of(signal: Signal) -> str:

@@ -9,13 +9,13 @@ from lodemap.domain.events import Recorded
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.projects import CheckoutRemoved
 from lodemap.domain.signals import Change, SignalState, fold
-from lodemap.projections.ledger import Ledger
+from lodemap.projections.event_table import EventTableProjection
 from lodemap.projections.projection import Sources
-from lodemap.projections.signals.board import Board, Kept, open_signal
+from lodemap.projections.signals.located import LocatedSignals, StoredSignal, load_signal
 from lodemap.projections.tables import Tables
 
 
-class Signals(Ledger):
+class Signals(EventTableProjection):
     NAME = "signals"
     VERSION = 2
     EVENTS = (*get_args(Change), PayloadsErased, CheckoutRemoved)
@@ -25,40 +25,44 @@ class Signals(Ledger):
         self._changes: dict[str, list[tuple[str, Change]]] | None = None
         self._unfolded: set[str] = set()
         self._states: dict[str, SignalState] = {}
-        self._kept: dict[str, Kept] = {}
-        self._boards: dict[str, Board] = {}
+        self._stored: dict[str, StoredSignal] = {}
+        self._located: dict[str, LocatedSignals] = {}
         self._revision = 0
 
     def states(self) -> Mapping[str, SignalState]:
         """Every signal that there has been, by id."""
         changes = self._by_signal()
         for signal in self._unfolded:
-            self._kept.pop(signal, None)
+            self._stored.pop(signal, None)
             if state := fold(changes[signal]):
                 self._states[signal] = state
-                if state.status != "cleansed" and (kept := open_signal(state, self.sources)):
-                    self._kept[signal] = kept
+                if state.status != "cleansed" and (stored := load_signal(state, self.sources)):
+                    self._stored[signal] = stored
         self._unfolded = set()
         return self._states
 
-    def kept(self) -> Mapping[str, Kept]:
+    def stored(self) -> Mapping[str, StoredSignal]:
         """Those that were neither cleansed nor erased."""
         self.states()
-        return self._kept
+        return self._stored
 
-    def board(self, checkout: str) -> Board:
+    def located(self, checkout: str) -> LocatedSignals:
         """The signals as they lie in one checkout."""
         tables = self.sources.get(Tables)
-        board = self._boards.get(checkout) or self._boards.setdefault(checkout, Board(self.sources))
+        located = self._located.get(checkout) or self._located.setdefault(
+            checkout, LocatedSignals(self.sources)
+        )
         state = tables.state(checkout)
-        board.is_unmapped = not state.revision
-        board.update(self.kept(), tables.files(checkout), tables.history(checkout), (self._revision, state))
-        return board
+        located.is_unmapped = not state.revision
+        located.update(
+            self.stored(), tables.files(checkout), tables.history(checkout), (self._revision, state)
+        )
+        return located
 
     def apply(self, recorded: Recorded) -> None:
         event = recorded.event
         if isinstance(event, CheckoutRemoved):
-            self._boards.pop(event.checkout, None)
+            self._located.pop(event.checkout, None)
             return
         if isinstance(event, Change):
             self._by_signal()[event.signal].append((recorded.envelope.id, event))
@@ -69,7 +73,7 @@ class Signals(Ledger):
         self._revision += 1
         if gone := set(erased):
             self._unfolded.update(s.id for s in self._states.values() if gone & {s.note, s.anchor})
-            self._boards.clear()
+            self._located.clear()
 
     def _by_signal(self) -> dict[str, list[tuple[str, Change]]]:
         if self._changes is None:

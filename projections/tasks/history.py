@@ -10,10 +10,10 @@ from msgspec import Struct
 from lodemap.domain.commits import Commit
 from lodemap.domain.errors import NotFound
 from lodemap.domain.targets import parse_target
-from lodemap.projections.concepts.chart import Chart, ConceptBrief
+from lodemap.projections.concepts.concept_map import ConceptBrief, ConceptMap
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.projection import Sources
-from lodemap.projections.ranking.wording import SILENT_WORDS
+from lodemap.projections.ranking.task_text import SILENT_WORDS
 from lodemap.projections.search import definitions
 from lodemap.projections.tables import Tables
 from lodemap.projections.tasks.projection import Task, Tasks
@@ -34,8 +34,10 @@ class HistoryAnswer(Struct):
     """Those of `paths`."""
 
 
-def with_concepts(chart: Chart, task: T) -> T:
-    task.affects = [each.name for each in chart.of_files(filter(None, map(chart.moves.now, task.files)))]
+def with_concepts(concept_map: ConceptMap, task: T) -> T:
+    task.affects = [
+        each.name for each in concept_map.of_files(filter(None, map(concept_map.moves.now, task.files)))
+    ]
     return task
 
 
@@ -46,12 +48,12 @@ def find_history(
     tasks, tables = sources.get(Tasks), sources.get(Tables)
     commits = [commit for commit in tables.history(checkout) if len(commit.parents) < 2]
     entries: list[Task | Commit] = [*tasks.newest_first(), *commits]
-    chart = sources.get(Concepts).chart(checkout)
+    concept_map = sources.get(Concepts).concept_map(checkout)
     paths: list[str] = []
     scores = [1.0] * len(entries)
     if text:
         known = {*tables.files(checkout), *(path for entry in entries for path in _touched(entry))}
-        concept = chart.named(text[8:]) if text.startswith("concept:") else chart.meant_by(text)
+        concept = concept_map.named(text[8:]) if text.startswith("concept:") else concept_map.meant_by(text)
         # `Order` is the class, where there is one, and `order` the concept.
         is_symbol = (
             concept
@@ -74,7 +76,9 @@ def find_history(
         key=lambda pair: (-pair[0], -_seconds(pair[1])),
     )
     found = [summarise(tasks, e) if isinstance(e, Task) else _of_commit(e) for _, e in ranked[:limit]]
-    return HistoryAnswer(paths, [with_concepts(chart, each) for each in found], chart.of_files(paths))
+    return HistoryAnswer(
+        paths, [with_concepts(concept_map, each) for each in found], concept_map.of_files(paths)
+    )
 
 
 def _meaning(

@@ -13,7 +13,7 @@ from lodemap.domain.tasks import ContextGiven, SessionCompacted, TaskActed, Task
 from lodemap.projections import redacted
 from lodemap.projections.database import SqlProjection, decode_rows
 from lodemap.projections.projection import Sources
-from lodemap.projections.tasks.subjects import Subject, subject_of
+from lodemap.projections.tasks.topics import PromptTopic, topic_of
 
 _SCHEMA = sql.MetaData()
 _TASKS = sql.Table(
@@ -59,7 +59,7 @@ class Task(Struct, array_like=True):
     """The files that its session had been pointed to."""
 
 
-class Step(Struct, array_like=True):
+class TaskStep(Struct, array_like=True):
     time: datetime
     event: TaskActed
 
@@ -75,7 +75,7 @@ class Tasks(SqlProjection):
         self._tasks: dict[str, Task] | None = None
         self._changed: set[str] = set()
         self._steps: list[tuple[int, str, bytes]] = []
-        self._subjects: dict[str, Subject] = {}
+        self._subjects: dict[str, PromptTopic] = {}
 
     def by_id(self) -> dict[str, Task]:
         if self._tasks is None:
@@ -86,9 +86,9 @@ class Tasks(SqlProjection):
     def newest_first(self) -> list[Task]:
         return sorted(self.by_id().values(), key=lambda task: (task.order, task.position), reverse=True)
 
-    def steps(self, task: str) -> list[Step]:
+    def steps(self, task: str) -> list[TaskStep]:
         chosen = sql.select(_STEPS.c.record).where(_STEPS.c.task == task).order_by(_STEPS.c.position)
-        return decode_rows(Step, self.db.scalars(chosen))
+        return decode_rows(TaskStep, self.db.scalars(chosen))
 
     def given(self, session: str) -> set[str]:
         """The keys of what the session was told, and still holds."""
@@ -98,9 +98,9 @@ class Tasks(SqlProjection):
         """Empty if there was none, or it was erased."""
         return redacted.words(self.sources.payload(digest)) if digest else ""
 
-    def subject(self, task: Task) -> Subject:
+    def subject(self, task: Task) -> PromptTopic:
         if task.prompt not in self._subjects:
-            self._subjects[task.prompt] = subject_of(self.text(task.prompt))
+            self._subjects[task.prompt] = topic_of(self.text(task.prompt))
         return self._subjects[task.prompt]
 
     def apply(self, recorded: Recorded) -> None:
@@ -113,7 +113,7 @@ class Tasks(SqlProjection):
                 )
             case TaskActed(task) if task in tasks:
                 self._steps.append(
-                    (recorded.position, task, msgspec.msgpack.encode(Step(envelope.time, event)))
+                    (recorded.position, task, msgspec.msgpack.encode(TaskStep(envelope.time, event)))
                 )
                 _act(tasks[task], event)
             case TaskClosed(task, result, summary) if task in tasks:

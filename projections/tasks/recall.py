@@ -9,7 +9,7 @@ from msgspec import Struct
 from lodemap.domain.commits import Commit
 from lodemap.projections.context import Lead
 from lodemap.projections.tasks.projection import Task, Tasks
-from lodemap.projections.tasks.subjects import likeness, subject_of
+from lodemap.projections.tasks.topics import likeness, topic_of
 
 _RECALLED = 5000
 _ALIKE = 0.4
@@ -37,7 +37,7 @@ class TaskSummary(Struct, kw_only=True):
     """The names of its files' concepts."""
 
 
-class Related(Struct):
+class RelatedTask(Struct):
     task: Task
     title: str
     likeness: float
@@ -58,10 +58,10 @@ def summarise(tasks: Tasks, task: Task) -> TaskSummary:
     )
 
 
-def related_tasks(tasks: Tasks, prompt: str) -> list[Related]:
+def related_tasks(tasks: Tasks, prompt: str) -> list[RelatedTask]:
     """The most alike first, and of equals the newest. A task that touched no file has nothing to tell."""
-    asked = subject_of(prompt).terms
-    found: list[Related] = []
+    asked = topic_of(prompt).terms
+    found: list[RelatedTask] = []
     unanswered: dict[str, Task] = {}
     for task in reversed(_recalled(tasks) if asked else []):
         subject = tasks.subject(task)
@@ -76,12 +76,12 @@ def related_tasks(tasks: Tasks, prompt: str) -> list[Related]:
             continue
         if (alike := likeness(asked, subject.terms)) >= _ALIKE:
             is_repeat = alike >= _REPEATED and len(asked) >= 2 and bool(task.modified)
-            found.append(Related(task, subject.title, alike, is_repeat))
+            found.append(RelatedTask(task, subject.title, alike, is_repeat))
     found.reverse()
     return sorted(found, key=lambda each: -each.likeness - 0.2 * bool(each.task.modified))[:_MOST_RELATED]
 
 
-def load_subjects(tasks: Tasks) -> None:
+def load_topics(tasks: Tasks) -> None:
     """Read now the prompts that `related_tasks` will compare."""
     for task in _recalled(tasks):
         tasks.subject(task)
@@ -92,7 +92,7 @@ def _recalled(tasks: Tasks) -> list[Task]:
 
 
 def leads_from(
-    tasks: Tasks, related: Sequence[Related], files: Collection[str], commits: Sequence[Commit]
+    tasks: Tasks, related: Sequence[RelatedTask], files: Collection[str], commits: Sequence[Commit]
 ) -> list[Lead]:
     """One lead a file, the strongest first. They do not add up, so repetition cannot drown the map."""
     best: dict[str, Lead] = {}

@@ -24,7 +24,7 @@ _MOST_CHURN = 0.25
 """The share of files that may be replaced before the postings are sorted afresh."""
 
 
-class Shelf(Protocol):
+class DocumentStore(Protocol):
     """Where indexed files are kept."""
 
     def bags(self, entries: Sequence[FileEntry]) -> list[Bag]: ...
@@ -82,12 +82,12 @@ class Corpus:
     _measures: Integers
     _roles: Integers
 
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, chunk_index: DocumentStore) -> None:
         self.paths = Paths([])
         self.entries: list[FileEntry] = []
         self.derived: object = None
         """A place for what a reader works out from this corpus, so that it is freed with it."""
-        self._shelf = shelf
+        self._store = chunk_index
         self._slot_of_file: Integers = np.zeros(0, np.int64)
         self._outlines: OrderedDict[FileEntry, Outline] = OrderedDict()
         self._start_afresh()
@@ -167,17 +167,17 @@ class Corpus:
         if entry in self._outlines:
             self._outlines.move_to_end(entry)
         else:
-            self._outlines[entry] = self._shelf.outline(entry)
+            self._outlines[entry] = self._store.outline(entry)
             if len(self._outlines) > _OPEN_OUTLINES:
                 self._outlines.popitem(last=False)
         return self._outlines[entry]
 
     def text(self, file: int) -> str:
-        return self._shelf.text(self.entries[file])
+        return self._store.text(self.entries[file])
 
     def unredacted(self, file: int) -> str:
         """Quicker than `text`, to pass over files that cannot match. Never show it."""
-        return self._shelf.unredacted(self.entries[file])
+        return self._store.unredacted(self.entries[file])
 
     def lines(self, file: int) -> list[str]:
         return self.text(file).split("\n")
@@ -199,7 +199,7 @@ class Corpus:
         return postings
 
     def _add_batch(self, entries: Sequence[FileEntry]) -> Postings:
-        bags = self._shelf.bags(entries)
+        bags = self._store.bags(entries)
         slots = np.arange(len(self._slots), len(self._slots) + len(entries))
         self._slots.update(zip(entries, slots.tolist(), strict=True))
         measures = [

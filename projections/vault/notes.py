@@ -26,7 +26,7 @@ _LONGEST_NAME = 150
 _MOST_LINKS = 30
 
 
-class Note(Struct):
+class VaultNote(Struct):
     path: str
     """Within the project's folder of the vault."""
     body: str
@@ -34,11 +34,15 @@ class Note(Struct):
     """Those that a person may edit."""
 
 
-def write_notes(sources: Sources, checkout: str, base: str, moved: Mapping[str, str]) -> dict[str, Note]:
+def write_notes(sources: Sources, checkout: str, base: str, moved: Mapping[str, str]) -> dict[str, VaultNote]:
     """By `kind:id`. `base` is the project's folder in the vault, and `moved` where people put some notes."""
     concepts, tasks, links = sources.get(Concepts), sources.get(Tasks), sources.get(Links)
-    chart, edges = concepts.chart(checkout), concepts.edges(checkout)
-    files, notes, mentions = chart.moves.files, dict[str, Note](), defaultdict[str, list[str]](list)
+    concept_map, edges = concepts.concept_map(checkout), concepts.edges(checkout)
+    files, notes, mentions = (
+        concept_map.moves.files,
+        dict[str, VaultNote](),
+        defaultdict[str, list[str]](list),
+    )
 
     def place(key: str) -> str:
         kind, _, name = key.partition(":")
@@ -55,19 +59,21 @@ def write_notes(sources: Sources, checkout: str, base: str, moved: Mapping[str, 
         return link(f"file:{path}", path)
 
     def to_concepts(paths: Iterable[str]) -> str:
-        return _list("Concepts", [link(f"concept:{each.id}", each.name) for each in chart.of_files(paths)])
+        return _list(
+            "Concepts", [link(f"concept:{each.id}", each.name) for each in concept_map.of_files(paths)]
+        )
 
     def add(key: str, title: str, parts: Iterable[str], properties: Properties | None = None) -> None:
-        notes[key] = Note(
+        notes[key] = VaultNote(
             place(key), "\n\n".join(filter(None, [f"# {plain(title)}", *parts])), properties or {}
         )
 
-    for key, concept in chart.concepts.items():
+    for key, concept in concept_map.concepts.items():
         parts, back = [plain(concept.summary)], link(f"concept:{key}", concept.name)
         for kind, run in groupby(edges[key], lambda edge: edge.kind):
             lines = [
                 (
-                    link(f"concept:{e.target}", chart.concepts[e.target].name)
+                    link(f"concept:{e.target}", concept_map.concepts[e.target].name)
                     if e.to_concept
                     else to_file(e.target, back)
                 )
@@ -94,21 +100,23 @@ def write_notes(sources: Sources, checkout: str, base: str, moved: Mapping[str, 
         modified = [to_file(path, link(f"task:{task.id}", task.title)) for path in task.files]
         parts = [f"{task.time:%Y-%m-%d}, {task.status}", plain(task.summary), _list("Modified", modified)]
         add(f"task:{task.id}", task.title, [*parts, to_concepts(task.files)])
-    for key, pin in sources.get(Signals).board(checkout).pins.items():
-        signal, status = pin.signal, pin.kept.state.status
+    for key, item in sources.get(Signals).located(checkout).by_id.items():
+        signal, status = item.signal, item.stored.state.status
         if status != "rejected":
             title = f"{signal.type} {signal.where}" + " (stale)" * signal.stale
             parts = [plain(signal.message), to_file(signal.path, link(f"signal:{key}", title))]
             add(f"signal:{key}", title, parts, {"decision": "pending" if status == "proposed" else status})
     documents = sources.get(Documents)
     for key, document in documents.library().documents.items():
-        shown, metadata = document.summarised(chart.moves), document.card.metadata
+        shown, metadata = document.summarised(concept_map.moves), document.card.metadata
         back = link(f"document:{key}", shown.title)
         described = [
             to_file(path, back) + " (changed since)" * (path in shown.changed) for path in shown.files
         ]
         entities = [
-            link(f"concept:{same.id}", each.name) if (same := chart.find(each.name)) else plain(each.name)
+            link(f"concept:{same.id}", each.name)
+            if (same := concept_map.find(each.name))
+            else plain(each.name)
             for each in metadata.entities
         ]
         stated = [plain(f"{each.source} {each.type} {each.target}") for each in metadata.relationships]

@@ -13,8 +13,8 @@ from lodemap.domain.events import Recorded
 from lodemap.domain.log import Head
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.projections.database import SqlProjection
-from lodemap.projections.documents.shelf import Passage, Shelf, Weights
-from lodemap.projections.projection import Projection, Row, Sources
+from lodemap.projections.documents.chunk_index import ChunkIndex, ChunkScores, TextChunk
+from lodemap.projections.projection import Projection, ProjectionRow, Sources
 
 _SCHEMA = sql.MetaData()
 _VECTORS = sql.Table(
@@ -30,9 +30,9 @@ _EXACT = 8000
 
 
 class Matrix:
-    """A shelf's vectors."""
+    """A chunk index's vectors."""
 
-    def __init__(self, passages: Sequence[Passage], stored: Mapping[str, bytes]) -> None:
+    def __init__(self, passages: Sequence[TextChunk], stored: Mapping[str, bytes]) -> None:
         self.missing = [passage for passage in passages if passage.key not in stored]
         self._size = len(passages)
         self._places = np.array([n for n, passage in enumerate(passages) if passage.key in stored], np.int64)
@@ -45,7 +45,7 @@ class Matrix:
             self._centre = self._rows.mean(axis=0)
             self._signs = np.ascontiguousarray(_signs(self._rows > self._centre).T)
 
-    def cosines(self, question: Weights) -> Weights:
+    def cosines(self, question: ChunkScores) -> ChunkScores:
         """For each passage; 0 for one that has no vector yet, or is far away."""
         found = np.zeros(self._size, np.float32)
         if len(self._rows) > _EXACT:
@@ -76,14 +76,14 @@ class Vectors(SqlProjection):
         self.db.exec_driver_sql("PRAGMA secure_delete=ON")
         self._model = ""
         self._stored: dict[str, bytes] = {}
-        self._matrices: WeakKeyDictionary[Shelf, Matrix] = WeakKeyDictionary()
+        self._matrices: WeakKeyDictionary[ChunkIndex, Matrix] = WeakKeyDictionary()
         self._erased: set[str] = set()
 
-    def matrix(self, model: str, shelf: Shelf) -> Matrix:
+    def matrix(self, model: str, chunk_index: ChunkIndex) -> Matrix:
         stored = self.stored(model)
-        if shelf not in self._matrices:
-            self._matrices[shelf] = Matrix(shelf.passages, stored)
-        return self._matrices[shelf]
+        if chunk_index not in self._matrices:
+            self._matrices[chunk_index] = Matrix(chunk_index.passages, stored)
+        return self._matrices[chunk_index]
 
     def stored(self, model: str) -> Mapping[str, bytes]:
         """By key. Another model's vectors are dropped."""
@@ -95,7 +95,7 @@ class Vectors(SqlProjection):
             self._matrices.clear()
         return self._stored
 
-    def store(self, model: str, keys: Sequence[str], vectors: Weights) -> None:
+    def store(self, model: str, keys: Sequence[str], vectors: ChunkScores) -> None:
         self.stored(model)
         rows = {key: vector.astype(np.float16).tobytes() for key, vector in zip(keys, vectors, strict=True)}
         self.put(_VECTORS, [(key, model, vector) for key, vector in rows.items()])
@@ -103,7 +103,7 @@ class Vectors(SqlProjection):
         self._stored.update(rows)
         self._matrices.clear()
 
-    def rows(self, live: Projection) -> Iterator[Row]:
+    def rows(self, live: Projection) -> Iterator[ProjectionRow]:
         """None: vectors come from the model as passages are asked for, not from events."""
         return iter(())
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from lodemap.domain.cases import accuracy, ranks_of
 from lodemap.projections import ranking
-from lodemap.projections.ranking.model import Model
+from lodemap.projections.ranking.model import RankingModel
 from tests.benchmarks.ranking_examples import examples
 from tests.benchmarks.ranking_fit import fit, rows_of
 
@@ -74,7 +74,7 @@ def cross_validate(everything, columns, trees=FILE_TREES):
     """{suite: each case's ranks}, every case ranked by a model that never saw its repository."""
     ranks = defaultdict(list)
     for training, held_out in folds(everything):
-        model = Model(fit_files(training, columns, trees))
+        model = RankingModel(fit_files(training, columns, trees))
         for each in held_out:
             suite = each.suite + (
                 "-zh" if each.suite == "mined" and not each.case.task[:80].isascii() else ""

@@ -15,8 +15,8 @@ from lodemap.cli.operations.cases import stage
 from lodemap.domain.cases import Case
 from lodemap.ingest.cases.mining import mine_cases
 from lodemap.ingest.cases.reading import find_repository, read_cases
-from lodemap.projections.ranking.atlas import load_atlas
 from lodemap.projections.ranking.evidence import gather, passage_columns
+from lodemap.projections.ranking.index import load_ranking_index
 
 HISTORIES = Path(__file__).with_name("ranking_histories.json")
 
@@ -61,16 +61,18 @@ def examples(case_files, repos, work):
             print(f"Gathering {suite} {repo}", flush=True)
             with closing(Application(work / "home")) as bench:
                 staged = stage(bench, list(cases), {repo: find_repository(repo, repos)})
-                made = [example(suite, case, load_atlas(runner, at.id)) for case, runner, at in staged]
+                made = [
+                    example(suite, case, load_ranking_index(runner, at.id)) for case, runner, at in staged
+                ]
             saved.write_bytes(pickle.dumps(made))
         yield from pickle.loads(saved.read_bytes())
 
 
-def example(suite, case, atlas):
-    evidence = gather(atlas, case.task)
+def example(suite, case, ranking_index):
+    evidence = gather(ranking_index, case.task)
     if evidence is None:
         return Example(suite, case, [], None, [])
-    paths = [atlas.corpus.paths.all[file] for file in evidence.files]
+    paths = [ranking_index.corpus.paths.all[file] for file in evidence.files]
     passages = []
     for candidate, (path, outline) in enumerate(zip(paths, evidence.outlines, strict=True)):
         right = np.zeros(len(outline.starts), bool)

@@ -4,7 +4,7 @@ import lightgbm
 import numpy as np
 from scipy.optimize import minimize
 
-from lodemap.projections.ranking.model import LENGTH, Weights
+from lodemap.projections.ranking.model import LENGTH, ModelWeights
 
 DEPTH = 4
 # More of any other evidence can only help a file, which keeps the model sane on repositories unlike ours.
@@ -47,7 +47,7 @@ def fit(choices, weights, columns, trees, *, penalty=3.0, linear_share=0.6):
         for name, a, b in zip(columns, (shared + short).tolist(), (shared + long).tolist(), strict=True)
     }
     if not trees:
-        return Weights(linear)
+        return ModelWeights(linear)
 
     def objective(scores, _):
         chances = stack.chances(scores)
@@ -71,7 +71,7 @@ def fit(choices, weights, columns, trees, *, penalty=3.0, linear_share=0.6):
     }
     data = lightgbm.Dataset(stack.rows, stack.target, init_score=crossed @ parts)
     grown = lightgbm.train(settings, data, trees).dump_model()["tree_info"]
-    return Weights(linear, *map(list, zip(*map(_full_tree, grown), strict=True)))
+    return ModelWeights(linear, *map(list, zip(*map(_full_tree, grown), strict=True)))
 
 
 def _regress(stack, rows, rising, penalty):

@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 
 from lodemap.cli.application import Application
-from lodemap.cli.operations.signals import at_desk
+from lodemap.cli.operations.signals import with_service
 from lodemap.cli.request import Request
 from lodemap.domain.anchors import Place
 from lodemap.domain.signals import COLOURS, Note, SignalSecreted
@@ -29,25 +29,25 @@ PROGRAM = str(Path(sysconfig.get_path("scripts"), "lodemap"))
 def mark_functions(home, folder, count):
     """In one transaction, which 10,000 commands would not be. A tenth of them fade."""
 
-    def work(desk):
-        terrain = desk.board.terrain
+    def work(service):
+        checkout_files = service.located.checkout_files
         places = [
             Place(path, symbol.start, symbol.end, symbol.name)
-            for path in sorted(terrain.files)
-            for symbol in terrain.symbols(path)
+            for path in sorted(checkout_files.files)
+            for symbol in checkout_files.symbols(path)
             if symbol.kind in ("function", "method")
         ]
         for n, place in enumerate(sorted(random.Random(0).sample(places, count), key=lambda p: p.path)):
             note, kind = (
-                desk.store(Note(f"Read the notes on {place.symbol} first", "user")),
+                service.store(Note(f"Read the notes on {place.symbol} first", "user")),
                 [*COLOURS][n % 4],
             )
-            fields = kind, note, desk.anchor(place), 1.0, 30.0 * (n % 10 == 0)
-            desk.changes.append(SignalSecreted(f"{n:012x}", desk.now, *fields))
-        desk.record("user")
+            fields = kind, note, service.anchor(place), 1.0, 30.0 * (n % 10 == 0)
+            service.changes.append(SignalSecreted(f"{n:012x}", service.now, *fields))
+        service.record("user")
 
     app = Application(home)
-    at_desk(Request(app, folder), work)
+    with_service(Request(app, folder), work)
     app.close()
 
 

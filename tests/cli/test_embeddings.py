@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from huggingface_hub import snapshot_download
 
-from lodemap.projections.documents.shelf import Passage
+from lodemap.projections.documents.chunk_index import TextChunk
 from lodemap.projections.vectors.projection import Matrix
 from tests.commands import lodemap, lodemap_process
 from tests.residents import until
@@ -111,7 +111,7 @@ def test_the_resident_builds_the_index_in_the_background(root, home, model, resi
 def test_the_shortlist_of_a_large_index_holds_the_nearest_vector():
     random = np.random.default_rng(0)
     rows = random.standard_normal((9000, 100)).astype(np.float32) / 10
-    passages = [Passage(str(n), "document", "", "", "") for n in range(len(rows))]
+    passages = [TextChunk(str(n), "document", "", "", "") for n in range(len(rows))]
     matrix = Matrix(passages, {str(n): row.astype(np.float16).tobytes() for n, row in enumerate(rows)})
 
     for number in (0, 4321, 8999):

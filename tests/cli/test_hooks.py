@@ -7,7 +7,7 @@ import time
 import pytest
 
 from lodemap.domain.tasks import ContextGiven, TaskStarted
-from lodemap.domain.tokens import count_tokens
+from lodemap.domain.token_count import count_tokens
 from lodemap.ingest.log import EventLog
 from tests.commands import lodemap
 from tests.hooks import Agent

@@ -14,7 +14,7 @@ from types import SimpleNamespace
 import pytest
 
 from lodemap.cli.resident import client
-from lodemap.cli.resident.footprint import Footprint
+from lodemap.cli.resident.upgrade_check import UpgradeCheck
 from lodemap.cli.resident.wire import ENDPOINT
 from lodemap.ingest import watching
 from tests.commands import PROGRAM, lodemap_process
@@ -143,7 +143,7 @@ def test_a_client_of_another_installation_replaces_the_resident(shop, home, monk
 
 def test_a_replaced_log_outdates_the_resident(tmp_path):
     (tmp_path / "log.db").touch()
-    footprint = Footprint(tmp_path)
+    footprint = UpgradeCheck(tmp_path)
     assert not footprint.changed()
 
     (tmp_path / "restored").touch()

@@ -1,7 +1,7 @@
 import pytest
 
 from lodemap.domain.fence import fenced
-from lodemap.domain.redaction import keepable, redact
+from lodemap.domain.redaction import redact, redact_and_trim
 from tests.secret_lines import FOLDER, false_alarms, misses
 
 FILLER = "a1B2c3D4e5F6g7H8i9J0"
@@ -57,7 +57,7 @@ def test_ordinary_text_is_left_alone(text):
 
 
 def test_a_cut_leaves_no_half_of_a_secret():
-    assert keepable(f"use ghp_{FILLER}{FILLER}", 20) == "use [redacted]"
+    assert redact_and_trim(f"use ghp_{FILLER}{FILLER}", 20) == "use [redacted]"
 
 
 def test_stored_text_cannot_close_its_fence():

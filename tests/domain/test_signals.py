@@ -3,7 +3,7 @@ from itertools import permutations
 
 import pytest
 
-from lodemap.domain.anchors import print_of
+from lodemap.domain.anchors import fingerprint_of
 from lodemap.domain.signals import SignalCleansed, SignalConfirmed, SignalEdited, SignalSecreted, fold
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
@@ -40,4 +40,4 @@ def test_no_later_change_brings_a_cleansed_signal_back():
     ],
 )
 def test_a_fingerprint_ignores_layout_but_not_meaning(one, other, same):
-    assert (print_of(one, "javascript").digest == print_of(other, "javascript").digest) == same
+    assert (fingerprint_of(one, "javascript").digest == fingerprint_of(other, "javascript").digest) == same

@@ -2,9 +2,9 @@ import pytest
 
 from lodemap.cli.application import Application
 from lodemap.cli.request import Request
-from lodemap.projections.ranking.atlas import load_atlas
+from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.ranking.quotes import find_quotes
-from lodemap.projections.ranking.wording import read_wording
+from lodemap.projections.ranking.task_text import read_wording
 
 FILES = [
     "src/app/views.py",
@@ -25,7 +25,11 @@ FILES = [
 def quoted(repository, home):
     project = repository("".join(f"--- {path}\n" for path in FILES))
     app = Application(home)
-    corpus = Request(app, project.root).ask(lambda runner, checkout: load_atlas(runner, checkout.id)).corpus
+    corpus = (
+        Request(app, project.root)
+        .ask(lambda runner, checkout: load_ranking_index(runner, checkout.id))
+        .corpus
+    )
 
     def find(text, kind):
         scores = find_quotes(read_wording(text), corpus).evidence[f"quote.{kind}"]

@@ -77,7 +77,7 @@ def explore(
 @route("GET", "/map", "reader")
 def concept_map(request: Request) -> browsing.MapAnswer:
     """The concepts and the edges between them, with their signals and recent changes."""
-    return browsing.concept_map(request)
+    return browsing.show_map(request)
 
 
 @route("GET", "/files", "reader")

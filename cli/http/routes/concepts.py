@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from lodemap.cli.http.route import Limit, Name, Names, route
 from lodemap.cli.operations import concepts, corrections, review
 from lodemap.cli.request import Request
-from lodemap.domain.concepts import Action
+from lodemap.domain.concepts import ConceptAction
 from lodemap.projections.concepts.review import Kind
 
 _Correcting = Literal["create", "rename", "alias", "merge", "map", "unmap", "relate", "unrelate"]
@@ -61,7 +61,7 @@ def add_correction(
     request: Request, action: _Correcting, concept: Name, values: Names = ()
 ) -> corrections.CorrectionsAnswer:
     """Rename, merge or otherwise correct a concept. `values` has the name, the other concept or paths."""
-    return corrections.add_correction(request, cast(Action, action), concept, values)
+    return corrections.add_correction(request, cast(ConceptAction, action), concept, values)
 
 
 @route("DELETE", "/corrections/{correction}", "writer")

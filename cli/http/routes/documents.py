@@ -4,13 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from lodemap.cli.documents.sent import Sent
+from lodemap.cli.documents.sent import UploadedDocument
 from lodemap.cli.http.route import Name, Names, Text, route
 from lodemap.cli.operations import all_projects, documents
 from lodemap.cli.operations import recall as recalling
 from lodemap.cli.request import Request
 from lodemap.domain.documents import Metadata
-from lodemap.projections.documents.recall import Mode
+from lodemap.projections.documents.recall import RecallMode
 
 
 @route("GET", "/recall", "reader")
@@ -19,7 +19,7 @@ def recall(
     question: Text,
     limit: Annotated[int, Meta(ge=1, le=100)] = 5,
     hops: Annotated[int, Meta(ge=0, le=5)] = 1,
-    mode: Mode = "blend",
+    mode: RecallMode = "blend",
 ) -> recalling.RecallAnswer:
     """What the saved documents say about a question."""
     return recalling.recall(request, question, limit, hops, mode)
@@ -31,7 +31,7 @@ def recall_everywhere(
     question: Text,
     limit: Annotated[int, Meta(ge=1, le=100)] = 5,
     hops: Annotated[int, Meta(ge=0, le=5)] = 1,
-    mode: Mode = "blend",
+    mode: RecallMode = "blend",
 ) -> all_projects.RecallEverywhere:
     """The same, from every project that the caller may read."""
     return all_projects.recall_everywhere(request, question, limit, hops, mode)
@@ -51,17 +51,17 @@ def add_document(
     source: str = "",
     metadata: Metadata | None = None,
     replace: bool = False,
-) -> documents.Checked:
+) -> documents.DocumentCheck:
     """Save `text` under a path in the project. Without `text`, save the map's copy of that file."""
-    return documents.add(request, Sent(name, text, source, metadata), replace=replace)
+    return documents.add(request, UploadedDocument(name, text, source, metadata), replace=replace)
 
 
 @route("POST", "/document-check", "reader", reads=True)
 def validate_document(
     request: Request, name: Name, text: str | None = None, source: str = "", metadata: Metadata | None = None
-) -> documents.Checked:
+) -> documents.DocumentCheck:
     """Check a document, and save nothing."""
-    return documents.validate(request, Sent(name, text, source, metadata))
+    return documents.validate(request, UploadedDocument(name, text, source, metadata))
 
 
 @route("GET", "/documents/{document}", "reader")

@@ -67,7 +67,9 @@ def edit_signal(
 @route("DELETE", "/signals/{signal}", "writer")
 def remove_signal(request: Request, signal: Name) -> SignalsAnswer:
     """Remove one signal."""
-    return signals.cleanse(request, [signals.at_desk(request, lambda desk: desk.named(signal).signal.id)])
+    return signals.cleanse(
+        request, [signals.with_service(request, lambda service: service.named(signal).signal.id)]
+    )
 
 
 @route("POST", "/signals/{signal}/confirm", "writer")

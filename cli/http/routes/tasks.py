@@ -8,7 +8,7 @@ from lodemap.cli.http.route import Filter, Limit, Name, Names, Text, route
 from lodemap.cli.operations import tasks
 from lodemap.cli.operations.remote_hooks import HookAnswer, SandboxRecord, SandboxWrite, answer_hook
 from lodemap.cli.request import Request
-from lodemap.domain.tasks import Action, Result
+from lodemap.domain.tasks import TaskAction, TaskResult
 from lodemap.projections.tasks.history import HistoryAnswer
 from lodemap.projections.tasks.recall import TaskSummary
 
@@ -21,7 +21,7 @@ def history(request: Request, query: Filter = "", limit: Limit = 20) -> HistoryA
 
 @route("GET", "/tasks", "reader")
 def list_tasks(
-    request: Request, status: Literal["open", Result] | None = None, limit: Limit = 50
+    request: Request, status: Literal["open", TaskResult] | None = None, limit: Limit = 50
 ) -> tasks.TasksAnswer:
     """The tasks, the newest first."""
     return tasks.list_tasks(request, status, limit)
@@ -41,14 +41,21 @@ def show_task(request: Request, task: Name) -> tasks.TaskDetails:
 
 @route("POST", "/tasks/{task}/steps", "writer")
 def add_step(
-    request: Request, task: Name, action: Action, paths: Names = (), detail: Text = "", ok: bool | None = None
+    request: Request,
+    task: Name,
+    action: TaskAction,
+    paths: Names = (),
+    detail: Text = "",
+    ok: bool | None = None,
 ) -> TaskSummary:
     """Record a step."""
     return tasks.add_step(request, task, action, paths, detail, ok)
 
 
 @route("POST", "/tasks/{task}/close", "writer")
-def close_task(request: Request, task: Name, result: Result = "completed", summary: Text = "") -> TaskSummary:
+def close_task(
+    request: Request, task: Name, result: TaskResult = "completed", summary: Text = ""
+) -> TaskSummary:
     """Close a task."""
     return tasks.close_task(request, task, result, summary)
 

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from lodemap.cli.http.route import Name, route
 from lodemap.cli.operations import tokens
 from lodemap.cli.request import Request
-from lodemap.domain.access import EVERY_PROJECT, Right
+from lodemap.domain.tokens import EVERY_PROJECT, Right
 
 
 class Identity(Struct):

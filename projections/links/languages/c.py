@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from lodemap.domain.facts import EVERYTHING
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.interface import Binding, Interface
-from lodemap.projections.links.languages.rules import Route, Rules
-from lodemap.projections.links.places import Place, folder_of, join, nearest, place_among, upwards
+from lodemap.projections.links.languages.rules import ImportRoute, Rules
+from lodemap.projections.links.places import Destination, folder_of, join, nearest, place_among, upwards
 
 
 class C(Rules):
@@ -19,11 +19,11 @@ class C(Rules):
         yield f"include:{path.rpartition('/')[2]}"
         yield from (f"c:{name}" for name, entry in interface.entries.items() if entry.kind)
 
-    def route(self, path: str, binding: Binding) -> Route | None:
+    def route(self, path: str, binding: Binding) -> ImportRoute | None:
         found = self._header(folder_of(path), binding.module, binding.form == "system")
         return (found, ()) if found else None
 
-    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[Route]:
+    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[ImportRoute]:
         # Symbols are named without their namespaces, so leading names are dropped until one is known.
         for skipped, name in enumerate(names if names[0] != "std" else ()):
             if files := self.index.offering(f"c:{name}"):
@@ -33,7 +33,7 @@ class C(Rules):
                 if found := place_among(visible, name):
                     yield found, names[skipped + 1 :]
 
-    def definition(self, place: Place) -> Place | None:
+    def definition(self, place: Destination) -> Destination | None:
         if self.index.entry(place.path, place.symbol).kind != "declaration":
             return None
         files = self.index.offering(f"c:{place.symbol}")
@@ -60,9 +60,9 @@ class C(Rules):
         return {route[0].path for route in routes if route}
 
     @remembered
-    def _header(self, folder: str, name: str, is_system: bool) -> Place | None:
+    def _header(self, folder: str, name: str, is_system: bool) -> Destination | None:
         if not is_system and self.index.exists(beside := join(folder, name)):
-            return Place(beside)
+            return Destination(beside)
         # The build's include path is unknown, so any folder may be on it.
         offered = self.index.offering(f"include:{name.rpartition('/')[2]}")
         files = [file for file in offered if f"/{file}".endswith(f"/{name}")]
@@ -71,5 +71,5 @@ class C(Rules):
             files = [file for file in files if f"/{file}".endswith(f"/include/{name}")]
         closest = nearest([file for file in files if file in usual] or files, f"{folder}/")
         if len(closest) == 1:
-            return Place(closest[0], certain=len(files) == 1 and closest[0] in usual)
+            return Destination(closest[0], certain=len(files) == 1 and closest[0] in usual)
         return None

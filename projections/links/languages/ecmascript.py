@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.interface import Binding, Interface
-from lodemap.projections.links.languages.rules import Route, Rules, names_in
-from lodemap.projections.links.places import Place, folder_of, join, nearest, upwards
+from lodemap.projections.links.languages.rules import ImportRoute, Rules, names_in
+from lodemap.projections.links.places import Destination, folder_of, join, nearest, upwards
 
 _EXTENSIONS = (
     ".ts",
@@ -45,15 +45,15 @@ class EcmaScript(Rules):
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:
         return (f"npm:{name}" for name in interface.settings.get("name", ()))
 
-    def route(self, path: str, binding: Binding) -> Route | None:
-        found = self._module(folder_of(path), binding.module) if binding.module else Place(path)
+    def route(self, path: str, binding: Binding) -> ImportRoute | None:
+        found = self._module(folder_of(path), binding.module) if binding.module else Destination(path)
         return (found, names_in(binding.name)) if found else None
 
-    def child(self, place: Place, name: str) -> Place | None:
+    def child(self, place: Destination, name: str) -> Destination | None:
         # An anonymous default export, a component or a CommonJS module is the file itself.
         return place if name == "default" and not place.symbol else None
 
-    def definition(self, place: Place) -> Place | None:
+    def definition(self, place: Destination) -> Destination | None:
         if not place.symbol:
             for binding in self.index.entry(place.path, "default").bindings:
                 if not binding.module and self.index.entry(place.path, binding.name).kind:
@@ -61,7 +61,7 @@ class EcmaScript(Rules):
         return None
 
     @remembered
-    def _module(self, folder: str, specifier: str) -> Place | None:
+    def _module(self, folder: str, specifier: str) -> Destination | None:
         specifier = specifier.partition("?")[0]
         if specifier.startswith("."):
             return self._first([join(folder, specifier)], only_folder=specifier.endswith(("/", ".")))
@@ -79,14 +79,14 @@ class EcmaScript(Rules):
 
     def _first(
         self, stems: Iterable[str], *, certain: bool = True, only_folder: bool = False
-    ) -> Place | None:
+    ) -> Destination | None:
         for stem in stems:
             path = None if only_folder else self._file(stem)
             if not path:
                 entries = self.index.settings(join(stem, "package.json")).get("main", ())
                 path = next(filter(None, (self._file(join(stem, entry)) for entry in entries)), None)
             if path := path or self.index.first_existing(stem, _INDEXES):
-                return Place(path, certain=certain)
+                return Destination(path, certain=certain)
         return None
 
     def _file(self, stem: str) -> str | None:
@@ -96,7 +96,7 @@ class EcmaScript(Rules):
             self.index.first_existing(source, _EXTENSIONS) if source != stem else None
         )
 
-    def _workspace(self, folder: str, specifier: str) -> Place | None:
+    def _workspace(self, folder: str, specifier: str) -> Destination | None:
         name, subpath = _PACKAGE.findall(specifier)[0]
         for manifest in nearest(self.index.offering(f"npm:{name}"), f"{folder}/")[:1]:
             settings = self.index.settings(manifest)
@@ -107,7 +107,7 @@ class EcmaScript(Rules):
             return self._published(home, targets, guesses)
         return None
 
-    def _published(self, home: str, targets: list[str], guesses: Iterable[str] = ()) -> Place | None:
+    def _published(self, home: str, targets: list[str], guesses: Iterable[str] = ()) -> Destination | None:
         """What a manifest names is often built, so not in the repository; then its source is inferred."""
         sources = (join(home, _BUILT.sub("src/", target)) for target in targets if _BUILT.match(target))
         found = self._first(join(home, target) for target in targets)

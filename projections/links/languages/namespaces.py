@@ -6,8 +6,16 @@ from lodemap.domain.facts import EVERYTHING
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.inference import is_common
 from lodemap.projections.links.interface import Binding, Interface
-from lodemap.projections.links.languages.rules import Route, Rules, names_in
-from lodemap.projections.links.places import Place, folder_of, join, nearest, place_among, stem_of, upwards
+from lodemap.projections.links.languages.rules import ImportRoute, Rules, names_in
+from lodemap.projections.links.places import (
+    Destination,
+    folder_of,
+    join,
+    nearest,
+    place_among,
+    stem_of,
+    upwards,
+)
 
 
 class Namespaced(Rules):
@@ -19,21 +27,21 @@ class Namespaced(Rules):
             if entry.kind and "." not in name:
                 yield cls._key(entry.package, name)
 
-    def route(self, path: str, binding: Binding) -> Route | None:
-        return Place(), names_in(binding.module)
+    def route(self, path: str, binding: Binding) -> ImportRoute | None:
+        return Destination(), names_in(binding.module)
 
-    def child(self, place: Place, name: str) -> Place | None:
+    def child(self, place: Destination, name: str) -> Destination | None:
         if place.path:
             return None
         found = place_among(self.index.offering(self._key(place.space, name)), name)
-        return found or Place(space=f"{place.space}.{name}".lstrip("."))
+        return found or Destination(space=f"{place.space}.{name}".lstrip("."))
 
-    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[Route]:
-        yield Place(space=package), names
+    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[ImportRoute]:
+        yield Destination(space=package), names
         if package and len(names) > 1:
-            yield Place(), names
+            yield Destination(), names
 
-    def imported_files(self, space: Place, used: Collection[str]) -> Iterable[str]:
+    def imported_files(self, space: Destination, used: Collection[str]) -> Iterable[str]:
         return [path for path in used if self.index.entry(path, EVERYTHING).package == space.space]
 
     @classmethod
@@ -51,14 +59,14 @@ class Jvm(Namespaced):
             stem, first = stem_of(path), interface.entries.get(EVERYTHING)
             yield "facade " + cls._key(first.package if first else "", f"{stem[:1].upper()}{stem[1:]}Kt")
 
-    def child(self, place: Place, name: str) -> Place | None:
+    def child(self, place: Destination, name: str) -> Destination | None:
         # To Java, the functions of `text.kt` are members of a class `TextKt`.
         if not place.path and name.endswith("Kt"):
             for file in self.index.offering(f"facade {self._key(place.space, name)}"):
-                return Place(file)
+                return Destination(file)
         return super().child(place, name)
 
-    def extensions(self, path: str, package: str, method: str) -> Iterable[Place]:
+    def extensions(self, path: str, package: str, method: str) -> Iterable[Destination]:
         if not path.endswith((".kt", ".kts")):
             return
         names = [binding.module for binding in self.index.entry(path, method).bindings]
@@ -68,7 +76,7 @@ class Jvm(Namespaced):
         for space, _, name in (each.rpartition(".") for each in names):
             for file in self.index.offering(self._key(space, name)):
                 if self.index.entry(file, name).kind == "function":
-                    yield Place(file, name, certain=False)
+                    yield Destination(file, name, certain=False)
 
 
 class CSharp(Namespaced):
@@ -83,18 +91,18 @@ class CSharp(Namespaced):
             if entry.kind == "method" and _extends(name):
                 yield "extension " + cls._key(entry.package, name.rpartition(".")[2])
 
-    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[Route]:
+    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[ImportRoute]:
         for space in self._spaces(path, package):
-            yield Place(space=space), names
+            yield Destination(space=space), names
 
-    def extensions(self, path: str, package: str, method: str) -> Iterable[Place]:
+    def extensions(self, path: str, package: str, method: str) -> Iterable[Destination]:
         if is_common(method):
             return
         usings = (binding.module for binding in self.index.entry(path, EVERYTHING).bindings)
         for space in (*self._spaces(path, package), *usings):
             for file in self.index.offering(f"extension {self._key(space, method)}"):
                 for name in filter(_extends, self.index.entry(file, f".{method}").methods):
-                    yield Place(file, name, certain=False)
+                    yield Destination(file, name, certain=False)
 
     def _spaces(self, path: str, package: str) -> list[str]:
         around = [above.replace("/", ".") for above in upwards(package.replace(".", "/"))]
@@ -115,20 +123,20 @@ class Php(Namespaced):
     LANGUAGES = ("php",)
     IMPLICIT_SELF = False
 
-    def route(self, path: str, binding: Binding) -> Route | None:
+    def route(self, path: str, binding: Binding) -> ImportRoute | None:
         if binding.form != "file":
             return super().route(path, binding)
         if self.index.exists(file := join(folder_of(path), binding.module)):
-            return Place(file), ()
+            return Destination(file), ()
         # What comes before the literal, such as `ROOT . "/a.php"`, is probably a folder above.
         files = filter(self.index.exists, (join(above, binding.module) for above in upwards(folder_of(path))))
-        return next(((Place(file, certain=False), ()) for file in files), None)
+        return next(((Destination(file, certain=False), ()) for file in files), None)
 
-    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[Route]:
-        yield Place(space=package), names
+    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[ImportRoute]:
+        yield Destination(space=package), names
         # Functions fall back to the global namespace; classes do not.
         if package and len(names) == 1 and not names[0][:1].isupper():
-            yield Place(), names
+            yield Destination(), names
 
 
 class Ruby(Namespaced):
@@ -142,23 +150,23 @@ class Ruby(Namespaced):
         if "lib/" in path:
             yield f"ruby require:{f'/{path}'.partition('/lib/')[2]}"
 
-    def route(self, path: str, binding: Binding) -> Route | None:
+    def route(self, path: str, binding: Binding) -> ImportRoute | None:
         file = f"{binding.module.removesuffix('.rb')}.rb"
         if binding.form == "relative":
             files = [join(folder_of(path), file)]
         else:
             files = nearest(self.index.offering(f"ruby require:{file}"), path)
             files += (join(up, root, file) for up in upwards(folder_of(path)) for root in ("test", "spec"))
-        return next(((Place(found), ()) for found in filter(self.index.exists, files)), None)
+        return next(((Destination(found), ()) for found in filter(self.index.exists, files)), None)
 
-    def child(self, place: Place, name: str) -> Place | None:
+    def child(self, place: Destination, name: str) -> Destination | None:
         if place.path and not place.symbol:
             return None
         # Any file may reopen a module, and a namespace may have no file at all.
         symbol = f"{place.symbol or place.space}.{name}".lstrip(".")
         found = place_among(self.index.offering(self._key("", symbol)), symbol)
-        return found or (None if place.path else Place(space=symbol))
+        return found or (None if place.path else Destination(space=symbol))
 
-    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[Route]:
+    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[ImportRoute]:
         if names[0][:1].isupper():
-            yield Place(), names
+            yield Destination(), names

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.interface import Binding, Interface
-from lodemap.projections.links.languages.rules import Route, Rules, names_in
-from lodemap.projections.links.places import Place, folder_of, join, nearest, stem_of, upwards
+from lodemap.projections.links.languages.rules import ImportRoute, Rules, names_in
+from lodemap.projections.links.places import Destination, folder_of, join, nearest, stem_of, upwards
 
 _PACKAGE = ("/__init__.py", "/__init__.pyi")
 _MODULE = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
@@ -20,35 +20,35 @@ class Python(Rules):
         if path.endswith("/__init__.py"):
             yield f"python:{stem_of(folder_of(path))}"
 
-    def route(self, path: str, binding: Binding) -> Route | None:
+    def route(self, path: str, binding: Binding) -> ImportRoute | None:
         found = self._module(folder_of(path), binding.module, not names_in(binding.name))
         if found and binding.form == "top":
             # The name is the first package's, and the rest is reached through it.
             stem = found.path.removesuffix("i").removesuffix(".py").removesuffix("/__init__")
             top = join(stem, *[".."] * binding.module.count("."))
-            found = (self._at(top) or Place(space=top))._replace(certain=found.certain)
+            found = (self._at(top) or Destination(space=top))._replace(certain=found.certain)
         return (found, names_in(binding.name)) if found else None
 
-    def child(self, place: Place, name: str) -> Place | None:
+    def child(self, place: Destination, name: str) -> Destination | None:
         if place.symbol or (place.path and stem_of(place.path) != "__init__"):
             return None
         if place.path:
             return self._at(join(folder_of(place.path), name))
         # A namespace package may have a folder under each root: its space lists them, one a line.
         stems = [join(folder, name) for folder in place.space.split("\n")]
-        return next(filter(None, map(self._at, stems)), Place(space="\n".join(stems)))
+        return next(filter(None, map(self._at, stems)), Destination(space="\n".join(stems)))
 
-    def _at(self, stem: str) -> Place | None:
+    def _at(self, stem: str) -> Destination | None:
         path = self.index.first_existing(stem, _MODULE)
-        return Place(path) if path else None
+        return Destination(path) if path else None
 
     @remembered
-    def _module(self, folder: str, module: str, needs_file: bool) -> Place | None:
+    def _module(self, folder: str, module: str, needs_file: bool) -> Destination | None:
         names = names_in(module)
         if level := len(module) - len(module.lstrip(".")):
             stem = join(folder, *[".."] * (level - 1), *names)
             path = self.index.first_existing(stem, _MODULE if names else _PACKAGE)
-            return Place(path) if path else Place(space=stem)
+            return Destination(path) if path else Destination(space=stem)
         if not names:
             return None
         if names[0] in sys.stdlib_module_names:
@@ -61,8 +61,8 @@ class Python(Rules):
         packages = map(folder_of, map(folder_of, self.index.offering(f"python:{names[0]}")))
         roots = [join(root, *names) for root in packages if not self._is_package(root)]
         if len(found_in := nearest([stem for stem in roots if self._at(stem)], f"{folder}/")) == 1:
-            return Place(self.index.first_existing(found_in[0], _MODULE) or "", certain=False)
-        return None if needs_file else Place(space="\n".join(stems))
+            return Destination(self.index.first_existing(found_in[0], _MODULE) or "", certain=False)
+        return None if needs_file else Destination(space="\n".join(stems))
 
     def _stems(self, folder: str, names: list[str]) -> Iterator[str]:
         roots, packages = self._layout(folder)

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import ClassVar
 
-from lodemap.projections.links.index import Index
+from lodemap.projections.links.index import LinkIndex
 from lodemap.projections.links.interface import Binding, Interface
-from lodemap.projections.links.places import Place
+from lodemap.projections.links.places import Destination
 
-Route = tuple[Place, Sequence[str]]
+ImportRoute = tuple[Destination, Sequence[str]]
 """Where to start, and the names to follow from there."""
 
 
@@ -21,35 +21,35 @@ class Rules:
     WILDCARDS: ClassVar[bool] = True
     """The resolver looks for a name in each wildcard import."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: LinkIndex) -> None:
         self.index = index
 
     @classmethod
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:
-        """The keys under which `Index.offering` finds this file."""
+        """The keys under which `LinkIndex.offering` finds this file."""
         return ()
 
-    def route(self, path: str, binding: Binding) -> Route | None:
+    def route(self, path: str, binding: Binding) -> ImportRoute | None:
         """Where an import leads, or None if it leaves the project."""
         return None
 
-    def child(self, place: Place, name: str) -> Place | None:
+    def child(self, place: Destination, name: str) -> Destination | None:
         """A member that the place's own file does not define: a submodule, or a name in a package."""
         return None
 
-    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[Route]:
+    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[ImportRoute]:
         """Where else to look for a dotted name that the file neither defines nor imports."""
         return ()
 
-    def extensions(self, path: str, package: str, method: str) -> Iterable[Place]:
+    def extensions(self, path: str, package: str, method: str) -> Iterable[Destination]:
         """The functions in scope that `anything.method()` may call, though they are no members."""
         return ()
 
-    def imported_files(self, space: Place, used: Collection[str]) -> Iterable[str]:
+    def imported_files(self, space: Destination, used: Collection[str]) -> Iterable[str]:
         """The files that an import of a whole package stands for, given the files whose symbols are used."""
         return ()
 
-    def definition(self, place: Place) -> Place | None:
+    def definition(self, place: Destination) -> Destination | None:
         """Where the body of a declaration is, or what calling a module calls."""
         return None
 

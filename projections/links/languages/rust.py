@@ -5,8 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.inference import is_common
 from lodemap.projections.links.interface import Binding, Interface
-from lodemap.projections.links.languages.rules import Route, Rules, names_in
-from lodemap.projections.links.places import Place, folder_of, join, nearest, place_among, stem_of, upwards
+from lodemap.projections.links.languages.rules import ImportRoute, Rules, names_in
+from lodemap.projections.links.places import (
+    Destination,
+    folder_of,
+    join,
+    nearest,
+    place_among,
+    stem_of,
+    upwards,
+)
 
 
 class Rust(Rules):
@@ -24,30 +32,30 @@ class Rust(Rules):
             if entry.kind == "macro" or (entry.kind == "method" and not (owner and owner.kind)):
                 yield f"rust:{name}"
 
-    def route(self, path: str, binding: Binding) -> Route | None:
+    def route(self, path: str, binding: Binding) -> ImportRoute | None:
         if binding.form:
             file = self._declared(path, binding)
-            return (Place(file), ()) if file else None
-        return Place(path, binding.scope), [binding.module, *names_in(binding.name)]
+            return (Destination(file), ()) if file else None
+        return Destination(path, binding.scope), [binding.module, *names_in(binding.name)]
 
-    def child(self, place: Place, name: str) -> Place | None:
+    def child(self, place: Destination, name: str) -> Destination | None:
         if name == "crate":
-            return Place(self._root(place.path))
+            return Destination(self._root(place.path))
         if name == "self":
             return place
         if name == "super":
             if place.symbol:
-                return Place(place.path, place.symbol.rpartition(".")[0])
-            return Place(parent) if (parent := self._parent(place.path)) else None
+                return Destination(place.path, place.symbol.rpartition(".")[0])
+            return Destination(parent) if (parent := self._parent(place.path)) else None
         if place.symbol and self.index.entry(place.path, place.symbol).kind != "module":
             return self._in_crate(place.path, f"{place.symbol}.{name}")  # An `impl` in another file.
         return self._crate(folder_of(place.path), name)
 
-    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[Route]:
+    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[ImportRoute]:
         if len(names) == 1 and not is_common(names[0]) and (macro := self._in_crate(path, names[0])):
             yield macro, ()
 
-    def _in_crate(self, path: str, symbol: str) -> Place | None:
+    def _in_crate(self, path: str, symbol: str) -> Destination | None:
         files = [
             file for file in self.index.offering(f"rust:{symbol}") if self._root(file) == self._root(path)
         ]
@@ -77,7 +85,7 @@ class Rust(Rules):
         return chain[-1]
 
     @remembered
-    def _crate(self, folder: str, name: str) -> Place | None:
+    def _crate(self, folder: str, name: str) -> Destination | None:
         manifests = [
             join(above, home, "Cargo.toml")
             for above in upwards(folder)
@@ -86,7 +94,7 @@ class Rust(Rules):
         for manifest in manifests or nearest(self.index.offering(f"crate:{name}"), f"{folder}/"):
             library = self.index.settings(manifest).get("library_path", ("src/lib.rs",))[0]
             if self.index.exists(root := join(folder_of(manifest), library)):
-                return Place(root)
+                return Destination(root)
         return None
 
 

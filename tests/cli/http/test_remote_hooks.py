@@ -84,8 +84,10 @@ def test_the_gate_holds_a_write_once_and_nothing_secret_is_sent(sandbox, monkeyp
     )
     lines = (sandbox.root / SESSIONS).read_text().splitlines()
     guarded = next(line for line in lines if "def has_expired" in line)
-    sent, post = [], remote.Remote._post
-    monkeypatch.setattr(remote.Remote, "_post", lambda *given: sent.append(given[1]) or post(*given))
+    sent, post = [], remote.HookServerClient._post
+    monkeypatch.setattr(
+        remote.HookServerClient, "_post", lambda *given: sent.append(given[1]) or post(*given)
+    )
     agent = Agent(sandbox.root)
     agent.prompt(f"use {SECRET} to log in")
 

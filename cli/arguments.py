@@ -13,7 +13,7 @@ SHORTEST_ID = 4
 """The fewest characters that stand for an id, where they could also be a name."""
 
 
-def spellings(root: Path, folder: Path, typed: str) -> list[str]:
+def path_candidates(root: Path, folder: Path, typed: str) -> list[str]:
     """A path is tried from the caller's folder, then from the root; and with Windows' separator."""
     found = []
     for spelling in dict.fromkeys((typed, typed.replace("\\", "/"))):
@@ -37,7 +37,7 @@ def checked_text(text: str, example: str) -> str:
     return text
 
 
-def typed_time(typed: str) -> datetime:
+def parse_time(typed: str) -> datetime:
     moment = parse_moment(typed, datetime.now(UTC))
     if isinstance(moment, int):
         raise InvalidInput(f"{typed} has no unit.", f"Write {typed}d for days, or a date such as 2026-03-01.")

@@ -16,12 +16,12 @@ from lodemap.domain.files import FileEntry
 from lodemap.domain.log import Payloads
 from lodemap.domain.signals import SAFE, Note, SignalState
 from lodemap.projections.signals.anchoring import left_at, locate
-from lodemap.projections.signals.terrain import Terrain
+from lodemap.projections.signals.checkout_files import CheckoutFiles
 
 ROOT = "./"
 
 
-class Kept(Struct, frozen=True):
+class StoredSignal(Struct, frozen=True):
     state: SignalState
     note: Note
     anchor: Anchor
@@ -61,8 +61,8 @@ class Signal(Struct, frozen=True, gc=False, cache_hash=True):
         return self.line is None or (self.line <= end and start <= (self.end or self.line))
 
 
-class Pin(Struct, frozen=True):
-    kept: Kept
+class LocatedSignal(Struct, frozen=True):
+    stored: StoredSignal
     place: Place
     entry: FileEntry | None
     """The file on which alone its place depends, if there is one."""
@@ -72,16 +72,16 @@ class Pin(Struct, frozen=True):
     def at(self, now: datetime) -> Signal:
         if not self.signal.expires or not self.signal.strength:
             return self.signal
-        strength = self.kept.state.strength_at(now)
+        strength = self.stored.state.strength_at(now)
         return replace(self.signal, strength=strength and max(0.001, round(strength, 3)))
 
 
-class Board:
+class LocatedSignals:
     def __init__(self, payloads: Payloads) -> None:
-        self.terrain = Terrain(payloads)
-        self.pins: dict[str, Pin] = {}
+        self.checkout_files = CheckoutFiles(payloads)
+        self.by_id: dict[str, LocatedSignal] = {}
         """By id, in the order of their places. Proposed and rejected signals are here too."""
-        self.by_path: dict[str, list[Pin]] = {}
+        self.by_path: dict[str, list[LocatedSignal]] = {}
         """The accepted ones. A folder's path ends in a slash."""
         self.derived: dict[Any, Any] = {}
         """For callers to keep what they work out from it. It is emptied by any change."""
@@ -91,41 +91,45 @@ class Board:
 
     def update(
         self,
-        kept: Mapping[str, Kept],
+        stored: Mapping[str, StoredSignal],
         files: Mapping[str, FileEntry],
         commits: Sequence[Commit],
         revisions: tuple[object, object],
     ) -> None:
         """`revisions` are two values, which change when the signals and when the files do."""
-        moved = not self._revisions or revisions[1] != self._revisions[1] or files is not self.terrain.files
+        moved = (
+            not self._revisions
+            or revisions[1] != self._revisions[1]
+            or files is not self.checkout_files.files
+        )
         if not moved and revisions == self._revisions:
             return
         if moved:
-            self.terrain.update(files, commits)
-        pins = sorted((self._pin(each, moved) for each in kept.values()), key=_order)
+            self.checkout_files.update(files, commits)
+        items = sorted((self._locate(each, moved) for each in stored.values()), key=_order)
         by_path = defaultdict(list)
-        for pin in pins:
-            if pin.kept.state.status == "accepted":
-                by_path[pin.place.path].append(pin)
-        self.pins, self.by_path, self.derived = {pin.signal.id: pin for pin in pins}, dict(by_path), {}
+        for item in items:
+            if item.stored.state.status == "accepted":
+                by_path[item.place.path].append(item)
+        self.by_id, self.by_path, self.derived = {item.signal.id: item for item in items}, dict(by_path), {}
         self._revisions = revisions
 
-    def over(self, paths: Iterable[str]) -> list[Pin]:
+    def over(self, paths: Iterable[str]) -> list[LocatedSignal]:
         """On these files or folders, and on the folders above them."""
         places = dict.fromkeys(place for path in paths for place in (path, *folders_above(path)))
-        return [pin for place in places for pin in self.by_path.get(place, ())]
+        return [item for place in places for item in self.by_path.get(place, ())]
 
-    def _pin(self, kept: Kept, moved: bool) -> Pin:
-        anchor, known = kept.anchor, self.pins.get(kept.state.id)
-        entry = self.terrain.files.get(anchor.path)
-        if known and known.kept is kept and (not moved or (entry and known.entry == entry)):
+    def _locate(self, stored: StoredSignal, moved: bool) -> LocatedSignal:
+        anchor, known = stored.anchor, self.by_id.get(stored.state.id)
+        entry = self.checkout_files.files.get(anchor.path)
+        if known and known.stored is stored and (not moved or (entry and known.entry == entry)):
             return known
-        place = left_at(anchor) if self.is_unmapped else locate(self.terrain, anchor)
+        place = left_at(anchor) if self.is_unmapped else locate(self.checkout_files, anchor)
         at_home = not place.orphaned and (place.path, place.symbol) == (anchor.path, anchor.symbol)
-        return Pin(kept, place, entry if at_home else None, _shown(kept, place))
+        return LocatedSignal(stored, place, entry if at_home else None, _shown(stored, place))
 
 
-def open_signal(state: SignalState, payloads: Payloads) -> Kept | None:
+def load_signal(state: SignalState, payloads: Payloads) -> StoredSignal | None:
     """None if its words or its anchor were erased."""
     stored_note, anchor = payloads.payload(state.note), payloads.payload(state.anchor)
     if not stored_note or not anchor:
@@ -134,7 +138,7 @@ def open_signal(state: SignalState, payloads: Payloads) -> Kept | None:
     # An edit or the team's file stores the author as it was shown, with its "via".
     names = filter(None, [*note.author.split(" via "), state.via])
     note = Note(note.message, " via ".join(name for name, _ in groupby(names)))
-    return Kept(state, note, msgspec.json.decode(anchor, type=Anchor))
+    return StoredSignal(state, note, msgspec.json.decode(anchor, type=Anchor))
 
 
 def folders_above(path: str) -> list[str]:
@@ -142,12 +146,12 @@ def folders_above(path: str) -> list[str]:
     return [*(path[: at + 1] for at in range(len(path) - 2, 0, -1) if path[at] == "/"), ROOT]
 
 
-def _order(pin: Pin) -> tuple[str, int, datetime, str]:
-    return pin.place.path, pin.place.start, pin.signal.created, pin.signal.id
+def _order(item: LocatedSignal) -> tuple[str, int, datetime, str]:
+    return item.place.path, item.place.start, item.signal.created, item.signal.id
 
 
-def _shown(kept: Kept, place: Place) -> Signal:
-    state, scope = kept.state, kept.anchor.scope
+def _shown(stored: StoredSignal, place: Place) -> Signal:
+    state, scope = stored.state, stored.anchor.scope
     # Work in a folder is no news about the folder, unless someone vouched for all of it.
     stale = place.orphaned or (place.stale and (scope != "folder" or state.type == SAFE))
     return Signal(
@@ -158,11 +162,11 @@ def _shown(kept: Kept, place: Place) -> Signal:
         place.symbol or None,
         scope,
         state.type,
-        kept.note.message,
+        stored.note.message,
         0.0 if stale and state.type == SAFE else state.strength,
         stale,
         place.orphaned,
-        kept.note.author,
+        stored.note.author,
         state.task or None,
         state.created,
         state.expires,

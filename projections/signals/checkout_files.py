@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from lodemap.domain.anchors import Print, print_of
+from lodemap.domain.anchors import Fingerprint, fingerprint_of
 from lodemap.domain.commits import Commit
 from lodemap.domain.facts import Symbol, decode_symbols
 from lodemap.domain.files import FileEntry, Role
@@ -20,7 +20,7 @@ def version_of(entry: FileEntry) -> str:
     return entry.blob[:12]
 
 
-class Terrain:
+class CheckoutFiles:
     """All that it keeps only saves work: its answers depend on the files and commits of the last `update`."""
 
     def __init__(self, payloads: Payloads) -> None:
@@ -46,12 +46,12 @@ class Terrain:
     def symbols(self, path: str) -> Sequence[Symbol]:
         return self._symbols(self.files[path].facts) if path in self.files else ()
 
-    def code(self, path: str, symbol: Symbol | None = None) -> Print:
+    def code(self, path: str, symbol: Symbol | None = None) -> Fingerprint:
         entry = self.files[path]
         if symbol:
             return self._print(entry.text, entry.language, symbol.start, symbol.end)
         if not entry.text or entry.role is Role.DATA:  # Its text is at most an outline.
-            return Print(version_of(entry))
+            return Fingerprint(version_of(entry))
         return self._print(entry.text, entry.language, 1, None)
 
     def below(self, folder: str) -> Sequence[str]:
@@ -99,5 +99,5 @@ class Terrain:
     def _read(self, digest: str) -> bytes:
         return (self._payloads.payload(digest) if digest else None) or b""
 
-    def _fingerprint(self, text: str, language: str, start: int, end: int | None) -> Print:
-        return print_of("\n".join(self._lines(text)[start - 1 : end]), language)
+    def _fingerprint(self, text: str, language: str, start: int, end: int | None) -> Fingerprint:
+        return fingerprint_of("\n".join(self._lines(text)[start - 1 : end]), language)

@@ -5,8 +5,8 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from lodemap.domain.files import Role
-from lodemap.projections.ranking.atlas import Atlas
 from lodemap.projections.ranking.history import Recalled
+from lodemap.projections.ranking.index import RankingIndex
 from lodemap.projections.ranking.query import VIEWS, Query
 from lodemap.projections.ranking.quotes import Quotes
 from lodemap.projections.text.corpus import Corpus
@@ -42,7 +42,7 @@ _SEATS = (
 _SEATS_WHEN_ASKED_FOR = 24
 
 
-class Sweep(Struct, frozen=True):
+class FirstPass(Struct, frozen=True):
     evidence: dict[str, Scores]
     matches: dict[Field, Matches]
     trusted: Scores
@@ -50,12 +50,14 @@ class Sweep(Struct, frozen=True):
     candidates: Integers
 
 
-def sweep(atlas: Atlas, query: Query, quotes: Quotes, recalled: Recalled, wanted: int = 0) -> Sweep:
-    corpus = atlas.corpus
+def first_pass(
+    ranking_index: RankingIndex, query: Query, quotes: Quotes, recalled: Recalled, wanted: int = 0
+) -> FirstPass:
+    corpus = ranking_index.corpus
     is_source = corpus.has_role(Role.SOURCE)
     matches = {field: corpus.find(query.terms, field) for field in (Field.BODY, Field.NAMES, Field.PATH)}
     evidence = quotes.evidence | recalled.evidence
-    when_said, anyway = atlas.history.trust(query.terms, matches[Field.BODY])
+    when_said, anyway = ranking_index.history.trust(query.terms, matches[Field.BODY])
     trusted = np.maximum(np.log(when_said / (1 - when_said)) - np.log(anyway / (1 - anyway)), 0)
     for field, k1, b in ((Field.BODY, 1.2, 0.75), (Field.NAMES, 1.2, 0.4), (Field.PATH, 0.6, 0.3)):
         worth = saturation(matches[field], corpus.relative_lengths(field), k1, b)
@@ -67,10 +69,10 @@ def sweep(atlas: Atlas, query: Query, quotes: Quotes, recalled: Recalled, wanted
             evidence[f"{field.name.lower()}.{name}"] = against_best(scores, is_source)
     first = sum((weight * evidence[name] for name, weight in _FIRST_LOOK.items()), np.zeros(len(corpus)))
     first += (first > 0) * 0.4 * evidence["history.last_change"]
-    evidence |= _neighbourhood(atlas, first)
+    evidence |= _neighbourhood(ranking_index, first)
     pull = sum(evidence[f"graph.{name}"] for name in ("used_by_hits", "used_by_tests", "changed_with_hits"))
     order = first + 0.25 * (pull + evidence["history.lately"]) * (first > 0)
-    return Sweep(evidence, matches, trusted, first, _choose(corpus, query, order, wanted))
+    return FirstPass(evidence, matches, trusted, first, _choose(corpus, query, order, wanted))
 
 
 def against_best(scores: Scores, among: NDArray[np.bool_]) -> Scores:
@@ -79,8 +81,8 @@ def against_best(scores: Scores, among: NDArray[np.bool_]) -> Scores:
     return scores / np.where(among, max(float(scores.max(initial=0, where=among)), overall / 4), overall)
 
 
-def _neighbourhood(atlas: Atlas, first: Scores) -> dict[str, Scores]:
-    corpus, edges, size = atlas.corpus, atlas.edges, len(atlas.corpus)
+def _neighbourhood(ranking_index: RankingIndex, first: Scores) -> dict[str, Scores]:
+    corpus, edges, size = ranking_index.corpus, ranking_index.edges, len(ranking_index.corpus)
     is_source = corpus.has_role(Role.SOURCE)
     hits, tests = _seeds(first, is_source), _seeds(first, corpus.has_role(Role.TEST))
     documents = _seeds(first, corpus.has_role(Role.DOCUMENT))
@@ -90,8 +92,8 @@ def _neighbourhood(atlas: Atlas, first: Scores) -> dict[str, Scores]:
         "graph.uses_hits": add_up(edges.source, hits[edges.target] * strength, size),
         "graph.used_by_tests": add_up(edges.target, tests[edges.source] * strength, size),
         "graph.named_by_documents": add_up(edges.target, documents[edges.source] * strength, size),
-        "graph.changed_with_hits": atlas.history.changed_with(hits),
-        "graph.changed_with_tests": atlas.history.changed_with(tests),
+        "graph.changed_with_hits": ranking_index.history.changed_with(hits),
+        "graph.changed_with_tests": ranking_index.history.changed_with(tests),
     }
     from_source = edges.weight * is_source[edges.source]
     return {name: against_best(scores, is_source) for name, scores in evidence.items()} | {

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from lodemap.domain.events import Event
 
-Source = Literal["map", "model", "command"]
+Provider = Literal["map", "model", "command"]
 
 
 class Citation(Struct, frozen=True):
@@ -34,7 +34,7 @@ class Explored(Event, frozen=True):
     NAME = "exploration.finished"
     question: str
     """The payload that holds the question."""
-    source: Source
+    source: Provider
     cited: tuple[tuple[str, int, int], ...] = ()
     model: str = ""
     prompt_tokens: int = 0

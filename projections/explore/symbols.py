@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 from msgspec import Struct
 
-from lodemap.domain.explorations import Citation
+from lodemap.domain.explore import Citation
 from lodemap.domain.facts import Symbol
 from lodemap.domain.files import Role
 from lodemap.domain.targets import PARTS
@@ -23,7 +23,7 @@ _LONGEST_TRACE = 4
 _LONGEST_BLOCK = 30
 
 
-class Place(Struct, frozen=True):
+class SymbolSite(Struct, frozen=True):
     path: str
     symbol: Symbol
 
@@ -44,7 +44,7 @@ class Symbols:
     def role(self, path: str) -> Role:
         return self.corpus.entries[self.corpus.paths.number[path]].role
 
-    def defined(self, name: str, kind: str = "", within: Sequence[str] = ()) -> list[Place]:
+    def defined(self, name: str, kind: str = "", within: Sequence[str] = ()) -> list[SymbolSite]:
         """The likeliest meant first. Failing an exact name, one that differs in case or underscores."""
         *owners, own = name.split(".")
         exact = self._holders(np.array([name_key(own)], np.uint32), Field.DEFINES)
@@ -71,8 +71,8 @@ class Symbols:
         )
 
     def users(
-        self, target: Place, kinds: Collection[str] = (CALLS, USES, INHERITS)
-    ) -> list[tuple[Place, Link]]:
+        self, target: SymbolSite, kinds: Collection[str] = (CALLS, USES, INHERITS)
+    ) -> list[tuple[SymbolSite, Link]]:
         """What links to a symbol or to its members: source before tests, certain calls before the rest."""
         files = {target.path, *(edge.source for edge in self._links.dependents(self._checkout, target.path))}
         inside = f"{target.symbol.name}."
@@ -93,7 +93,7 @@ class Symbols:
                 f[1].source,
             )
         )
-        users: dict[Place, Link] = {}
+        users: dict[SymbolSite, Link] = {}
         for path, link in found[: 2 * _MOST_FILES]:
             if place := self._named(path, link.source) or next(
                 self._mentions_in(path, target.symbol.name), None
@@ -101,13 +101,13 @@ class Symbols:
                 users.setdefault(place, link)
         return list(users.items())
 
-    def called_by(self, caller: Place) -> list[Place]:
+    def called_by(self, caller: SymbolSite) -> list[SymbolSite]:
         inside = f"{caller.symbol.name}."
         links = [link for _, links in self._links.links(self._checkout, {caller.path}) for link in links]
         called = [link for link in links if link.kind == CALLS and f"{link.source}.".startswith(inside)]
         return list(dict.fromkeys(filter(None, (self._named(link.path, link.symbol) for link in called))))
 
-    def trace(self, callers: Sequence[Place], target: Place) -> list[Place]:
+    def trace(self, callers: Sequence[SymbolSite], target: SymbolSite) -> list[SymbolSite]:
         """A shortest chain of calls from one of `callers` to the target, without the target; or none."""
         chains, seen = [[caller] for caller in callers], set(callers)
         for _ in range(_LONGEST_TRACE):
@@ -122,12 +122,12 @@ class Symbols:
             chains = longer
         return []
 
-    def mentions(self, name: str, *roles: Role, as_call: bool = False) -> Iterator[Place]:
+    def mentions(self, name: str, *roles: Role, as_call: bool = False) -> Iterator[SymbolSite]:
         """Where a name stands as a whole word, for what the links cannot see."""
         for file in self._holders(terms(name.rpartition(".")[2])[:1], Field.BODY, roles):
             yield from self._mentions_in(self.corpus.paths.all[file], name, as_call)
 
-    def _mentions_in(self, path: str, name: str, as_call: bool = False) -> Iterator[Place]:
+    def _mentions_in(self, path: str, name: str, as_call: bool = False) -> Iterator[SymbolSite]:
         """Calls first. A symbol of that very name is left out, since it defines it."""
         file, own = self.corpus.paths.number[path], name.rpartition(".")[2]
         word = re.compile(rf"(?<![\w$]){re.escape(own)}(?![\w$])(\((?!\) \w))?", re.ASCII)
@@ -136,18 +136,18 @@ class Symbols:
             n: any(hits) for n, line in enumerate(lines, 1) if own in line and (hits := word.findall(line))
         }
         symbols = self.corpus.outline(file).symbols if found else ()
-        places: dict[Place, None] = {}
+        places: dict[SymbolSite, None] = {}
         # Otherwise the first mention comes last: it is usually just the import.
         for number in sorted(found, key=lambda n: (not found[n], n == next(iter(found))))[:_MOST_FILES]:
             around = next((s for s in reversed(symbols) if s.start <= number <= s.end), None)
             if (found[number] or not as_call) and not (around and around.name.rpartition(".")[2] == own):
-                places[Place(path, around or _block(lines, number))] = None
+                places[SymbolSite(path, around or _block(lines, number))] = None
         return iter(places)
 
-    def _named(self, path: str, name: str) -> Place | None:
+    def _named(self, path: str, name: str) -> SymbolSite | None:
         symbols = self.corpus.outline(self.corpus.paths.number[path]).symbols
         named = [symbol for symbol in symbols if symbol.name == name]
-        return Place(path, max(named, key=lambda symbol: symbol.end - symbol.start)) if named else None
+        return SymbolSite(path, max(named, key=lambda symbol: symbol.end - symbol.start)) if named else None
 
     def _holders(self, keys: Terms, field: Field, roles: Sequence[Role] = ()) -> list[int]:
         found = self.corpus.find(keys, field)
@@ -156,9 +156,9 @@ class Symbols:
         kept: list[int] = files[self.corpus.has_role(*(roles or Role))[files]].tolist()
         return kept[:_MOST_FILES]
 
-    def _places(self, files: list[int]) -> Iterator[Place]:
+    def _places(self, files: list[int]) -> Iterator[SymbolSite]:
         for file in files:
-            yield from (Place(self.corpus.paths.all[file], s) for s in self.corpus.outline(file).symbols)
+            yield from (SymbolSite(self.corpus.paths.all[file], s) for s in self.corpus.outline(file).symbols)
 
 
 def _block(lines: list[str], number: int) -> Symbol:

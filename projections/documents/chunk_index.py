@@ -11,10 +11,10 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from lodemap.projections.ranking.dictionary import glossary, meanings, simplified
-from lodemap.projections.ranking.wording import SILENT_WORDS
+from lodemap.projections.ranking.task_text import SILENT_WORDS
 from lodemap.projections.text.terms import UNSPACED, Terms, spelled_terms, term, terms, words
 
-Weights = NDArray[np.float32]
+ChunkScores = NDArray[np.float32]
 Sense = dict[int, float]
 """The terms that may stand for one word of a question, each with its weight."""
 
@@ -23,7 +23,7 @@ _LONGEST_QUESTION = 2000
 _SATURATION, _LENGTH_BIAS = 1.2, 0.6
 
 
-class Passage(Struct, frozen=True, gc=False):
+class TextChunk(Struct, frozen=True, gc=False):
     key: str
     """Changes with its words. It begins with the digests of the payloads that they came from."""
     kind: Literal["document", "task", "signal", "concept"]
@@ -38,11 +38,11 @@ class Passage(Struct, frozen=True, gc=False):
         return f"{self.heading}\n{self.text}"
 
 
-class Shelf:
-    def __init__(self, passages: Sequence[Passage]) -> None:
+class ChunkIndex:
+    def __init__(self, passages: Sequence[TextChunk]) -> None:
         self.passages = passages
 
-    def match(self, senses: Sequence[Sense]) -> tuple[Weights, float]:
+    def match(self, senses: Sequence[Sense]) -> tuple[ChunkScores, float]:
         """Each passage's score, and the score of one that had each word of the question once."""
         keys, places, weights = self._postings
         scores, whole = np.zeros(len(self.passages), np.float32), 0.0
@@ -68,7 +68,7 @@ class Shelf:
         return math.log(1 + (len(self.passages) + 5 - holders) / (holders + 0.5))
 
     @cached_property
-    def _postings(self) -> tuple[Terms, NDArray[np.int32], Weights]:
+    def _postings(self) -> tuple[Terms, NDArray[np.int32], ChunkScores]:
         each = [terms(f"{passage.heading} {passage.words}".replace("\n", " ")) for passage in self.passages]
         lengths = np.array([len(found) for found in each], np.int64)
         pairs = np.concatenate([np.zeros(0, np.uint32), *each]).astype(np.uint64) << np.uint64(32)
@@ -107,7 +107,7 @@ def _cut(run: str) -> list[tuple[str, str]]:
     return found
 
 
-def best_of(scores: Weights, most: int) -> list[int]:
+def best_of(scores: ChunkScores, most: int) -> list[int]:
     """The places of the highest scores above 0, the best first, and of equals the earliest."""
     places = np.flatnonzero(scores > 0)
     if len(places) > most:

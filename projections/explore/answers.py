@@ -2,11 +2,11 @@
 
 from itertools import islice
 
-from lodemap.domain.explorations import Citation
+from lodemap.domain.explore import Citation
 from lodemap.domain.files import Role
-from lodemap.domain.questions import Part
+from lodemap.domain.questions import QuestionPart
 from lodemap.projections.context import rank_files
-from lodemap.projections.exploring.symbols import Place, Symbols
+from lodemap.projections.explore.symbols import Symbols, SymbolSite
 from lodemap.projections.links.edges import CALLS, INHERITS, USES, Link
 from lodemap.projections.projection import Sources
 from lodemap.projections.text.outline import CALLABLE_KINDS
@@ -17,7 +17,7 @@ _TOPIC_FILES = 4
 _ROLES = {"tests": (Role.TEST,), "configuration": (Role.CONFIG, Role.SOURCE)}
 
 
-def answer_part(sources: Sources, checkout: str, part: Part, most: int) -> list[Citation]:
+def answer_part(sources: Sources, checkout: str, part: QuestionPart, most: int) -> list[Citation]:
     """The best first. Nothing means not found: a name that does not exist gets no near miss."""
     symbols = Symbols(sources, checkout)
     if not part.name or part.intent == "topic":
@@ -39,11 +39,11 @@ def answer_part(sources: Sources, checkout: str, part: Part, most: int) -> list[
     return _users(symbols, part, defined[0], most)
 
 
-def _definition(place: Place) -> Citation:
+def _definition(place: SymbolSite) -> Citation:
     return place.cite(f"defines {place.symbol.kind} {place.symbol.name}")
 
 
-def _users(symbols: Symbols, part: Part, target: Place, most: int) -> list[Citation]:
+def _users(symbols: Symbols, part: QuestionPart, target: SymbolSite, most: int) -> list[Citation]:
     users = symbols.users(target, (INHERITS,)) if part.intent == "subtypes" else symbols.users(target)
     if part.intent == "tests":
         users = [user for user in users if symbols.role(user[0].path) is Role.TEST]
@@ -60,7 +60,7 @@ def _users(symbols: Symbols, part: Part, target: Place, most: int) -> list[Citat
     return [*guessed[: most // 2 if cited else most], *cited][:most]
 
 
-def _between(symbols: Symbols, part: Part, targets: list[Place]) -> list[Citation]:
+def _between(symbols: Symbols, part: QuestionPart, targets: list[SymbolSite]) -> list[Citation]:
     """How one thing calls another: directly, through a chain, or by a name that no link resolves."""
     caller = part.within[-1]
     for target in targets[:_DEFINITIONS]:
@@ -77,7 +77,7 @@ def _between(symbols: Symbols, part: Part, targets: list[Place]) -> list[Citatio
     ]
 
 
-def _configuration(symbols: Symbols, part: Part, most: int) -> list[Citation]:
+def _configuration(symbols: Symbols, part: QuestionPart, most: int) -> list[Citation]:
     settings = [p for p in symbols.defined(part.name) if p.symbol.kind not in ("function", "method", "class")]
     in_files = list(islice(symbols.mentions(part.name, Role.CONFIG), most))
     in_code = (p for p in symbols.mentions(part.name, Role.SOURCE) if "conf" in p.path or "setting" in p.path)
@@ -88,7 +88,7 @@ def _configuration(symbols: Symbols, part: Part, most: int) -> list[Citation]:
     ]
 
 
-def _undefined(symbols: Symbols, part: Part, most: int) -> list[Citation]:
+def _undefined(symbols: Symbols, part: QuestionPart, most: int) -> list[Citation]:
     """A file's name, or a name from a library, which is used here though not defined."""
     paths = symbols.corpus.paths
     if part.intent == "definition":
@@ -99,20 +99,20 @@ def _undefined(symbols: Symbols, part: Part, most: int) -> list[Citation]:
     return [_mention(place, part.name) for place in islice(symbols.mentions(part.name, *roles), most)]
 
 
-def _use(place: Place, link: Link) -> Citation:
+def _use(place: SymbolSite, link: Link) -> Citation:
     doubt = "" if link.certain else " (inferred)"
     return place.cite(f"{place.symbol.name} {_VERBS[link.kind]} {link.symbol}{doubt}".strip())
 
 
-def _mention(place: Place, name: str) -> Citation:
+def _mention(place: SymbolSite, name: str) -> Citation:
     return place.cite(f"{place.symbol.name} mentions {name}".strip())
 
 
-def _unless_quoted(sources: Sources, checkout: str, part: Part) -> list[Citation]:
+def _unless_quoted(sources: Sources, checkout: str, part: QuestionPart) -> list[Citation]:
     return [] if part.is_quoted else _topic(sources, checkout, part)
 
 
-def _topic(sources: Sources, checkout: str, part: Part) -> list[Citation]:
+def _topic(sources: Sources, checkout: str, part: QuestionPart) -> list[Citation]:
     roles = _ROLES.get(part.intent)
     ranking = rank_files(sources, checkout, part.text, limit=30 if roles else None)
     files = (

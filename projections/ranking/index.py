@@ -21,7 +21,7 @@ _INFERRED = 0.6
 Outgoing = dict[str, tuple[FileEdge, ...]]
 
 
-class Edges(Struct, frozen=True):
+class LinkWeights(Struct, frozen=True):
     """Parallel arrays: file `source` relies on file `target`, this much."""
 
     source: Integers
@@ -33,23 +33,23 @@ class Edges(Struct, frozen=True):
     """By file, the weight of all its edges."""
 
 
-class Atlas(Struct, frozen=True):
+class RankingIndex(Struct, frozen=True):
     corpus: Corpus
     history: History
-    edges: Edges
+    edges: LinkWeights
 
 
 class _Parts(Struct, frozen=True):
     """An atlas with what it was made from, to tell which of its parts still hold."""
 
-    atlas: Atlas
+    ranking_index: RankingIndex
     paths: Paths
     revision: int
     commits: Sequence[Commit]
     outgoing: Outgoing
 
 
-def load_atlas(sources: Sources, checkout: str) -> Atlas:
+def load_ranking_index(sources: Sources, checkout: str) -> RankingIndex:
     tables = sources.get(Tables)
     corpus = sources.get(TextIndex).corpus(checkout)
     revision, commits = tables.state(checkout).revision, tables.history(checkout)
@@ -59,29 +59,31 @@ def load_atlas(sources: Sources, checkout: str) -> Atlas:
         else None
     )
     if last and last.revision == revision:
-        outgoing, edges = last.outgoing, last.atlas.edges
+        outgoing, edges = last.outgoing, last.ranking_index.edges
     else:
         outgoing = dict(sources.get(Links).outgoing(checkout))
         edges = _edges(outgoing, corpus.paths, last)
-    history = last.atlas.history if last and last.commits is commits else History(commits, corpus.paths)
-    atlas = Atlas(corpus, history, edges)
-    corpus.derived = _Parts(atlas, corpus.paths, revision, commits, outgoing)
-    return atlas
+    history = (
+        last.ranking_index.history if last and last.commits is commits else History(commits, corpus.paths)
+    )
+    ranking_index = RankingIndex(corpus, history, edges)
+    corpus.derived = _Parts(ranking_index, corpus.paths, revision, commits, outgoing)
+    return ranking_index
 
 
-def _edges(outgoing: Outgoing, paths: Paths, last: _Parts | None) -> Edges:
+def _edges(outgoing: Outgoing, paths: Paths, last: _Parts | None) -> LinkWeights:
     """Only the edges of the files whose links have changed since `last` are numbered anew."""
     number, before = paths.number, last.outgoing if last else {}
     changed = [path for path, edges in outgoing.items() if before.get(path) is not edges]
     changed += before.keys() - outgoing.keys() if len(before) > len(outgoing) - len(changed) else ()
     if last and not changed:
-        return last.atlas.edges
+        return last.ranking_index.edges
     new = [edge for path in changed for edge in outgoing.get(path, ())]
     source = np.array([number[edge.source] for edge in new], np.int64)
     target = np.array([number[edge.target] for edge in new], np.int64)
     weight = np.log1p([edge.count for edge in new]) * np.where([edge.certain for edge in new], 1, _INFERRED)
     if last:
-        old = last.atlas.edges
+        old = last.ranking_index.edges
         kept = ~np.isin(old.source, [number.get(path, -1) for path in changed])
         source = np.concatenate([old.source[kept], source])
         target = np.concatenate([old.target[kept], target])
@@ -90,6 +92,6 @@ def _edges(outgoing: Outgoing, paths: Paths, last: _Parts | None) -> Edges:
     order = np.argsort(source * len(number) + target, kind="stable")
     source, target, weight = source[order], target[order], weight[order]
     outward, inward = add_up(source, weight, len(number)), add_up(target, weight, len(number))
-    return Edges(
+    return LinkWeights(
         source, target, weight, weight / np.sqrt((outward[source] + 2) * (inward[target] + 2)), outward
     )

@@ -21,7 +21,7 @@ FEWEST_FILES = 2000
 """Below this, starting a process costs more than it saves."""
 
 
-def build_side_by_side(home: Path, project: str, runner: Runner) -> None:
+def build_text_index_in_parallel(home: Path, project: str, runner: Runner) -> None:
     """Call it within `Runner.answer`. It does nothing once the index exists."""
     if runner.label(TextIndex) or (os.cpu_count() or 1) < 2:
         return

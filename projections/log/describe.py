@@ -12,10 +12,10 @@ from lodemap.domain import signals
 from lodemap.domain.anchors import Anchor
 from lodemap.domain.commits import CommitsRecorded
 from lodemap.domain.concepts import ConceptDecided, ConceptsLinked, Decision, DecisionUndone
-from lodemap.domain.documents import Card, DocumentAdded, DocumentDeleted
+from lodemap.domain.documents import DocumentAdded, DocumentDeleted, DocumentHeader
 from lodemap.domain.errors import LogDamaged
 from lodemap.domain.events import Event, Recorded
-from lodemap.domain.explorations import Explored
+from lodemap.domain.explore import Explored
 from lodemap.domain.log import LogReader
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.projects import CheckoutAdded, ProjectRegistered
@@ -29,7 +29,7 @@ ERASED = "(erased)"
 _VERBS = {"secreted": "left", "reviewed": "reviewed", "cleansed": "removed"}
 
 
-class Told(Struct, frozen=True):
+class EventDescription(Struct, frozen=True):
     did: str
     """A few words with a verb in the past tense."""
     paths: tuple[str, ...] = ()
@@ -41,7 +41,7 @@ class Told(Struct, frozen=True):
     """How many were left out of `paths`."""
 
 
-class Entry(Told, frozen=True, kw_only=True):
+class EventEntry(EventDescription, frozen=True, kw_only=True):
     position: int
     time: datetime
     type: str
@@ -53,16 +53,16 @@ class Entry(Told, frozen=True, kw_only=True):
     event: dict[str, Any]
 
 
-class Narrator:
+class EventDescriber:
     """For one project's events, in any order."""
 
     def __init__(self, log: LogReader, project: str) -> None:
         self._log = log
         self._project = project
 
-    def entry(self, recorded: Recorded, told: Told | None = None) -> Entry:
+    def entry(self, recorded: Recorded, told: EventDescription | None = None) -> EventEntry:
         envelope, event = recorded.envelope, recorded.event
-        return Entry(
+        return EventEntry(
             *msgspec.structs.astuple(told or self.tell(event)),
             position=recorded.position,
             time=envelope.time,
@@ -82,51 +82,55 @@ class Narrator:
         except LogDamaged:
             return None
 
-    def tell(self, event: Event) -> Told:
+    def tell(self, event: Event) -> EventDescription:
         match event:
             case TaskStarted():
-                return Told("started a task", words=self._text(event.prompt))
+                return EventDescription("started a task", words=self._text(event.prompt))
             case TaskActed():
                 how = {None: "", True: " (passed)", False: " (failed)"}[event.ok]
                 how += " (inferred)" * event.inferred + f" (subagent {event.agent})" * bool(event.agent)
-                return Told(event.action + how, event.paths, self._text(event.detail))
+                return EventDescription(event.action + how, event.paths, self._text(event.detail))
             case TaskClosed():
-                return Told(f"closed the task as {event.result}", words=self._text(event.summary))
+                return EventDescription(f"closed the task as {event.result}", words=self._text(event.summary))
             case ContextGiven():
-                return Told("was given context", event.files, self._text(event.text))
+                return EventDescription("was given context", event.files, self._text(event.text))
             case Explored():
                 paths = tuple(dict.fromkeys(path for path, _, _ in event.cited))
-                return Told("explored", paths, self._text(event.question))
+                return EventDescription("explored", paths, self._text(event.question))
             case FilesScanned():
                 delta = event.read(self)
-                return Told("saw changes in", (*(entry.path for entry in delta.changed), *delta.removed))
+                return EventDescription(
+                    "saw changes in", (*(entry.path for entry in delta.changed), *delta.removed)
+                )
             case ScanFinished():
-                return Told("finished a scan", words=f"{event.branch} {event.head[:10]}".strip())
+                return EventDescription("finished a scan", words=f"{event.branch} {event.head[:10]}".strip())
             case CommitsRecorded():
                 commits = event.read(self)
                 words = commits[0].subject if len(commits) == 1 else ""
-                return Told(f"recorded {_counted(len(commits), 'commit')}", words=words)
+                return EventDescription(f"recorded {_counted(len(commits), 'commit')}", words=words)
             case Forgotten(everything=True):
-                return Told("forgot the whole project")
+                return EventDescription("forgot the whole project")
             case Forgotten():
                 named = [*event.tasks, *event.documents, *event.signals]
-                return Told(
+                return EventDescription(
                     f"forgot all before {event.before}" if event.before else "forgot",
                     event.paths,
                     " ".join(named),
                 )
             case PayloadsErased():
-                return Told(f"erased {_counted(len(event.digests), 'payload')}", words=event.reason)
+                return EventDescription(
+                    f"erased {_counted(len(event.digests), 'payload')}", words=event.reason
+                )
             case ProjectRegistered():
-                return Told("registered the project", words=event.name)
+                return EventDescription("registered the project", words=event.name)
             case CheckoutAdded():
-                return Told("added a checkout", words=event.path)
+                return EventDescription("added a checkout", words=event.path)
             case ConceptDecided() | ConceptsLinked():
                 return self._decision("decided to", event.decision, event.content)
             case DecisionUndone():
                 made = self._beginnings.get(event.decision)
                 if isinstance(made, ConceptsLinked):
-                    return Told("undid a decision", subject=event.decision)
+                    return EventDescription("undid a decision", subject=event.decision)
                 return self._decision(
                     "undid", event.decision, made.content if isinstance(made, ConceptDecided) else ""
                 )
@@ -135,10 +139,10 @@ class Narrator:
         return (
             self._signal(event)
             if isinstance(event, signals.Change)
-            else Told(event.NAME.replace(".", " ").replace("_", " "))
+            else EventDescription(event.NAME.replace(".", " ").replace("_", " "))
         )
 
-    def _signal(self, event: signals.Change) -> Told:
+    def _signal(self, event: signals.Change) -> EventDescription:
         first = self._beginnings.get(event.signal)
 
         def field(name: str) -> str:
@@ -149,22 +153,22 @@ class Narrator:
         paths = (anchor.path,) if anchor else ()
         kind = field("type")
         did = f"{_VERBS.get(verb, verb)} {'an' if kind.startswith(tuple('AEIOU')) else 'a'} {kind} signal"
-        return Told(did, paths, note.message if note else ERASED, event.signal)
+        return EventDescription(did, paths, note.message if note else ERASED, event.signal)
 
-    def _decision(self, verb: str, key: str, content: str) -> Told:
+    def _decision(self, verb: str, key: str, content: str) -> EventDescription:
         made = self._read(content, Decision)
         if made is None:
-            return Told(f"{verb} correct a concept", words=ERASED, subject=key)
+            return EventDescription(f"{verb} correct a concept", words=ERASED, subject=key)
         named = (made.concept.name or made.concept.id, made.words, made.other.name if made.other else "")
         paths = tuple(file.path for file in made.files or made.concept.files)
-        return Told(f"{verb} {made.action}", paths, " → ".join(filter(None, named)), key)
+        return EventDescription(f"{verb} {made.action}", paths, " → ".join(filter(None, named)), key)
 
-    def _document(self, event: DocumentAdded | DocumentDeleted) -> Told:
-        card = self._read(event.card, Card) if isinstance(event, DocumentAdded) else None
+    def _document(self, event: DocumentAdded | DocumentDeleted) -> EventDescription:
+        card = self._read(event.card, DocumentHeader) if isinstance(event, DocumentAdded) else None
         did = "saved a document" if isinstance(event, DocumentAdded) else "deleted a document"
         if card is None:
-            return Told(did, words=ERASED, subject=event.document)
-        return Told(did, (card.name, *card.described), card.metadata.title or "", event.document)
+            return EventDescription(did, words=ERASED, subject=event.document)
+        return EventDescription(did, (card.name, *card.described), card.metadata.title or "", event.document)
 
     @cached_property
     def _beginnings(self) -> dict[str, Event]:

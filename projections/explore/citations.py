@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from lodemap.domain.explorations import Citation
+from lodemap.domain.explore import Citation
 from lodemap.domain.facts import Symbol
-from lodemap.projections.exploring.tools import indexed_path
+from lodemap.projections.explore.tools import indexed_path
 from lodemap.projections.text.corpus import Corpus
 
 _LONGEST_SNAP = 200

@@ -74,7 +74,7 @@ _ABOUT_DOCUMENTS = re.compile(
 )
 
 
-class Wording(Struct, frozen=True):
+class TaskText(Struct, frozen=True):
     original: str
     title: str
     text: str
@@ -90,7 +90,7 @@ class Wording(Struct, frozen=True):
     about_documents: bool
 
 
-def read_wording(task: str) -> Wording:
+def read_wording(task: str) -> TaskText:
     if len(task) > LONGEST_READ:
         task = f"{task[: LONGEST_READ * 3 // 4]}\n{task[-LONGEST_READ // 4 :]}"
     task = task.replace("\r\n", "\n")
@@ -99,7 +99,7 @@ def read_wording(task: str) -> Wording:
     if len(title) > _LONGEST_TITLE:
         end = _SENTENCE_END.search(title, 30, _LONGEST_TITLE)
         title = title[: end.end() if end else _LONGEST_TITLE]
-    return Wording(
+    return TaskText(
         task,
         title,
         text,

@@ -53,8 +53,8 @@ def _rows(sources: Sources, checkout: str) -> _Rows:
         sources.get(Tasks),
         defaultdict[tuple[str, tuple[str, str] | None], list[tuple[object, ...]]](list),
     )
-    chart = concepts.chart(checkout)
-    for key, concept in chart.concepts.items():
+    concept_map = concepts.concept_map(checkout)
+    for key, concept in concept_map.concepts.items():
         rows["Concept", None].append((key, concept.name, ", ".join(concept.aliases), concept.source))
         for edge in concepts.edges(checkout)[key]:
             weighed = edge.confidence, "; ".join(edge.evidence), edge.source
@@ -64,13 +64,15 @@ def _rows(sources: Sources, checkout: str) -> _Rows:
                 rows[edge.kind.upper(), ("Concept", "File")].append((key, edge.target, *weighed))
     for task in tasks.by_id().values():
         rows["Task", None].append((task.id, tasks.subject(task).title, task.status))
-        rows["AFFECTS", ("Task", "Concept")] += [(task.id, each.id) for each in chart.of_files(task.modified)]
+        rows["AFFECTS", ("Task", "Concept")] += [
+            (task.id, each.id) for each in concept_map.of_files(task.modified)
+        ]
     entities: dict[str, tuple[str, str]] = {}
     for key, document in sources.get(Documents).library().documents.items():
-        shown, metadata = document.summarised(chart.moves), document.card.metadata
+        shown, metadata = document.summarised(concept_map.moves), document.card.metadata
         rows["Document", None].append((key, shown.name, shown.title, shown.stale))
         rows["DESCRIBES", ("Document", "File")] += [
-            (key, path) for path in shown.files if path in chart.moves.files
+            (key, path) for path in shown.files if path in concept_map.moves.files
         ]
         own = {
             _id(end): (end, "file") for each in metadata.relationships for end in (each.source, each.target)
@@ -84,9 +86,9 @@ def _rows(sources: Sources, checkout: str) -> _Rows:
         ]
     for key, (name, kind) in entities.items():
         rows["Entity", None].append((key, name, kind))
-        if path := chart.moves.now(name):
+        if path := concept_map.moves.now(name):
             rows["SAME_AS", ("Entity", "File")].append((key, path))
-        elif same := chart.find(name):
+        elif same := concept_map.find(name):
             rows["SAME_AS", ("Entity", "Concept")].append((key, same.id))
     return rows
 

@@ -11,14 +11,14 @@ _TELLING = 6
 _LONGEST_REWRITE = 40
 
 
-class Stretch:
+class TokenRange:
     """The tokens of a range of a file's lines."""
 
     def __init__(self, lines: Sequence[str], start: int = 1, end: int | None = None) -> None:
         self._tokens, offsets = tokens_of("\n".join(lines[start - 1 : end]))
         self._lines = [start + offset for offset in offsets]
 
-    def describe(self, start: int, end: int, file: "Stretch") -> Passage | None:
+    def describe(self, start: int, end: int, file: "TokenRange") -> Passage | None:
         """Lines without code stand for the next that has some, or else the last."""
         if not self._tokens:
             return None

@@ -5,23 +5,23 @@ import math
 from msgspec import Struct
 
 from lodemap.domain.tasks import title_of
-from lodemap.projections.ranking.wording import FAINT_WORDS, SILENT_WORDS
+from lodemap.projections.ranking.task_text import FAINT_WORDS, SILENT_WORDS
 from lodemap.projections.text.terms import spelled_terms, term
 
 _TELLING_START = 1500
 _FAINT_TERMS = frozenset(map(term, FAINT_WORDS))
 
 
-class Subject(Struct, frozen=True):
+class PromptTopic(Struct, frozen=True):
     title: str
     terms: frozenset[int]
     """Of the words that say what it is about, unlike "please" and "fix"."""
 
 
-def subject_of(prompt: str) -> Subject:
+def topic_of(prompt: str) -> PromptTopic:
     spelled = spelled_terms(prompt[:_TELLING_START])
     terms = frozenset(key for key, word in spelled if word not in SILENT_WORDS and len(word) > 1)
-    return Subject(title_of(prompt), terms - _FAINT_TERMS)
+    return PromptTopic(title_of(prompt), terms - _FAINT_TERMS)
 
 
 def likeness(one: frozenset[int], other: frozenset[int]) -> float:

@@ -27,7 +27,7 @@ _EVENTS = sql.Table(
 )
 
 
-class Ledger(SqlProjection):
+class EventTableProjection(SqlProjection):
     SCHEMA = _SCHEMA
 
     def __init__(self, folder: Path, sources: Sources) -> None:

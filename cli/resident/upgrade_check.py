@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 
-class Footprint:
+class UpgradeCheck:
     """The files that this process stands on. When one is replaced, so must the process be."""
 
     def __init__(self, home: Path) -> None:

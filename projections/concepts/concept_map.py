@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from lodemap.domain.concepts import ConceptMark, Decision, FileMark, is_named_in, slug
 from lodemap.domain.errors import NotFound
-from lodemap.projections.concepts.grouping import Group, Member
+from lodemap.projections.concepts.grouping import FileGroup, Member
 from lodemap.projections.moves import Moves
 
 _BY_HAND = Member(1.0, "mapped by a person")
@@ -46,8 +46,8 @@ class Concept(Struct):
         return ConceptBrief(self.id, self.name, self.aliases, list(files), self.source)
 
 
-class Chart:
-    def __init__(self, groups: Mapping[str, Group], decisions: Iterable[Decision], moves: Moves) -> None:
+class ConceptMap:
+    def __init__(self, groups: Mapping[str, FileGroup], decisions: Iterable[Decision], moves: Moves) -> None:
         self.concepts = {
             key: Concept(key, each.name, dict(each.files)) for key, each in sorted(groups.items())
         }

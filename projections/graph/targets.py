@@ -24,7 +24,7 @@ from lodemap.projections.projection import Sources
 _MOST_CHOICES = 8
 
 
-class Subject(Struct, frozen=True, order=True):
+class ImpactTarget(Struct, frozen=True, order=True):
     """A whole file, or one symbol of it."""
 
     path: str
@@ -34,17 +34,17 @@ class Subject(Struct, frozen=True, order=True):
         return symbol_target(self.path, self.symbol) if self.symbol else self.path
 
 
-class Subjects(Struct, frozen=True):
+class TargetResolver(Struct, frozen=True):
     files: Mapping[str, FileEntry]
     sources: Sources
     database: Database
     spellings: Callable[[str], Sequence[str]]
     """The paths from the checkout's root that a path, as the user typed it, may mean."""
 
-    def named(self, text: str) -> list[Subject]:
+    def named(self, text: str) -> list[ImpactTarget]:
         # A file's own name may look like `path:line`.
         if exact := next((path for path in self.spellings(text) if text and path in self.files), None):
-            return [Subject(exact)]
+            return [ImpactTarget(exact)]
         target = parse_target(text)
         if target.part == "dataset" and (arrays := self._in_store(target)):
             return arrays
@@ -52,16 +52,16 @@ class Subjects(Struct, frozen=True):
             return self._within(self._file(target.path), target)
         for folder in self.spellings(target.path):
             if inside := [path for path in self.files if not folder or path.startswith(f"{folder}/")]:
-                return [Subject(path) for path in sorted(inside)]
+                return [ImpactTarget(path) for path in sorted(inside)]
         if self._ending_in(target.path) or re.search(r"/|\\[^\\]*\.", target.path):
-            return [Subject(self._file(target.path))]
+            return [ImpactTarget(self._file(target.path))]
         return self._bare(target.path)
 
-    def _in_store(self, target: Target) -> list[Subject]:
+    def _in_store(self, target: Target) -> list[ImpactTarget]:
         """A Zarr store is a folder, with a folder for each array."""
         folders = tuple(f"{store}/{target.name.strip('/')}/" for store in self.spellings(target.path))
         return [
-            Subject(path, symbol.name)
+            ImpactTarget(path, symbol.name)
             for path, entry in sorted(self.files.items())
             if entry.language == "zarr" and entry.facts and path.startswith(folders)
             for symbol in decode_symbols(self.sources.payload(entry.facts))
@@ -88,7 +88,7 @@ class Subjects(Struct, frozen=True):
             typed, [path for path in self.files if path.rpartition("/")[2] in names], cutoff=0
         )
 
-    def _within(self, path: str, target: Target) -> list[Subject]:
+    def _within(self, path: str, target: Target) -> list[ImpactTarget]:
         entry = self.files[path]
         symbols = decode_symbols(self.sources.payload(entry.facts)) if entry.facts else ()
         if target.lines:
@@ -100,7 +100,7 @@ class Subjects(Struct, frozen=True):
             written = text.split(b"\n")
             return subjects_at(path, symbols, [n for n in lines if written[n - 1].strip()] or lines)
         if target.part != SYMBOL:
-            return [Subject(path, _part(entry, symbols, target).name)]
+            return [ImpactTarget(path, _part(entry, symbols, target).name)]
         name, names = _dotted(target.name), {symbol.name for symbol in symbols}
         found = [name] if name in names else sorted(each for each in names if each.endswith(f".{name}"))
         if len(found) > 1:
@@ -111,9 +111,9 @@ class Subjects(Struct, frozen=True):
                 or f"Leave out #{SYMBOL}: to ask about the whole file."
             )
             raise NotFound(f"{path} defines no symbol {target.name}.", hint)
-        return [Subject(path, found[0])]
+        return [ImpactTarget(path, found[0])]
 
-    def _bare(self, typed: str) -> list[Subject]:
+    def _bare(self, typed: str) -> list[ImpactTarget]:
         name = _dotted(typed)
         rows = self.database.rows(
             "MATCH (f:File)-[:DEFINES]->(s:Symbol) WHERE s.name = $name OR ends_with(s.name, $ending)"
@@ -130,7 +130,7 @@ class Subjects(Struct, frozen=True):
             )
         # Source is meant before tests, a body before a declaration, and a whole name before its end.
         ranks = {
-            Subject(path, found): (
+            ImpactTarget(path, found): (
                 kind in ("section", "key"),
                 kind in PARTS or aside,
                 declared,
@@ -138,7 +138,7 @@ class Subjects(Struct, frozen=True):
             )
             for path, found, declared, aside, kind in rows
         }
-        kinds = {Subject(row[0], row[1]): row[4] for row in rows}
+        kinds = {ImpactTarget(row[0], row[1]): row[4] for row in rows}
         best = min(ranks.values())
         if sum(rank == best for rank in ranks.values()) > 1:
             choices = sorted(ranks, key=lambda each: (ranks[each], each))
@@ -163,13 +163,13 @@ def _part(entry: FileEntry, symbols: Sequence[Symbol], target: Target) -> Symbol
     )
 
 
-def subjects_at(path: str, symbols: Sequence[Symbol], lines: Iterable[int]) -> list[Subject]:
+def subjects_at(path: str, symbols: Sequence[Symbol], lines: Iterable[int]) -> list[ImpactTarget]:
     """The innermost symbol at each line, or the whole file if a line is in none."""
     owners: dict[int, str] = {}
     for symbol in symbols:
         owners.update(dict.fromkeys(range(symbol.start, symbol.end + 1), symbol.name))
     names = {owners.get(line, "") for line in lines}
-    return [Subject(path)] if "" in names else [Subject(path, name) for name in sorted(names)]
+    return [ImpactTarget(path)] if "" in names else [ImpactTarget(path, name) for name in sorted(names)]
 
 
 def _dotted(name: str) -> str:

@@ -8,12 +8,12 @@ import sqlalchemy as sql
 from msgspec import Struct
 
 from lodemap.domain.events import Recorded
-from lodemap.domain.explorations import Explored
+from lodemap.domain.explore import Explored
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.projections.context import Lead
 from lodemap.projections.database import SqlProjection, decode_rows
 from lodemap.projections.projection import Sources
-from lodemap.projections.tasks.subjects import Subject, likeness, subject_of
+from lodemap.projections.tasks.topics import PromptTopic, likeness, topic_of
 
 _SCHEMA = sql.MetaData()
 _EXPLORATIONS = sql.Table(
@@ -42,7 +42,7 @@ class Explorations(SqlProjection):
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
         self._recent: list[Exploration] | None = None
-        self._subjects: dict[str, Subject] = {}
+        self._subjects: dict[str, PromptTopic] = {}
 
     def recent(self) -> list[Exploration]:
         if self._recent is None:
@@ -52,11 +52,11 @@ class Explorations(SqlProjection):
 
     def leads(self, task: str) -> list[Lead]:
         """One for each file that a like question cited. They do not add up."""
-        asked = subject_of(task).terms
+        asked = topic_of(task).terms
         best: dict[str, float] = {}
         for event in (each.event for each in self.recent() if each.event.cited and asked):
             if event.question not in self._subjects:
-                self._subjects[event.question] = subject_of(
+                self._subjects[event.question] = topic_of(
                     (self.sources.payload(event.question) or b"").decode()
                 )
             if (alike := likeness(asked, self._subjects[event.question].terms)) >= _ALIKE:

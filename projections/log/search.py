@@ -11,14 +11,14 @@ from lodemap.domain.concepts import ConceptsLinked
 from lodemap.domain.events import Event, Recorded
 from lodemap.domain.log import LogReader
 from lodemap.domain.scans import FilesScanned
-from lodemap.projections.story import Entry, Narrator, Told, task_of
+from lodemap.projections.log.describe import EventDescriber, EventDescription, EventEntry, task_of
 
 MOST_PATHS = 50
 _WINDOW = 5000
 _NAMED_COMMITS = 10
 
 
-class Sieve(Struct, frozen=True, kw_only=True):
+class EventFilter(Struct, frozen=True, kw_only=True):
     """An event must pass every field that is set."""
 
     types: Collection[str] | None = None
@@ -45,15 +45,17 @@ class Sieve(Struct, frozen=True, kw_only=True):
         )
 
 
-def trail(log: LogReader, project: str, sieve: Sieve) -> Iterator[Entry]:
-    narrator = Narrator(log, project)
-    places = set() if sieve.path is None else {sieve.path}
-    names = sieve.types and ({*sieve.types, FilesScanned.NAME} if places else sieve.types)
-    for recorded in _backwards(log, project, names, sieve):
+def find_events(log: LogReader, project: str, event_filter: EventFilter) -> Iterator[EventEntry]:
+    narrator = EventDescriber(log, project)
+    places = set() if event_filter.path is None else {event_filter.path}
+    names = event_filter.types and (
+        {*event_filter.types, FilesScanned.NAME} if places else event_filter.types
+    )
+    for recorded in _backwards(log, project, names, event_filter):
         event = recorded.event
-        if sieve.passes(recorded):
+        if event_filter.passes(recorded):
             told = _about(narrator, event, places) if places else narrator.tell(event)
-            if told and told.subject.startswith(sieve.subject):
+            if told and told.subject.startswith(event_filter.subject):
                 if (more := len(told.paths) - MOST_PATHS) > 0:
                     told = replace(told, paths=told.paths[:MOST_PATHS], more_paths=more)
                 yield narrator.entry(recorded, told)
@@ -62,24 +64,24 @@ def trail(log: LogReader, project: str, sieve: Sieve) -> Iterator[Entry]:
 
 
 def _backwards(
-    log: LogReader, project: str, names: Collection[str] | None, sieve: Sieve
+    log: LogReader, project: str, names: Collection[str] | None, event_filter: EventFilter
 ) -> Iterator[Recorded]:
     end, size = log.head(project).position, 100
-    end = end if sieve.until is None else min(end, sieve.until)
-    while end > sieve.after:
-        start = max(sieve.after, end - size)
+    end = end if event_filter.until is None else min(end, event_filter.until)
+    while end > event_filter.after:
+        start = max(event_filter.after, end - size)
         yield from reversed(list(log.read(after=start, until=end, project=project, names=names)))
         end, size = start, min(2 * size, _WINDOW)
 
 
-def _about(narrator: Narrator, event: Event, places: Collection[str]) -> Told | None:
+def _about(narrator: EventDescriber, event: Event, places: Collection[str]) -> EventDescription | None:
     """The part of an event that concerns these places, if any does."""
     if isinstance(event, CommitsRecorded):
         commits = [c for c in event.read(narrator) if any(_is_in(path, places) for path in c.files)]
         commits.sort(key=lambda commit: -commit.time)
         lines = [f"{commit.id[:10]} {commit.subject}" for commit in commits[:_NAMED_COMMITS]]
         lines += [f"and {len(commits) - _NAMED_COMMITS:,} more"] * (len(commits) > _NAMED_COMMITS)
-        return Told("recorded commits", words="\n".join(lines)) if commits else None
+        return EventDescription("recorded commits", words="\n".join(lines)) if commits else None
     told = narrator.tell(event)
     paths = tuple(path for path in told.paths if _is_in(path, places))
     return replace(told, paths=paths) if paths else None

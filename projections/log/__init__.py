@@ -1,0 +1,1 @@
+"""Searches the log and describes its events, for `audit` and `log show`."""
