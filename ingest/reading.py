@@ -26,7 +26,7 @@ SECRET = "a key or a file of secrets, which is never read"
 LINK = "a symbolic link, which is never followed"
 TOO_LARGE = f"larger than the limit of {MAX_TEXT_BYTES // 1024**2} MB"
 
-_RULES = 3
+_RULES = 4
 """Raise this when decoding or roles change, so that the next scan reads every file again."""
 
 Extract = Callable[[str, str | bytes | Path], Extraction]

@@ -21,7 +21,7 @@ from lodemap.domain.events import Envelope, Event
 from lodemap.domain.files import Role
 from lodemap.domain.projects import Checkout
 from lodemap.domain.redaction import redact
-from lodemap.ingest.importers.agentnavi import Corrected, Correction
+from lodemap.ingest.importers.agentnavi import CorrectionEntry, JournalCorrection
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.tasks.records import derived_id
@@ -56,7 +56,7 @@ class CorrectionImport:
         self._envelopes: list[Envelope] = []
         self._payloads: list[Payload] = []
 
-    def take(self, corrections: Sequence[Corrected]) -> list[Event]:
+    def take(self, corrections: Sequence[CorrectionEntry]) -> list[Event]:
         """Returns the events that were new."""
         start = min(each.time for each in corrections) - _TICK
         # As there, a concept is made before anything is said of it.
@@ -74,7 +74,7 @@ class CorrectionImport:
                     self.bad_lines[each.line] = str(error)
         return [recorded.event for recorded in self._log.append(self._envelopes, self._payloads)]
 
-    def _decisions(self, given: Correction) -> Iterator[tuple[str, Decision]]:
+    def _decisions(self, given: JournalCorrection) -> Iterator[tuple[str, Decision]]:
         """Those that make a missing concept come first, each with its name."""
         action = _ACTIONS[given.action]
         has_other = action in ("merge", "relate", "unrelate")

@@ -18,8 +18,8 @@ from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.paths import storable
 from lodemap.domain.projects import Checkout
 from lodemap.domain.tasks import TaskClosed, TaskResult
-from lodemap.ingest.importers.agentnavi import Corrected, Journal, is_journal
-from lodemap.ingest.importers.docnexus import read_managed, rows_of, store_at
+from lodemap.ingest.importers.agentnavi import CorrectionEntry, Journal, is_journal
+from lodemap.ingest.importers.docnexus import find_store, index_rows, read_document
 from lodemap.ingest.tasks.intake import SILENT_SECONDS
 from lodemap.ingest.tasks.records import Batch, Record
 from lodemap.ingest.tasks.transcripts import Transcript
@@ -120,7 +120,7 @@ class _Backfill:
         def take(runner: Runner, checkout: Checkout) -> None:
             for number, row in enumerate(rows, 1):
                 try:
-                    saved, bundle = read_managed(
+                    saved, bundle = read_document(
                         checkout.root, store, row, runner.get(Tables).files(checkout.id)
                     )
                 except (InvalidInput, NotFound) as error:
@@ -134,12 +134,12 @@ class _Backfill:
 
         if self._request.app.exclusion().covers(str(store)):
             return
-        rows = rows_of(store)
+        rows = index_rows(store)
         checkout = self._request.app.projects.locate(store.parent)
         if self._chosen is None or self._chosen.project == checkout.project:
             self._in(checkout).ask(take)
 
-    def _take_corrections(self, checkout: Checkout, corrections: list[Corrected]) -> dict[int, str]:
+    def _take_corrections(self, checkout: Checkout, corrections: list[CorrectionEntry]) -> dict[int, str]:
         def take(runner: Runner, checkout: Checkout) -> dict[int, str]:
             work = CorrectionImport(self._request.app.log, runner.get(Concepts), checkout)
             events = work.take(corrections)
@@ -175,7 +175,7 @@ def _places(request: Request, sources: Sequence[str]) -> list[Path]:
         places = [claude / "projects", codex / "sessions", codex / "archived_sessions"]
     found: list[Path] = []
     for place in places:
-        if store := store_at(place):
+        if store := find_store(place):
             found.append(store)
         else:
             found += [place] if place.is_file() else filter(Path.is_file, place.rglob("*.jsonl"))

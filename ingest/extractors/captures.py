@@ -26,13 +26,13 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from lodemap.domain.facts import FileFacts, Import, References, Symbol
-from lodemap.ingest.extractors.imports import ImportReader, Statement
-from lodemap.ingest.extractors.names import LONGEST_NAME, Spelling, dotted
+from lodemap.ingest.extractors.imports import ImportReader, ImportStatement
+from lodemap.ingest.extractors.names import LONGEST_NAME, NameNormalizer, dotted
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-Match = dict[str, list["Node"]]
+QueryMatch = dict[str, list["Node"]]
 
 DEEPEST_NESTING = 32
 """Definitions nested deeper are left out, as their qualified names would grow without bound."""
@@ -44,12 +44,12 @@ _PATH_BACKWARDS = re.compile(rb"(?:(?:::|\.(?!\.))\w*)+")
 _ONLY_WORDS = re.sub(rb"[^\w$.\x80-\xff]", b" ", bytes(range(256)))
 
 
-class _Block(Struct, gc=False):
+class _Scope(Struct, gc=False):
     """A definition, or the file itself, with what its own code mentions."""
 
     name: str
     kind: str
-    parent: "_Block | None"
+    parent: "_Scope | None"
     end: int
     index: int = -1
     calls: set[str] = set()
@@ -58,25 +58,25 @@ class _Block(Struct, gc=False):
     variables: dict[str, str] = {}
 
 
-class Captures:
-    def __init__(self, source: bytes, spelling: Spelling, read_import: ImportReader) -> None:
+class FactBuilder:
+    def __init__(self, source: bytes, spelling: NameNormalizer, read_import: ImportReader) -> None:
         self._source = source
         self._spelling = spelling
         self._read_import = read_import
-        self._definitions: dict[int, tuple[int, str, Match]] = {}
+        self._definitions: dict[int, tuple[int, str, QueryMatch]] = {}
         self._prefixes: dict[int, Node] = {}
         self._calls: list[tuple[int, int]] = []
         self._parts: set[tuple[int, int]] = set()
         # Where a name does not count as mentioned: comments, imports, and the name in a definition.
         self._unmentioning: set[tuple[int, int]] = set()
-        self._found: dict[str, list[Match]] = defaultdict(list)
+        self._found: dict[str, list[QueryMatch]] = defaultdict(list)
         self._symbols: list[Symbol] = []
-        self._blocks = [_Block("", "file", None, len(source) + 1)]
+        self._blocks = [_Scope("", "file", None, len(source) + 1)]
         # The source, cut into stretches: each starts at an offset and belongs to one innermost block.
         self._offsets = [0]
         self._owners = [self._blocks[0]]
 
-    def take(self, matches: Iterable[tuple[int, Match]]) -> None:
+    def take(self, matches: Iterable[tuple[int, QueryMatch]]) -> None:
         for pattern, match in matches:
             if called := match.get("call"):
                 start = match.get("receiver", called)[0].start_byte
@@ -112,7 +112,7 @@ class Captures:
         self._place_mentions(bytes(words), imports, earlier)
         return FileFacts(tuple(self._symbols), imports, self._references(), self._packages())
 
-    def _text(self, match: Match, capture: str) -> str:
+    def _text(self, match: QueryMatch, capture: str) -> str:
         nodes = match.get(capture)
         return self._source[nodes[0].start_byte : nodes[0].end_byte].decode(errors="replace") if nodes else ""
 
@@ -121,7 +121,7 @@ class Captures:
             return self._spelling[b"()" + self._source[end - LONGEST_NAME : end]]
         return self._spelling[self._source[start:end]]
 
-    def _block_at(self, offset: int) -> _Block:
+    def _block_at(self, offset: int) -> _Scope:
         return self._owners[bisect_right(self._offsets, offset) - 1]
 
     def _take_tail(self, node: "Node") -> None:
@@ -158,7 +158,7 @@ class Captures:
                 parent = parent.parent  # The `tag` of `typedef struct tag {} name` is no member of `name`.
             if kind == "function" and (owner or parent.kind in _TYPES):
                 kind = "method"
-            block = _Block(".".join(filter(None, (parent.name, owner, name))), kind, parent, -negative_end)
+            block = _Scope(".".join(filter(None, (parent.name, owner, name))), kind, parent, -negative_end)
             if kind != "scope":
                 block.index = len(self._symbols)
                 self._symbols.append(Symbol(block.name, kind, first.start_point[0] + 1, _last_line(last)))
@@ -168,7 +168,7 @@ class Captures:
             self._owners.append(block)
         self._close(stack, len(self._source), len(self._source))
 
-    def _close(self, stack: list[_Block], until: int, next_start: int) -> None:
+    def _close(self, stack: list[_Scope], until: int, next_start: int) -> None:
         while stack[-1].end <= until:
             self._offsets.append(max(min(stack.pop().end, next_start), self._offsets[-1]))
             self._owners.append(stack[-1])
@@ -180,7 +180,9 @@ class Captures:
             self._unmentioning.update(nodes[0].byte_range for nodes in match.values())
             module, name, alias = (self._text(match, part) for part in ("module", "name", "alias"))
             line = match[capture][0].start_point[0] + 1
-            imports += self._read_import(Statement(module, name, alias, line, capture.partition(".")[2]))
+            imports += self._read_import(
+                ImportStatement(module, name, alias, line, capture.partition(".")[2])
+            )
         return tuple(sorted(dict.fromkeys(imports), key=lambda found: found.line))
 
     def _packages(self) -> tuple[Symbol, ...]:
@@ -265,7 +267,7 @@ def _last_line(node: "Node") -> int:
     return row + 1 if column or row == node.start_point[0] else row
 
 
-def _variable_scopes(block: _Block | None) -> list[dict[str, str]]:
+def _variable_scopes(block: _Scope | None) -> list[dict[str, str]]:
     scopes = []
     while block is not None:
         if block.variables:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from lodemap.ingest.extractors import imports
-from lodemap.ingest.extractors.captures import Captures
-from lodemap.ingest.extractors.names import Spelling
+from lodemap.ingest.extractors.captures import FactBuilder
+from lodemap.ingest.extractors.names import NameNormalizer
 from lodemap.ingest.extractors.protocol import Extraction, Source
 
 if TYPE_CHECKING:
@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 _QUERIES = Path(__file__).parent / "queries"
 _LITERALS = 1
-"""The revision of `literals.py`, which is part of the version of every language."""
+"""The revision of `string_literals.py`, which is part of the version of every language."""
 
 
-class Code(Struct, frozen=True):
+class CodeExtractor(Struct, frozen=True):
     grammar: str
     revision: int
     queries: tuple[str, ...] = ()
@@ -38,32 +38,32 @@ class Code(Struct, frozen=True):
         return f"{self.grammar}/{self.revision}.{_LITERALS}"
 
     def extract(self, source: Source) -> Extraction:
-        from lodemap.ingest.extractors import literals
+        from lodemap.ingest.extractors import string_literals
 
         read = self.read(source.text.encode(errors="replace"))
-        facts = literals.with_pointers(read.facts, source.text, shell=self.grammar == "bash")
+        facts = string_literals.with_pointers(read.facts, source.text, shell=self.grammar == "bash")
         return Extraction(facts, read.problem)
 
     def read(self, source: bytes, ranges: Sequence["Range"] = (), known: Collection[str] = ()) -> Extraction:
         """The facts in the source, or in those ranges of it. `known` names were defined before it."""
         from tree_sitter import Parser, QueryCursor
 
-        language, query = _compile(self.grammar, self.queries or (self.grammar,))
+        language, query = compiled_query(self.grammar, self.queries or (self.grammar,))
         if self.noise:
             source = re.sub(self.noise, lambda word: b" " * len(word[0]), source)
         root = Parser(language, included_ranges=ranges or None).parse(source).root_node
-        captures = Captures(source, _spelling(self.selves, self.supers), self.read_import)
+        captures = FactBuilder(source, _spelling(self.selves, self.supers), self.read_import)
         captures.take(QueryCursor(query).matches(root))
         return Extraction(captures.facts(known), _syntax_problem(root) if root.has_error else "")
 
 
-class Component(Struct, frozen=True):
+class ComponentExtractor(Struct, frozen=True):
     """A single-file component: markup, with its code in `<script>` elements."""
 
     name: str
     revision: int
-    script: Code
-    script_with_jsx: Code
+    script: CodeExtractor
+    script_with_jsx: CodeExtractor
 
     @property
     def version(self) -> str:
@@ -72,10 +72,10 @@ class Component(Struct, frozen=True):
     def extract(self, source: Source) -> Extraction:
         from tree_sitter import Parser, Point, QueryCursor, Range
 
-        from lodemap.ingest.extractors import literals
+        from lodemap.ingest.extractors import string_literals
 
         data = source.text.encode(errors="replace")
-        language, query = _compile(self.name, ("component",))
+        language, query = compiled_query(self.name, ("component",))
         found = QueryCursor(query).captures(Parser(language).parse(data).root_node)
         ranges = sorted((node.range for node in found.get("script", ())), key=lambda at: at.start_byte)
         code = self.script_with_jsx if "jsx" in found else self.script
@@ -86,11 +86,11 @@ class Component(Struct, frozen=True):
             end = Point(at.end_point.row, at.end_point.column + 1)
             ranges[index] = Range(at.start_point, end, at.start_byte, at.end_byte + 1)
         read = code.read(bytes(joined) if ranges else b"", ranges)
-        return Extraction(literals.with_pointers(read.facts, source.text), read.problem)
+        return Extraction(string_literals.with_pointers(read.facts, source.text), read.problem)
 
 
 @cache
-def _compile(grammar: str, files: tuple[str, ...]) -> tuple["Language", "Query"]:
+def compiled_query(grammar: str, files: tuple[str, ...]) -> tuple["Language", "Query"]:
     from tree_sitter import Query
     from tree_sitter_language_pack import get_language
 
@@ -99,7 +99,7 @@ def _compile(grammar: str, files: tuple[str, ...]) -> tuple["Language", "Query"]
     return language, Query(language, text)
 
 
-_spelling = cache(Spelling)
+_spelling = cache(NameNormalizer)
 
 
 def _syntax_problem(node: "Node") -> str:

@@ -10,10 +10,10 @@ from msgspec import Struct
 from lodemap.domain.facts import INCLUDES, REFERS, FileFacts
 from lodemap.domain.files import Role
 from lodemap.domain.roles import role_of
-from lodemap.ingest.extractors import containers, delimited, records
+from lodemap.ingest.extractors import archives, record_lists, tabular
 from lodemap.ingest.extractors.manifests import plain_json
 from lodemap.ingest.extractors.mentions import paths_in
-from lodemap.ingest.extractors.parts import Lines, Parts
+from lodemap.ingest.extractors.parts import LineCounter, Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
 
 MOST_KEYS = 200
@@ -42,8 +42,8 @@ class Settings(Struct, frozen=True):
     def __call__(self, source: Source) -> Extraction:
         role = role_of(source.path, source.text)
         if role is Role.DATA and self is json_settings:
-            return delimited.json_outline(plain_json(source.text))
-        if role not in (Role.TRANSLATION, Role.GENERATED) and (outline := records.outline(source, role)):
+            return tabular.json_outline(plain_json(source.text))
+        if role not in (Role.TRANSLATION, Role.GENERATED) and (outline := record_lists.outline(source, role)):
             return outline
         if role in (Role.VENDORED, Role.GENERATED, Role.TRANSLATION, Role.DATA):
             return Extraction(FileFacts())
@@ -68,7 +68,7 @@ class Settings(Struct, frozen=True):
 @Settings
 def json_settings(source: Source) -> Keys:
     text = plain_json(source.text)
-    lines = Lines(text)
+    lines = LineCounter(text)
     above: list[str] = []
     key = ""
     for token in _JSON_TOKEN.finditer(text):
@@ -81,8 +81,8 @@ def json_settings(source: Source) -> Keys:
         elif token[0] in ("{", "["):
             above.append(key)
             key = ""
-            if len(above) > containers.DEEPEST:
-                raise Unreadable(containers.TOO_DEEP)
+            if len(above) > archives.DEEPEST:
+                raise Unreadable(archives.TOO_DEEP)
         elif not token[1]:
             above, key = above[:-1], ""
     if source.extension != "json5" and text.strip():
@@ -106,8 +106,8 @@ def yaml_settings(source: Source) -> Keys:
         elif found := _YAML_KEY.match(line):
             indent = len(found[1])
             above = [*(each for each in above if each[0] < indent), (indent, found[2].strip("\"'"))]
-            if len(above) > containers.DEEPEST:
-                raise Unreadable(containers.TOO_DEEP)
+            if len(above) > archives.DEEPEST:
+                raise Unreadable(archives.TOO_DEEP)
             yield number, len(above) - 1, ".".join(name for _, name in above[: DEEPEST_KEY + 1])
             if found[3] and found[3][0] not in "#&!":
                 scalar = indent
@@ -138,7 +138,7 @@ def table_settings(source: Source) -> Keys:
         try:
             tomllib.loads(source.text)
         except RecursionError as error:
-            raise Unreadable(containers.TOO_DEEP) from error
+            raise Unreadable(archives.TOO_DEEP) from error
         except ValueError as error:
             raise Unreadable(f"not valid TOML: {error}") from error
 
@@ -147,7 +147,7 @@ def table_settings(source: Source) -> Keys:
 def xml_settings(source: Source) -> Keys:
     """Elements below the root, each by its `name`, `id` or `key` if it has one."""
     above: list[str] = []
-    for event in containers.xml_events([source.text.lstrip()] if source.text.strip() else []):
+    for event in archives.xml_events([source.text.lstrip()] if source.text.strip() else []):
         if event.opens:
             label = next((event.values[key] for key in ("name", "id", "key") if key in event.values), "")
             above.append(label or event.tag)
@@ -159,14 +159,14 @@ def xml_settings(source: Source) -> Keys:
 
 
 def dockerfile(source: Source) -> Extraction:
-    parts, lines = Parts(), Lines(source.text)
+    parts, lines = Parts(), LineCounter(source.text)
     for stage in _STAGE.finditer(source.text):
         parts.begin(stage[2] or stage[1], "stage", 0, lines.at(stage.start()))
     return _with_references(parts, source.text)
 
 
 def makefile(source: Source) -> Extraction:
-    parts, lines = Parts(), Lines(source.text)
+    parts, lines = Parts(), LineCounter(source.text)
     for rule in _MAKE_RULE.finditer(source.text):
         if len(parts.names) < MOST_KEYS:
             parts.begin(rule[1] or rule[2], "target" if rule[1] else "key", 0, lines.at(rule.start()))
@@ -186,7 +186,7 @@ def requirements(source: Source) -> Extraction:
 
 def _with_references(parts: Parts, text: str) -> Extraction:
     text = re.sub(r"(?m)^[ \t]*(?:#|//).*", "", text)
-    lines = Lines(text)
+    lines = LineCounter(text)
     for offset, path, part, name in paths_in(text):
         parts.point(lines.at(offset), REFERS, path, part, name)
     for found in _ENTRY_POINT.finditer(text):

@@ -4,58 +4,60 @@ import re
 from importlib import import_module
 
 from lodemap.ingest.extractors import imports, manifests
-from lodemap.ingest.extractors.code import Code, Component
-from lodemap.ingest.extractors.manifests import Manifest
+from lodemap.ingest.extractors.code import CodeExtractor, ComponentExtractor
+from lodemap.ingest.extractors.manifests import ManifestExtractor
 from lodemap.ingest.extractors.protocol import Extraction, Extractor, Format, Reader, Source
 
-_PYTHON = Code("python", 1, read_import=imports.python, selves=("self", "cls"))
-_R = Code("r", 1)
-_JULIA = Code("julia", 1)
+_PYTHON = CodeExtractor("python", 1, read_import=imports.python, selves=("self", "cls"))
+_R = CodeExtractor("r", 1)
+_JULIA = CodeExtractor("julia", 1)
 KERNELS = {"python": _PYTHON, "r": _R, "julia": _JULIA}
-_JAVASCRIPT = Code("javascript", 2, ("ecmascript", "javascript", "jsx"), imports.ecmascript)
-_TYPESCRIPT = Code("typescript", 2, ("ecmascript", "typescript"), imports.ecmascript)
-_TSX = Code("tsx", 2, ("ecmascript", "typescript", "jsx"), imports.ecmascript)
+_JAVASCRIPT = CodeExtractor("javascript", 2, ("ecmascript", "javascript", "jsx"), imports.ecmascript)
+_TYPESCRIPT = CodeExtractor("typescript", 2, ("ecmascript", "typescript"), imports.ecmascript)
+_TSX = CodeExtractor("tsx", 2, ("ecmascript", "typescript", "jsx"), imports.ecmascript)
 # The macros that mark a library's exports: `class SHOP_PUBLIC Cart {` and `SHOP_API int total();`.
 _EXPORT_MACROS = (
     rb"(?m)(?:(?<=class )|(?<=struct ))[A-Z][A-Z0-9_]+(?= (?!final)\w+(?: final)?\s*[:{])"
     rb"|^[A-Z0-9_]+_(?:EXPORT|API)(?=\s)"
 )
-_CPP = Code("cpp", 1, ("cpp", "c"), imports.include, noise=_EXPORT_MACROS)
+_CPP = CodeExtractor("cpp", 1, ("cpp", "c"), imports.include, noise=_EXPORT_MACROS)
 
 CODE = (
     Format("python", ".py .pyi .pyw", _PYTHON),
     Format("javascript", ".js .jsx .mjs .cjs", _JAVASCRIPT),
     Format("typescript", ".ts .mts .cts", _TYPESCRIPT),
     Format("tsx", ".tsx", _TSX),
-    Format("vue", ".vue", Component("vue", 1, _TYPESCRIPT, _TSX)),
-    Format("svelte", ".svelte", Component("svelte", 1, _TYPESCRIPT, _TSX)),
-    Format("go", ".go", Code("go", 2, read_import=imports.go, selves=())),
-    Format("rust", ".rs", Code("rust", 2, read_import=imports.rust, selves=("self", "Self"))),
-    Format("java", ".java", Code("java", 1, read_import=imports.qualified)),
-    Format("kotlin", ".kt .kts", Code("kotlin", 1, read_import=imports.qualified)),
-    Format("c", ".c", Code("c", 1, read_import=imports.include, selves=(), noise=_EXPORT_MACROS)),
+    Format("vue", ".vue", ComponentExtractor("vue", 1, _TYPESCRIPT, _TSX)),
+    Format("svelte", ".svelte", ComponentExtractor("svelte", 1, _TYPESCRIPT, _TSX)),
+    Format("go", ".go", CodeExtractor("go", 2, read_import=imports.go, selves=())),
+    Format("rust", ".rs", CodeExtractor("rust", 2, read_import=imports.rust, selves=("self", "Self"))),
+    Format("java", ".java", CodeExtractor("java", 1, read_import=imports.qualified)),
+    Format("kotlin", ".kt .kts", CodeExtractor("kotlin", 1, read_import=imports.qualified)),
+    Format("c", ".c", CodeExtractor("c", 1, read_import=imports.include, selves=(), noise=_EXPORT_MACROS)),
     # A header may be either language, and the grammar of C++ reads both.
     Format("c", ".h", _CPP),
     Format("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tpp", _CPP),
-    Format("csharp", ".cs", Code("csharp", 1, read_import=imports.csharp, supers=("base",))),
+    Format("csharp", ".cs", CodeExtractor("csharp", 1, read_import=imports.csharp, supers=("base",))),
     Format(
         "ruby",
         ".rb .rake .gemspec .ru rakefile gemfile",
-        Code("ruby", 2, read_import=imports.ruby, selves=("self",)),
+        CodeExtractor("ruby", 2, read_import=imports.ruby, selves=("self",)),
     ),
     Format(
         "php",
         ".php .phtml",
-        Code("php", 1, read_import=imports.php, selves=("$this", "self", "static"), supers=("parent",)),
+        CodeExtractor(
+            "php", 1, read_import=imports.php, selves=("$this", "self", "static"), supers=("parent",)
+        ),
     ),
-    Format("swift", ".swift", Code("swift", 1)),
-    Format("scala", ".scala .sc", Code("scala", 1)),
-    Format("dart", ".dart", Code("dart", 1)),
-    Format("lua", ".lua", Code("lua", 1)),
+    Format("swift", ".swift", CodeExtractor("swift", 1)),
+    Format("scala", ".scala .sc", CodeExtractor("scala", 1)),
+    Format("dart", ".dart", CodeExtractor("dart", 1)),
+    Format("lua", ".lua", CodeExtractor("lua", 1)),
     Format("r", ".r", _R),
     Format("julia", ".jl", _JULIA),
-    Format("elixir", ".ex .exs", Code("elixir", 1)),
-    Format("shell", ".sh .bash .zsh", Code("bash", 1)),
+    Format("elixir", ".ex .exs", CodeExtractor("elixir", 1)),
+    Format("shell", ".sh .bash .zsh", CodeExtractor("bash", 1)),
     Format("css", ".css .scss .sass .less"),
     Format("gettext", ".po .pot"),
     Format("protobuf", ".proto"),
@@ -83,7 +85,7 @@ _TABLES = _reader("toml/1", "configuration.table_settings")
 _RESTRUCTURED = _reader("rst/1", "markup.restructured")
 
 
-def _manifest(language: str, names: str, manifest: Manifest) -> Format:
+def _manifest(language: str, names: str, manifest: ManifestExtractor) -> Format:
     return Format(language, names, manifest, "key" if manifest.syntax else "", f"{_NAMED}, packages")
 
 
@@ -161,15 +163,23 @@ KINDS = {
             "",
             "files, packages",
         ),
-        _manifest("json", "tsconfig.json jsconfig.json", Manifest("tsconfig", 1, manifests.tsconfig, _JSON)),
-        _manifest("json", "package.json", Manifest("package.json", 2, manifests.package_json, _JSON)),
-        _manifest("gomod", "go.mod", Manifest("go.mod", 2, manifests.go_mod)),
-        _manifest("toml", "cargo.toml", Manifest("cargo.toml", 2, manifests.cargo_toml, _TABLES)),
-        _manifest("toml", "pyproject.toml", Manifest("pyproject.toml", 2, manifests.pyproject_toml, _TABLES)),
+        _manifest(
+            "json", "tsconfig.json jsconfig.json", ManifestExtractor("tsconfig", 1, manifests.tsconfig, _JSON)
+        ),
+        _manifest(
+            "json", "package.json", ManifestExtractor("package.json", 2, manifests.package_json, _JSON)
+        ),
+        _manifest("gomod", "go.mod", ManifestExtractor("go.mod", 2, manifests.go_mod)),
+        _manifest("toml", "cargo.toml", ManifestExtractor("cargo.toml", 2, manifests.cargo_toml, _TABLES)),
+        _manifest(
+            "toml",
+            "pyproject.toml",
+            ManifestExtractor("pyproject.toml", 2, manifests.pyproject_toml, _TABLES),
+        ),
     ),
     "Tables": (
-        _streamed("csv", ".csv .tsv", _reader("csv/1", "delimited.separated_values"), "column"),
-        _streamed("jsonl", ".jsonl .ndjson", _reader("jsonl/1", "delimited.json_lines"), "column"),
+        _streamed("csv", ".csv .tsv", _reader("csv/1", "tabular.separated_values"), "column"),
+        _streamed("jsonl", ".jsonl .ndjson", _reader("jsonl/1", "tabular.json_lines"), "column"),
         _streamed(
             "excel",
             ".xlsx .xlsm .xls",
@@ -196,14 +206,14 @@ KINDS = {
         Format(
             "sql",
             ".sql .ddl",
-            _reader("sql/2", "statements.script"),
+            _reader("sql/2", "sql.script"),
             "table view column",
             "foreign keys, tables read and written",
         ),
         _streamed(
             "sqlite",
             ".sqlite .sqlite3 .db .db3",
-            _reader("sqlite/1", "databases.sqlite"),
+            _reader("sqlite/1", "sqlite.schema"),
             "table view column",
             "foreign keys, views",
         ),
@@ -238,15 +248,17 @@ KINDS = {
 
 FORMATS = (*CODE, *(each for formats in KINDS.values() for each in formats))
 
-_VARIED = re.compile(
+_NAME_VARIANT = re.compile(
     r"(?P<tsconfig>(?>.*?tsconfig).*\.json)|(?P<requirements>(?:requirements|constraints)[\w.-]*\.(?:txt|in))"
     r"|(?P<dockerfile>dockerfile\.(?:dev|prod|test|local|build|ci|base|release)\w*)"
 )
-_USUAL = {"tsconfig": "tsconfig.json", "requirements": "requirements.txt", "dockerfile": "dockerfile"}
+_CANONICAL = {"tsconfig": "tsconfig.json", "requirements": "requirements.txt", "dockerfile": "dockerfile"}
 
 
-def usual_name(path: str) -> str:
+def canonical_name(path: str) -> str:
     """A file's name in lower case, or the one in the table if it is a variant such as `tsconfig.app.json`."""
     name = path.rpartition("/")[2].lower()
-    varied = _VARIED.fullmatch(name) if "tsconfig" in name or name[:4] in ("requ", "cons", "dock") else None
-    return _USUAL[varied.lastgroup or ""] if varied else name
+    varied = (
+        _NAME_VARIANT.fullmatch(name) if "tsconfig" in name or name[:4] in ("requ", "cons", "dock") else None
+    )
+    return _CANONICAL[varied.lastgroup or ""] if varied else name

@@ -9,7 +9,7 @@ from lodemap.domain.facts import EVERYTHING, Import
 from lodemap.ingest.extractors.names import dotted
 
 
-class Statement(Struct, frozen=True):
+class ImportStatement(Struct, frozen=True):
     """The text that a query captured of an import; a part that it lacks is ""."""
 
     module: str
@@ -19,7 +19,7 @@ class Statement(Struct, frozen=True):
     form: str
 
 
-ImportReader = Callable[[Statement], Iterator[Import]]
+ImportReader = Callable[[ImportStatement], Iterator[Import]]
 
 _QUOTES = "\"'`<>"
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -27,7 +27,7 @@ _TREE_TOKEN = re.compile(r"[{},*]|(?:r#)?\w+")
 _GO_VERSION = re.compile(r"[/.]v\d+$")
 
 
-def python(found: Statement) -> Iterator[Import]:
+def python(found: ImportStatement) -> Iterator[Import]:
     module = "".join(found.module.replace("\\", "").split())
     if found.name:
         alias = "" if found.name == EVERYTHING else found.alias or found.name
@@ -39,7 +39,7 @@ def python(found: Statement) -> Iterator[Import]:
         yield Import(module, "", module.partition(".")[0], found.line, "top")
 
 
-def ecmascript(found: Statement) -> Iterator[Import]:
+def ecmascript(found: ImportStatement) -> Iterator[Import]:
     module, name = found.module.strip(_QUOTES), found.name.strip(_QUOTES)
     match found.form:
         case "default":
@@ -52,7 +52,7 @@ def ecmascript(found: Statement) -> Iterator[Import]:
             yield Import(module, name, found.alias or name, found.line, found.form)
 
 
-def go(found: Statement) -> Iterator[Import]:
+def go(found: ImportStatement) -> Iterator[Import]:
     module = found.module.strip(_QUOTES)
     if found.alias == ".":
         yield Import(module, EVERYTHING, "", found.line)
@@ -61,7 +61,7 @@ def go(found: Statement) -> Iterator[Import]:
         yield Import(module, "", "" if alias == "_" else alias, found.line)
 
 
-def rust(found: Statement) -> Iterator[Import]:
+def rust(found: ImportStatement) -> Iterator[Import]:
     if found.form == "mod":
         yield Import(found.name, "", found.name, found.line, "mod")
     elif found.form == "path":
@@ -74,7 +74,7 @@ def rust(found: Statement) -> Iterator[Import]:
             yield Import(path[0], ".".join(path[1:]), alias, found.line)
 
 
-def qualified(found: Statement) -> Iterator[Import]:
+def qualified(found: ImportStatement) -> Iterator[Import]:
     """Java and Kotlin: `a.b.C`, `a.b.*`."""
     module = dotted(found.module)
     if found.name:
@@ -83,7 +83,7 @@ def qualified(found: Statement) -> Iterator[Import]:
         yield Import(module, "", found.alias or module.rpartition(".")[2], found.line)
 
 
-def csharp(found: Statement) -> Iterator[Import]:
+def csharp(found: ImportStatement) -> Iterator[Import]:
     words = dotted(_COMMENT.sub("", found.module)).replace("=", " = ").rstrip("; \n").split()
     module = words[-1].removeprefix("global.")
     form = "global" if words[0] == "global" else ""
@@ -93,16 +93,16 @@ def csharp(found: Statement) -> Iterator[Import]:
         yield Import(module, EVERYTHING, "", found.line, form)
 
 
-def include(found: Statement) -> Iterator[Import]:
+def include(found: ImportStatement) -> Iterator[Import]:
     form = "system" if found.module.startswith("<") else ""
     yield Import(found.module.strip(_QUOTES).replace("\\", "/"), EVERYTHING, "", found.line, form)
 
 
-def ruby(found: Statement) -> Iterator[Import]:
+def ruby(found: ImportStatement) -> Iterator[Import]:
     yield Import(found.module, "", "", found.line, found.form)
 
 
-def php(found: Statement) -> Iterator[Import]:
+def php(found: ImportStatement) -> Iterator[Import]:
     if found.form == "file":
         yield Import(found.module.strip(_QUOTES), "", "", found.line, "file")
         return

@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from lodemap.domain.facts import REFERS, FileFacts, Pointer
 from lodemap.ingest.extractors.protocol import Extraction, Extractor, Source
 
-Settings = Iterator[tuple[str, Any]]
+ManifestSettings = Iterator[tuple[str, Any]]
 
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _JSON_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
@@ -21,10 +21,10 @@ _NEEDS = "\0needs"
 """Not a setting: the packages that a manifest depends on, which become pointers."""
 
 
-class Manifest(Struct, frozen=True):
+class ManifestExtractor(Struct, frozen=True):
     name: str
     revision: int
-    read: Callable[[str], Settings]
+    read: Callable[[str], ManifestSettings]
     """Gives each setting's name and its value, in which only the strings count."""
     syntax: Extractor | None = None
     """What reads the keys of any file in its syntax."""
@@ -46,7 +46,7 @@ class Manifest(Struct, frozen=True):
         return Extraction(structs.replace(facts, settings=settings, pointers=(*facts.pointers, *needs)))
 
 
-def tsconfig(text: str) -> Settings:
+def tsconfig(text: str) -> ManifestSettings:
     document = _json(text)
     options = _table(document, "compilerOptions")
     yield "extends", document.get("extends")
@@ -56,7 +56,7 @@ def tsconfig(text: str) -> Settings:
         yield f"paths:{pattern}", targets
 
 
-def package_json(text: str) -> Settings:
+def package_json(text: str) -> ManifestSettings:
     document = _json(text)
     yield "name", document.get("name")
     for section in ("dependencies", "devDependencies", "peerDependencies"):
@@ -69,7 +69,7 @@ def package_json(text: str) -> Settings:
         yield f"imports:{pattern}", targets
 
 
-def go_mod(text: str) -> Settings:
+def go_mod(text: str) -> ManifestSettings:
     text = re.sub(r"//.*", "", text).replace('"', "")
     yield "module", re.findall(r"^[ \t]*module[ \t]+(\S+)", text, re.MULTILINE)
     yield _NEEDS, re.findall(r"^[ \t]*(?:require[ \t]+)?(\S+)[ \t]+v\d\S*[ \t]*$", text, re.MULTILINE)
@@ -78,7 +78,7 @@ def go_mod(text: str) -> Settings:
         yield f"replace:{module}", folder
 
 
-def cargo_toml(text: str) -> Settings:
+def cargo_toml(text: str) -> ManifestSettings:
     document = tomllib.loads(text)
     yield "name", _table(document, "package").get("name")
     yield "library", _table(document, "lib").get("name")
@@ -89,7 +89,7 @@ def cargo_toml(text: str) -> Settings:
             yield f"path:{name.replace('-', '_')}", _table(dependency).get("path")
 
 
-def pyproject_toml(text: str) -> Settings:
+def pyproject_toml(text: str) -> ManifestSettings:
     document = tomllib.loads(text)
     tool, project = _table(document, "tool"), _table(document, "project")
     yield "name", project.get("name") or _table(tool, "poetry").get("name")

@@ -10,7 +10,7 @@ from lodemap.domain.facts import INCLUDES, LINKS, MENTIONS, FileFacts
 from lodemap.domain.files import Role
 from lodemap.domain.roles import role_of
 from lodemap.ingest.extractors.mentions import add_link, add_mentions
-from lodemap.ingest.extractors.parts import Lines, Parts
+from lodemap.ingest.extractors.parts import LineCounter, Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source
 
 _FENCE = re.compile(r"\n[ \t]*(`{3,}|~{3,})[^`\n]*(?=\n)(?:\n.*)*?(?:\n[ \t]*\1[`~]*[ \t]*(?=\n)|\Z)")
@@ -54,7 +54,7 @@ class Markup(Struct, frozen=True):
             return Extraction(FileFacts())
         parts = Parts()
         labels = add_mentions(parts, self.scan(f"\n{source.text}\n", parts)[1:])
-        return Extraction(parts.facts(Lines(source.text).last, labels), parts.problem)
+        return Extraction(parts.facts(LineCounter(source.text).last, labels), parts.problem)
 
 
 @Markup
@@ -79,7 +79,7 @@ def markdown(text: str, parts: Parts) -> str:
 @Markup
 def restructured(text: str, parts: Parts) -> str:
     """Plain text too, in which the same underlined headings are usual."""
-    lines, line = Lines(text), _numbering(text)
+    lines, line = LineCounter(text), _numbering(text)
     styles: list[tuple[str, bool]] = []
     for rule in _RULE.finditer(text):
         start = text.rfind("\n", 0, rule.start()) + 1
@@ -154,7 +154,7 @@ def _attributes(text: str, parts: Parts) -> None:
 
 def _numbering(text: str) -> Callable[[re.Match[str]], int]:
     """The line of a match, which may begin with the end of the line before."""
-    lines = Lines(text)
+    lines = LineCounter(text)
     return lambda found: lines.at(found.start() + 1) - 1
 
 

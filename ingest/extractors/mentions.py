@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from lodemap.domain.facts import HERE, MENTIONS
-from lodemap.ingest.extractors.parts import Lines, Parts
+from lodemap.ingest.extractors.parts import LineCounter, Parts
 
 TABULAR = (
     "csv|tsv|xlsx|xlsm|xls|ods|jsonl|ndjson|sqlite3?|db3?|parquet|pq|arrow|feather|np[yz]|h5|hdf5|he5"
@@ -31,7 +31,7 @@ _UNSPACED = re.compile(r"[^\x00-\x7f]+(?=[A-Za-z0-9])")
 _TABULAR = re.compile(rf"\.(?:{TABULAR})$", re.IGNORECASE)
 _SPAN = re.compile(r"`([^`\n]{1,120})`")
 _NAME = re.compile(r"[~!.]?([A-Za-z_]\w*(?:(?:\.|::)[A-Za-z_]\w*)*)(\(\))?")
-_TELLING = re.compile(r"[a-z0-9](?:_[a-z]|[A-Z])|[A-Z]_[A-Z]|\.|::")
+_CODE_LIKE = re.compile(r"[a-z0-9](?:_[a-z]|[A-Z])|[A-Z]_[A-Z]|\.|::")
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]*:(?![^/]*\.\w+$)|//|(?:mailto|tel|data):")
 
 
@@ -79,7 +79,7 @@ def add_link(parts: Parts, line: int, kind: str, address: str) -> None:
 
 def add_mentions(parts: Parts, text: str) -> list[tuple[int, str]]:
     """Point at the paths, and the names in backticks. Gives the labels, if a path is that of a table."""
-    lines, has_tables = Lines(text), False
+    lines, has_tables = LineCounter(text), False
     for offset, path, part, name in paths_in(text):
         parts.point(lines.at(offset), MENTIONS, path, part, name)
         has_tables = has_tables or is_tabular(path)
@@ -89,6 +89,6 @@ def add_mentions(parts: Parts, text: str) -> list[tuple[int, str]]:
         if has_tables:
             labels.append((lines.at(span.start()), words))
         found = _NAME.fullmatch(words[words.find("<") + 1 : -1] if words[-1] == ">" else words)
-        if found and (found[2] or _TELLING.search(found[1])):
+        if found and (found[2] or _CODE_LIKE.search(found[1])):
             parts.point(lines.at(span.start()), MENTIONS, "", "symbol", found[1].replace("::", "."))
     return labels

@@ -29,7 +29,7 @@ def dotted(text: str) -> str:
     return _SEPARATOR.sub(".", text)
 
 
-class Spelling(dict[bytes, str]):
+class NameNormalizer(dict[bytes, str]):
     """Maps an expression to the name that `References` holds for it, or to "" if it names nothing."""
 
     def __init__(self, selves: tuple[str, ...], supers: tuple[str, ...]) -> None:

@@ -7,14 +7,14 @@ from typing import Any
 from msgspec import structs
 
 from lodemap.domain.facts import HERE, USES, FileFacts, Import, Pointer, References, Symbol
-from lodemap.ingest.extractors import containers, literals, markup
-from lodemap.ingest.extractors.code import Code
+from lodemap.ingest.extractors import archives, markup, string_literals
+from lodemap.ingest.extractors.code import CodeExtractor
 from lodemap.ingest.extractors.formats import KERNELS
 from lodemap.ingest.extractors.mentions import add_mentions
-from lodemap.ingest.extractors.parts import MOST_PARTS, MOST_POINTERS, MOST_TEXT, Owners, Parts
+from lodemap.ingest.extractors.parts import MOST_PARTS, MOST_POINTERS, MOST_TEXT, Parts, SymbolsByLine
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
+from lodemap.ingest.extractors.sql import accesses
 from lodemap.ingest.extractors.sql_rows import without_rows
-from lodemap.ingest.extractors.statements import accesses
 from lodemap.ingest.text import decode
 
 _MAGIC = re.compile(r"(?m)^([ \t]*)(?:\w+\s*=\s*)?[%!][A-Za-z%./].*|^[\w.]+\?\??$")
@@ -23,8 +23,8 @@ _SHELL_MAGIC = re.compile(r"\A%%(?:ba)?sh\b(?s:.*)|^[ \t]*(?:!|%run\b|%load\b).*
 
 
 def notebook(source: Source) -> Extraction:
-    containers.check_size(source)
-    with containers.reading("a notebook"), source.open() as stream:
+    archives.check_size(source)
+    with archives.errors_as_unreadable("a notebook"), source.open() as stream:
         book = json.loads(decode(stream.read()).strip() or '{"cells": []}', strict=False)
         cells = book["cells"] if "cells" in book else book["worksheets"][0]["cells"]
         sources = [(cell.get("cell_type"), _source(cell)) for cell in cells]
@@ -32,7 +32,7 @@ def notebook(source: Source) -> Extraction:
         language = about.get("kernelspec", {}).get("language") or about.get("language_info", {}).get("name")
     if len(cells) > MOST_PARTS or sum(len(text) for _, text in sources) > MOST_TEXT:
         raise Unreadable(f"past the limit of {MOST_PARTS:,} cells or 2 MB of source")
-    code, whole = KERNELS.get(str(language or "python").lower()), _Whole()
+    code, whole = KERNELS.get(str(language or "python").lower()), _NotebookFacts()
     for number, (kind, text) in enumerate(sources, 1):
         if kind == "markdown":
             parts = Parts()
@@ -50,21 +50,21 @@ def _source(cell: Any) -> str:
     return text.rstrip().encode(errors="replace").decode()
 
 
-def _code_facts(text: str, code: Code | None, known: set[str]) -> FileFacts:
+def _code_facts(text: str, code: CodeExtractor | None, known: set[str]) -> FileFacts:
     is_other = text.startswith("%%") and not text.startswith(("%%time", "%%capture"))
     plain = "" if is_other else _MAGIC.sub(lambda magic: f"{magic[1] or ''}pass", text)
-    facts = literals.with_pointers(
+    facts = string_literals.with_pointers(
         code.read(plain.encode(), known=known).facts if code else FileFacts(), plain
     )
     shell = "\n".join(_SHELL_MAGIC.findall(text))
-    pointers = [*facts.pointers, *literals.with_pointers(FileFacts(), shell, shell=True).pointers]
+    pointers = [*facts.pointers, *string_literals.with_pointers(FileFacts(), shell, shell=True).pointers]
     for magic in _SQL_MAGIC.finditer(text):
         found = accesses(magic[1] or magic[2] or "")
         pointers += (Pointer(-1, each.kind, "", "table", each.table, each.words) for each in found)
     return structs.replace(facts, pointers=tuple(pointers))
 
 
-class _Whole:
+class _NotebookFacts:
     """The cells' facts, joined. A cell owns all its code but that of its functions and classes."""
 
     def __init__(self) -> None:
@@ -99,10 +99,10 @@ class _Whole:
     def extraction(self) -> Extraction:
         text = "\n".join(self._lines)
         cells = [(index, each) for index, each in enumerate(self._symbols) if each.kind == "cell"]
-        owner = Owners([each for _, each in cells]).at
+        owner = SymbolsByLine([each for _, each in cells]).at
         has_data = any(each.path not in ("", HERE) for each in self._pointers)
         labels = (
-            {(cells[max(owner(line), 0)][0], label): None for line, label in literals.labels(text)}
+            {(cells[max(owner(line), 0)][0], label): None for line, label in string_literals.labels(text)}
             if has_data
             else {}
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from lodemap.domain.facts import LINKS
-from lodemap.ingest.extractors import containers
+from lodemap.ingest.extractors import archives
 from lodemap.ingest.extractors.mentions import add_link, add_mentions
 from lodemap.ingest.extractors.parts import Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
@@ -18,14 +18,14 @@ MOST_PAGES = 1000
 def pdf(source: Source) -> Extraction:
     import pypdfium2
 
-    containers.check_size(source)
+    archives.check_size(source)
     parts = Parts()
-    with containers.reading("a PDF file"), source.open() as stream:
+    with archives.errors_as_unreadable("a PDF file"), source.open() as stream:
         try:
             document = pypdfium2.PdfDocument(stream)
         except pypdfium2.PdfiumError as error:
             if "password" in str(error):
-                raise Unreadable(containers.ENCRYPTED) from error
+                raise Unreadable(archives.ENCRYPTED) from error
             raise
         with closing(document):
             bookmarks: dict[int, list[str]] = {}
@@ -51,7 +51,7 @@ def pdf(source: Source) -> Extraction:
 
 def word(source: Source) -> Extraction:
     parts = Parts()
-    with containers.archive(source, "a Word document") as opened:
+    with archives.open_archive(source, "a Word document") as opened:
         main = _main_member(opened)
         levels = _heading_levels(opened)
         for text, style, links in _paragraphs(opened, main):
@@ -67,18 +67,14 @@ def word(source: Source) -> Extraction:
 
 def slides(source: Source) -> Extraction:
     parts = Parts()
-    with containers.archive(source, "a PowerPoint presentation") as opened:
+    with archives.open_archive(source, "a PowerPoint presentation") as opened:
         main = _main_member(opened)
-        targets = containers.relationships(opened, main)
-        listed = [
-            each for each in containers.member_events(opened, main) if each.opens and each.tag == "sldId"
-        ]
+        targets = archives.relationships(opened, main)
+        listed = [each for each in archives.member_events(opened, main) if each.opens and each.tag == "sldId"]
         order = [targets[each.values["id"]] for each in listed if each.values.get("id") in targets]
         for number, target in enumerate(order[:MOST_PAGES], 1):
             slide = _beside(main, target)
-            notes = [
-                each for each in containers.relationships(opened, slide).values() if "notesSlide" in each
-            ]
+            notes = [each for each in archives.relationships(opened, slide).values() if "notesSlide" in each]
             members = [slide, *(_beside(slide, each) for each in notes)]
             paragraphs = [each for member in members for each in _paragraphs(opened, member)]
             parts.begin(f"slide {number}" + (f": {paragraphs[0][0]}" if paragraphs else ""), "slide")
@@ -88,7 +84,7 @@ def slides(source: Source) -> Extraction:
 
 
 def _main_member(opened: zipfile.ZipFile) -> str:
-    events = containers.member_events(opened, "_rels/.rels")
+    events = archives.member_events(opened, "_rels/.rels")
     main = next(each for each in events if each.values.get("Type", "").endswith("/officeDocument"))
     return main.values["Target"].lstrip("/")
 
@@ -101,7 +97,7 @@ def _heading_levels(opened: zipfile.ZipFile) -> dict[str, int]:
     """By a style's id, which differs with Word's language, as its name does not."""
     levels, style = {}, ""
     has_styles = "word/styles.xml" in opened.namelist()
-    for event in containers.member_events(opened, "word/styles.xml") if has_styles else ():
+    for event in archives.member_events(opened, "word/styles.xml") if has_styles else ():
         value = event.values.get("val", "").lower()
         if event.opens and event.tag == "style":
             style = event.values.get("styleId", "")
@@ -115,9 +111,9 @@ def _heading_levels(opened: zipfile.ZipFile) -> dict[str, int]:
 
 def _paragraphs(opened: zipfile.ZipFile, member: str) -> Iterator[tuple[str, str, list[str]]]:
     """Each one's text, its style (or `+LEVEL` for a heading without one), and what it links to."""
-    targets = containers.relationships(opened, member)
+    targets = archives.relationships(opened, member)
     text, style, links, is_text = "", "", list[str](), False
-    for event in containers.member_events(opened, member):
+    for event in archives.member_events(opened, member):
         if not event.tag:
             text += event.text if is_text else ""
         elif event.tag == "t":

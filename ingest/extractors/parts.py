@@ -13,13 +13,13 @@ MOST_TEXT = 2 * 1024 * 1024
 _LONGEST_NAME = 120
 
 
-def tidy(name: object) -> str:
+def clean_name(name: object) -> str:
     """A name on one line, of bounded length, that UTF-8 can spell."""
     text = " ".join(str(name).replace("\0", " ").split())[:_LONGEST_NAME]
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-class Lines:
+class LineCounter:
     """Tells the line of an offset, most quickly when offsets come in order."""
 
     def __init__(self, text: str) -> None:
@@ -38,7 +38,7 @@ class Lines:
         return self.at(len(self._text.rstrip()))
 
 
-class Owners:
+class SymbolsByLine:
     """Tells the innermost symbol at a line, among symbols in source order."""
 
     def __init__(self, symbols: Sequence[Symbol]) -> None:
@@ -80,7 +80,7 @@ class Parts:
         """Start a part, by default at the next line to be written. A repeated name gets a number."""
         line = line or self.written + 1
         self.close(level, line - 1)
-        if not (name := tidy(name)):
+        if not (name := clean_name(name)):
             return ""
         if len(self.names) >= MOST_PARTS:
             self.problem = f"only its first {MOST_PARTS:,} parts are mapped"
@@ -135,7 +135,7 @@ class Parts:
             Symbol(name, kind, start, max(start, min(last, self._ends.get(index, last))))
             for index, (name, (kind, start)) in enumerate(zip(self.names, self._spans, strict=True))
         )
-        owner = Owners(symbols).at
+        owner = SymbolsByLine(symbols).at
         indexes = {name: index for index, name in enumerate(self.names)}
         pointers = dict.fromkeys(
             Pointer(indexes.get(each[0], -1) if isinstance(each[0], str) else owner(each[0]), *each[1:])

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from msgspec import Struct
 
-from lodemap.ingest.extractors.formats import FORMATS, usual_name
+from lodemap.ingest.extractors.formats import FORMATS, canonical_name
 from lodemap.ingest.extractors.protocol import Format
 
 ENTRY_POINTS = "lodemap.formats"
@@ -15,14 +15,14 @@ _UNKNOWN = Format("", "")
 _installed: set[str] = set()
 
 
-class Registry(Struct, frozen=True):
+class FormatRegistry(Struct, frozen=True):
     by_name: dict[str, Format]
     added: tuple[Format, ...]
     failures: tuple[str, ...]
 
 
 @cache
-def registry() -> Registry:
+def registry() -> FormatRegistry:
     from importlib.metadata import entry_points
 
     added: list[Format] = []
@@ -39,11 +39,11 @@ def registry() -> Registry:
         except Exception as error:  # Another package's fault must not stop a scan.
             failures.append(f"{entry.name} ({entry.value}): {error}")
     by_name = {name: each for each in (*FORMATS, *added) for name in each.names.lower().split()}
-    return Registry(by_name, tuple(added), tuple(failures))
+    return FormatRegistry(by_name, tuple(added), tuple(failures))
 
 
 def format_of(path: str) -> Format:
-    known, name = registry().by_name, usual_name(path)
+    known, name = registry().by_name, canonical_name(path)
     return known.get(name) or known.get(name[name.rfind(".") :], _UNKNOWN)
 
 

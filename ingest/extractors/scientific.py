@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
 from lodemap.domain.facts import LINKS
-from lodemap.ingest.extractors import containers
-from lodemap.ingest.extractors.parts import MOST_PARTS, Parts, tidy
+from lodemap.ingest.extractors import archives
+from lodemap.ingest.extractors.parts import MOST_PARTS, Parts, clean_name
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
 
 _HDF5_MARK = b"\x89HDF"
@@ -21,7 +21,7 @@ def columnar(source: Source) -> Extraction:
     import pyarrow.parquet
 
     parts = Parts()
-    with containers.reading("a Parquet or Arrow file"), source.open() as stream:
+    with archives.errors_as_unreadable("a Parquet or Arrow file"), source.open() as stream:
         mark = stream.read(4)
         stream.seek(0)
         if mark == b"PARE":
@@ -36,13 +36,13 @@ def columnar(source: Source) -> Extraction:
             schema = (pyarrow.ipc.open_file if mark == b"ARRO" else pyarrow.ipc.open_stream)(stream).schema
         for field in schema:
             notes = {key.decode(errors="replace"): value for key, value in (field.metadata or {}).items()}
-            parts.describe(field.name, "column", 0, ", ".join([tidy(field.type), *_notes(notes)]))
+            parts.describe(field.name, "column", 0, ", ".join([clean_name(field.type), *_notes(notes)]))
     return parts.extraction()
 
 
 def numpy_arrays(source: Source) -> Extraction:
     parts = Parts()
-    with containers.reading("a NumPy file"), source.open() as stream:
+    with archives.errors_as_unreadable("a NumPy file"), source.open() as stream:
         if source.extension == "npy":
             _npy(parts, source.path.rpartition("/")[2][:-4], stream, source.size)
         else:
@@ -71,19 +71,23 @@ def hdf5(source: Source) -> Extraction:
 
     parts = Parts()
     # Given a stream, the library takes no lock, so a program that writes the file is not disturbed.
-    with containers.reading("an HDF5 file"), source.open() as stream, h5py.File(stream, "r") as file:
+    with (
+        archives.errors_as_unreadable("an HDF5 file"),
+        source.open() as stream,
+        h5py.File(stream, "r") as file,
+    ):
         seen = set()
 
         def describe(group: Any, above: str, level: int) -> None:
-            if level > containers.DEEPEST:
-                raise Unreadable(containers.TOO_DEEP)
+            if level > archives.DEEPEST:
+                raise Unreadable(archives.TOO_DEEP)
             seen.add(group.id)
             for name in group:
                 if parts.problem:
                     return
                 link = group.get(name, getlink=True)
                 if isinstance(link, h5py.ExternalLink):
-                    parts.describe(above + name, "dataset", level, f"in {tidy(link.filename)}")
+                    parts.describe(above + name, "dataset", level, f"in {clean_name(link.filename)}")
                     parts.point(parts.written, LINKS, link.filename, "dataset", link.path)
                 elif isinstance(link, h5py.HardLink) and not name.startswith("#"):
                     item = group[name]
@@ -107,7 +111,7 @@ def netcdf(source: Source) -> Extraction:
     from scipy.io import netcdf_file
 
     parts = Parts()
-    with containers.reading("a NetCDF file"), source.open() as stream, warnings.catch_warnings():
+    with archives.errors_as_unreadable("a NetCDF file"), source.open() as stream, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         with netcdf_file(stream, mmap=source.place is not None) as file:
             for name, variable in file.variables.items():
@@ -122,7 +126,7 @@ def matlab(source: Source) -> Extraction:
     from scipy.io import whosmat
 
     parts = Parts()
-    with containers.reading("a MATLAB file"), source.open() as stream:
+    with archives.errors_as_unreadable("a MATLAB file"), source.open() as stream:
         start = stream.read(516)
         if start.startswith(b"%YAML"):
             return parts.extraction()  # Unity's materials have the same extension.
@@ -139,7 +143,7 @@ def fits(source: Source) -> Extraction:
 
     parts = Parts()
     with (
-        containers.reading("a FITS file"),
+        archives.errors_as_unreadable("a FITS file"),
         source.open() as stream,
         warnings.catch_warnings(record=True) as caught,
     ):
@@ -171,7 +175,7 @@ def zarr(source: Source) -> Extraction:
         "/", "."
     )
     parts = Parts()
-    with containers.reading("Zarr metadata"):
+    with archives.errors_as_unreadable("Zarr metadata"):
         found = json.loads(source.text.strip() or "{}")
         if source.path.endswith(".zattrs"):
             if notes := _notes(found):
@@ -191,7 +195,7 @@ def _dataset(
     level: int = 0,
 ) -> None:
     fields = getattr(dtype, "names", None) or ()
-    kind = "records" if fields else tidy(getattr(dtype, "name", dtype))
+    kind = "records" if fields else clean_name(getattr(dtype, "name", dtype))
     details = [" × ".join(map(str, shape)) or "scalar", kind, *_notes(notes or {})]
     name = parts.describe(name, "dataset", level, ", ".join(details))
     for field in fields:
@@ -201,7 +205,7 @@ def _dataset(
 def _notes(attributes: Mapping[str, Any]) -> list[str]:
     values = ((key, attributes[key]) for key in _NOTES if key in attributes)
     return [
-        f"{key} {tidy(value.decode(errors='replace') if isinstance(value, bytes) else value)}"
+        f"{key} {clean_name(value.decode(errors='replace') if isinstance(value, bytes) else value)}"
         for key, value in values
         if isinstance(value, str | bytes) and value
     ]

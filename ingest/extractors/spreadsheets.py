@@ -9,10 +9,10 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from lodemap.ingest.extractors import containers
-from lodemap.ingest.extractors.delimited import COMPUTED, SAMPLE_ROWS
+from lodemap.ingest.extractors import archives
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
-from lodemap.ingest.extractors.workbook import MOST_CELLS, Sheet, Workbook, outline
+from lodemap.ingest.extractors.tabular import COMPUTED, SAMPLE_ROWS
+from lodemap.ingest.extractors.workbook_outline import MOST_CELLS, Sheet, Workbook, outline
 
 _CUT_SHORT = f"formulas were looked for in only {MOST_CELLS:,} of its cells, from the top of each sheet"
 _WIDEST = 1024
@@ -24,10 +24,10 @@ _ODS_REFERENCE = re.compile(
 
 def excel(source: Source) -> Extraction:
     """By what the file is, as programs often save one Excel format under the name of the other."""
-    containers.check_size(source)
+    archives.check_size(source)
     with source.open() as stream:
         mark = stream.read(4)
-    is_old = mark == containers.OLE_MARK or (source.extension == "xls" and not mark.startswith(b"PK"))
+    is_old = mark == archives.OLE_MARK or (source.extension == "xls" and not mark.startswith(b"PK"))
     return outline(_xls(source) if is_old else _xlsx(source))
 
 
@@ -36,7 +36,7 @@ def _xlsx(source: Source) -> Workbook:
 
     book = Workbook()
     with (
-        containers.archive(source, "a workbook") as opened,
+        archives.open_archive(source, "a workbook") as opened,
         source.open() as stream,
         warnings.catch_warnings(),
     ):
@@ -57,7 +57,7 @@ def _xlsx(source: Source) -> Workbook:
                     if isinstance(formula, str) and formula.startswith("="):
                         sheet.add_formula(place, formula)
                         values[place] = COMPUTED
-                _keep(sheet, values)
+                _sample_row(sheet, values)
                 if (left := left - len(values)) < 0 and len(sheet.rows) > 5:
                     book.problem = _CUT_SHORT
                     break
@@ -65,14 +65,14 @@ def _xlsx(source: Source) -> Workbook:
 
 
 def _tables(opened: zipfile.ZipFile, member: str, sheet: str) -> Iterator[tuple[str, str]]:
-    for target in containers.relationships(opened, member).values():
+    for target in archives.relationships(opened, member).values():
         name = posixpath.normpath(posixpath.join("/", posixpath.dirname(member), target))[1:]
         if "/tables/" in name and name in opened.namelist():
-            values = next(containers.member_events(opened, name)).values
+            values = next(archives.member_events(opened, name)).values
             yield values["displayName"], "'{}'!{}".format(sheet.replace("'", "''"), values["ref"])
 
 
-def _keep(sheet: Sheet, row: list[Any]) -> None:
+def _sample_row(sheet: Sheet, row: list[Any]) -> None:
     if len(sheet.rows) < SAMPLE_ROWS and any(cell not in (None, "") for cell in row):
         sheet.rows.append(
             [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
@@ -83,15 +83,15 @@ def _xls(source: Source) -> Workbook:
     import xlrd
 
     book = Workbook()
-    with containers.reading("a workbook"), source.open() as stream:
+    with archives.errors_as_unreadable("a workbook"), source.open() as stream:
         data = stream.read()
         if "EncryptedPackage".encode("utf-16-le") in data:
-            raise Unreadable(containers.ENCRYPTED)
+            raise Unreadable(archives.ENCRYPTED)
         try:
             loaded = xlrd.open_workbook(file_contents=data, on_demand=True, logfile=io.StringIO())
         except xlrd.XLRDError as error:
             if "encrypted" in str(error):
-                raise Unreadable(containers.ENCRYPTED) from error
+                raise Unreadable(archives.ENCRYPTED) from error
             raise
         named = (each for each in loaded.name_obj_list if each.result and not (each.builtin or each.macro))
         book.names = {each.name: each.result.text or "" for each in named}
@@ -99,7 +99,7 @@ def _xls(source: Source) -> Workbook:
             page = loaded.sheet_by_index(number)
             book.sheets.append(sheet := Sheet(page.name))
             for row in range(min(page.nrows, 20 * SAMPLE_ROWS)):
-                _keep(sheet, page.row_values(row))
+                _sample_row(sheet, page.row_values(row))
             if loaded.biff_version >= 80:
                 _add_biff_formulas(loaded, loaded._sh_abs_posn[number], sheet)
             loaded.unload_sheet(number)
@@ -134,11 +134,11 @@ def _add_biff_formulas(loaded: Any, at: int, sheet: Sheet) -> None:
 
 def open_document(source: Source) -> Extraction:
     book = Workbook()
-    with containers.archive(source, "a spreadsheet") as opened:
+    with archives.open_archive(source, "a spreadsheet") as opened:
         if b"encryption-data" in opened.read("META-INF/manifest.xml"):
-            raise Unreadable(containers.ENCRYPTED)
+            raise Unreadable(archives.ENCRYPTED)
         sheet, row, cell, repeats, in_note = Sheet(""), list[str](), "", 1, False
-        for count, event in enumerate(containers.member_events(opened, "content.xml")):
+        for count, event in enumerate(archives.member_events(opened, "content.xml")):
             values = event.values
             if count > 8 * MOST_CELLS:
                 book.problem = f"only about its first {MOST_CELLS:,} cells are read"
@@ -157,7 +157,7 @@ def open_document(source: Source) -> Extraction:
                 else:
                     row += [cell.strip()] * min(repeats, _WIDEST - len(row))
             elif event.tag == "table-row" and not event.opens:
-                _keep(sheet, row)
+                _sample_row(sheet, row)
                 row = []
             elif event.tag == "table" and event.opens:
                 sheet = Sheet(values.get("name", ""))

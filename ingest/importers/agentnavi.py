@@ -23,16 +23,16 @@ _ACTIONS: dict[str, TaskAction] = {
     "search": "searched",
     "test": "tested",
 }
-_Given = Annotated[str, Meta(min_length=1)]
+_NonEmpty = Annotated[str, Meta(min_length=1)]
 
 
-class Project(Struct, frozen=True):
-    root: _Given
+class JournalProject(Struct, frozen=True):
+    root: _NonEmpty
     name: str = ""
 
 
-class Correction(Struct):
-    correction_id: _Given
+class JournalCorrection(Struct):
+    correction_id: _NonEmpty
     action: Literal[
         "create_concept",
         "rename_concept",
@@ -46,40 +46,40 @@ class Correction(Struct):
         "map_file",
         "unmap_file",
     ]
-    subject_key: _Given
+    subject_key: _NonEmpty
     relation: str = ""
     object_key: str = ""
     value: dict[str, Any] = {}
     note: str = ""
 
 
-class Corrected(Struct):
+class CorrectionEntry(Struct):
     event: str
     line: int
     time: datetime
-    correction: Correction
+    correction: JournalCorrection
     in_force: bool = True
     """False once a later line has replaced or removed it."""
 
 
-class _Line(Struct):
+class _JournalLine(Struct):
     schema_version: Literal[1]
-    event_id: _Given
+    event_id: _NonEmpty
     event_type: str
     created_at: datetime
-    project: Project
+    project: JournalProject
     payload: dict[str, Any]
 
 
-class _Created(Struct):
-    task_id: _Given
+class _TaskCreated(Struct):
+    task_id: _NonEmpty
     title: str = ""
     prompt: str = ""
     agent: str = ""
     external_session_id: str | None = None
 
 
-class _Acted(Struct):
+class _ToolEvent(Struct):
     event_type: str
     task_id: str | None = None
     """A tool's event has none: it belongs to its session's open task."""
@@ -89,8 +89,8 @@ class _Acted(Struct):
     data: Any = None
 
 
-class _Closed(Struct):
-    task_id: _Given
+class _TaskEnded(Struct):
+    task_id: _NonEmpty
     status: TaskResult | Literal["running"]
     summary: str = ""
 
@@ -105,33 +105,36 @@ class Journal:
     """Each project's tasks, as the records that hooks would have made, and its corrections."""
 
     def __init__(self, file: Path) -> None:
-        self.tasks: dict[Project, list[list[Record]]] = {}
-        self.corrections: dict[Project, list[Corrected]] = {}
+        self.tasks: dict[JournalProject, list[list[Record]]] = {}
+        self.corrections: dict[JournalProject, list[CorrectionEntry]] = {}
         self.bad_lines: dict[int, str] = {}
         self._tasks: dict[str, list[Record]] = {}
         self._sessions: dict[tuple[str, str | None], str] = {}
-        self._latest: dict[str, Corrected] = {}
+        self._latest: dict[str, CorrectionEntry] = {}
         seen: set[str] = set()
         for number, text in enumerate(_lines(file), 1):
             try:
-                if text.strip() and (line := msgspec.json.decode(text, type=_Line)).event_id not in seen:
+                if (
+                    text.strip()
+                    and (line := msgspec.json.decode(text, type=_JournalLine)).event_id not in seen
+                ):
                     self._read(number, line)
                     seen.add(line.event_id)
             except (ValueError, msgspec.DecodeError, RecursionError) as error:
                 self.bad_lines[number] = str(error).replace("$.", "")[:200]
 
-    def _read(self, number: int, line: _Line) -> None:
+    def _read(self, number: int, line: _JournalLine) -> None:
         time = line.created_at if line.created_at.tzinfo else line.created_at.replace(tzinfo=UTC)
         if not 1970 < time.year < 3000:
             raise ValueError(f"{time.year} is no year for an event")
         payload = line.payload
         match line.event_type:
             case "task_created":
-                self._open(line, time, msgspec.convert(payload, _Created))
+                self._open(line, time, msgspec.convert(payload, _TaskCreated))
             case "task_event":
-                self._act(line, time, msgspec.convert(payload, _Acted))
+                self._act(line, time, msgspec.convert(payload, _ToolEvent))
             case "task_closed":
-                closed = msgspec.convert(payload, _Closed)
+                closed = msgspec.convert(payload, _TaskEnded)
                 if closed.status != "running":
                     self._add(
                         closed.task_id,
@@ -146,12 +149,14 @@ class Journal:
                 if records and records[-1].kind != "stop":
                     self._add(task, line, time, "stop", result="interrupted")
             case "correction_upsert":
-                made = Corrected(line.event_id, number, time, msgspec.convert(payload, Correction))
+                made = CorrectionEntry(
+                    line.event_id, number, time, msgspec.convert(payload, JournalCorrection)
+                )
                 self._withdraw(made.correction.correction_id)
                 self._latest[made.correction.correction_id] = made
                 self.corrections.setdefault(line.project, []).append(made)
             case "correction_remove":
-                self._withdraw(msgspec.convert(payload.get("correction_id"), _Given))
+                self._withdraw(msgspec.convert(payload.get("correction_id"), _NonEmpty))
             case "session_upsert":
                 pass
             case other:
@@ -161,7 +166,7 @@ class Journal:
         if made := self._latest.pop(correction, None):
             made.in_force = False
 
-    def _open(self, line: _Line, time: datetime, task: _Created) -> None:
+    def _open(self, line: _JournalLine, time: datetime, task: _TaskCreated) -> None:
         if task.task_id not in self._tasks:
             prompt = Record(
                 kind="prompt",
@@ -177,7 +182,7 @@ class Journal:
                 self._sessions[task.agent, task.external_session_id] = task.task_id
             self.tasks.setdefault(line.project, []).append(self._tasks[task.task_id])
 
-    def _act(self, line: _Line, time: datetime, acted: _Acted) -> None:
+    def _act(self, line: _JournalLine, time: datetime, acted: _ToolEvent) -> None:
         task = acted.task_id or self._sessions.get((acted.agent, acted.external_session_id))
         if task is None or (not acted.task_id and self._tasks[task][-1].kind == "stop"):
             return
@@ -192,7 +197,7 @@ class Journal:
             self._add(task, line, time, "tool", action=_ACTIONS[kind], paths=paths)
 
     def _add(
-        self, task: str, line: _Line, time: datetime, kind: Literal["tool", "stop"], **fields: Any
+        self, task: str, line: _JournalLine, time: datetime, kind: Literal["tool", "stop"], **fields: Any
     ) -> None:
         if (records := self._tasks.get(task)) is None:
             raise ValueError(f"no earlier line creates the task {task}")

@@ -19,13 +19,13 @@ _FOLDER = ".docnexus"
 _INDEX = "index.sqlite"
 
 
-class Managed(Struct, frozen=True):
+class _IndexRow(Struct, frozen=True):
     file_path: str
     sidecar_path: str
     updated_at: datetime
 
 
-class _Described(Struct):
+class _SidecarMetadata(Struct):
     """DocNexus allows further fields, which are passed over."""
 
     title: str
@@ -35,13 +35,13 @@ class _Described(Struct):
     relationships: list[dict[str, Any]] = []
 
 
-def store_at(place: Path) -> Path | None:
+def find_store(place: Path) -> Path | None:
     """The `.docnexus` folder that a path is, holds, or is the index of."""
     folder = place.parent if place.name == _INDEX else place if place.name == _FOLDER else place / _FOLDER
     return folder if (folder / _INDEX).is_file() else None
 
 
-def rows_of(store: Path) -> list[dict[str, object]]:
+def index_rows(store: Path) -> list[dict[str, object]]:
     """Without a write-ahead file to read, it is opened so that SQLite makes none in the project."""
     mode = "mode=ro" if (store / f"{_INDEX}-wal").exists() else "immutable=1"
     try:
@@ -56,25 +56,27 @@ def rows_of(store: Path) -> list[dict[str, object]]:
         ) from None
 
 
-def read_managed(
+def read_document(
     root: Path, store: Path, row: dict[str, object], files: Mapping[str, FileEntry]
 ) -> tuple[datetime, Bundle]:
     """A document, and when it was last saved."""
     try:
-        managed = msgspec.convert(row, Managed)
+        entry = msgspec.convert(row, _IndexRow)
     except msgspec.ValidationError as error:
         raise InvalidInput(f"{str(error).replace('$.', '')}.", "Mend the row.") from None
-    sidecar, time = store.parent / managed.sidecar_path, managed.updated_at
+    sidecar, time = store.parent / entry.sidecar_path, entry.updated_at
     source, metadata = (
         each if each.is_file() else None for each in (sidecar / "source.md", sidecar / "metadata.json")
     )
-    bundle = read_bundle(root, store.parent / managed.file_path, source, metadata, files, translate=_as_ours)
+    bundle = read_bundle(
+        root, store.parent / entry.file_path, source, metadata, files, translate=_translate_metadata
+    )
     return time if time.tzinfo else time.replace(tzinfo=UTC), bundle
 
 
-def _as_ours(text: str) -> bytes:
+def _translate_metadata(text: str) -> bytes:
     """There, the ends of a relationship need not be listed as entities."""
-    given = msgspec.json.decode(text, type=_Described)
+    given = msgspec.json.decode(text, type=_SidecarMetadata)
     given.entities = [_only(each, "name", "type", "description") for each in given.entities]
     given.relationships = [_only(each, "from", "to", "type", "description") for each in given.relationships]
     listed = {slug(str(each.get("name"))) for each in given.entities}

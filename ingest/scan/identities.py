@@ -4,7 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-from lodemap.ingest.extractors import journals
+from lodemap.ingest.extractors import sqlite_wal
 from lodemap.ingest.extractors.protocol import OPEN_FLAGS
 from lodemap.ingest.reading import MAX_HASHED_BYTES, SAMPLED
 
@@ -19,13 +19,13 @@ def identify(place: Path) -> str:
     with open(os.open(place, OPEN_FLAGS), "rb") as stream:
         status, start = os.fstat(stream.fileno()), stream.read(_END_BYTES)
         digest = hashlib.sha1(b"blob %d\0%b" % (status.st_size, start), usedforsecurity=False)
-        is_live = start.startswith(journals.MARK) and start[18:19] == b"\2"
+        is_live = start.startswith(sqlite_wal.MARK) and start[18:19] == b"\2"
         if status.st_size <= MAX_HASHED_BYTES and not is_live:
             while piece := stream.read(min(1 << 20, MAX_HASHED_BYTES + 1 - stream.tell())):
                 digest.update(piece)
             return digest.hexdigest()
         stream.seek(max(status.st_size - _END_BYTES, 0))
         digest.update(b"%d %b" % (status.st_mtime_ns, stream.read(_END_BYTES)))
-    if is_live and (journal := journals.journal_of(place)):
+    if is_live and (journal := sqlite_wal.wal_file_of(place)):
         digest.update(b"%d %d" % (journal.stat().st_size, journal.stat().st_mtime_ns))
     return (LIVE if is_live else SAMPLED) + digest.hexdigest()

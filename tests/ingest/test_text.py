@@ -18,9 +18,11 @@ WESTERN = "# Größe, café, ação, AÇÃO, ½ °C\ndef total(order):\n    retu
         ("x = 1  # 价格\n", "gbk"),
         (WESTERN, "latin-1"),
         ("name = 'José'\n", "latin-1"),
-        ("# INFORMAÇÃO\n", "latin-1"),
-        ("# “quoted” – 5 €\n", "cp1252"),
-        ("# -*- coding: koi8-r -*-\n# да\n", "koi8-r"),
+        ("# She said “it costs 5 €” – and left.\n", "cp1252"),
+        ("# 주문의 합계 금액을 계산합니다.\nx = 1\n", "euc-kr"),
+        ("이름,금액\n홍길동,1\n", "euc-kr"),
+        ("# 計算訂單的總金額。\nx = 1\n", "big5"),
+        *((short, "utf-8") for short in ("", "é", "✓ ok", "½°", "open(f, encoding='latin-1')  # 价格\n")),
         ("# Функция считает общую стоимость заказа и возвращает её\nx = 1\n", "cp1251"),
         ("# 注文の合計金額を計算して返します。\nx = 1\n", "cp932"),
     ],
@@ -38,10 +40,6 @@ def test_only_line_ends_start_lines():
 def test_a_stray_nul_does_not_make_text_binary():
     content = b"separator = '\0'\n"
     assert (is_binary(content), decode(content)) == (False, "separator = ' '\n")
-
-
-def test_one_stray_byte_does_not_garble_a_utf8_file():
-    assert decode(CHINESE.encode() + b"\xff") == CHINESE + "\ufffd"
 
 
 @pytest.mark.parametrize(

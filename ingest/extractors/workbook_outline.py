@@ -7,9 +7,9 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from lodemap.domain.facts import FORMULA, HERE
-from lodemap.ingest.extractors.delimited import columns_of
-from lodemap.ingest.extractors.parts import Parts, tidy
+from lodemap.ingest.extractors.parts import Parts, clean_name
 from lodemap.ingest.extractors.protocol import Extraction
+from lodemap.ingest.extractors.tabular import columns_of
 
 MOST_CELLS = 300_000
 """How many of a workbook's cells are searched for formulas, shared among its sheets."""
@@ -61,7 +61,7 @@ def outline(book: Workbook) -> Extraction:
     names = {}
     for name, formula in book.names.items():
         if not name.startswith("_xl"):
-            place = tidy(formula) if "!" in formula and '"' not in formula else ""
+            place = clean_name(formula) if "!" in formula and '"' not in formula else ""
             names[name.casefold()] = parts.describe(name, "range", 0, place)
             formulas.append((parts.written, "", _STRING.sub('""', formula)))
     for line, own, formula in formulas:

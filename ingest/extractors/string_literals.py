@@ -7,10 +7,10 @@ from msgspec import structs
 
 from lodemap.domain.facts import READS, WRITES, FileFacts, Pointer
 from lodemap.ingest.extractors.mentions import DATA, is_tabular, paths_in
-from lodemap.ingest.extractors.parts import MOST_POINTERS, Lines, Owners
-from lodemap.ingest.extractors.statements import accesses
+from lodemap.ingest.extractors.parts import MOST_POINTERS, LineCounter, SymbolsByLine
+from lodemap.ingest.extractors.sql import accesses
 
-_Found = Iterator[tuple[int, str, str, str, tuple[str, ...]]]
+_DataReferences = Iterator[tuple[int, str, str, str, tuple[str, ...]]]
 """An offset, the kind of pointer, a path or a table, and the table's possible columns."""
 
 _MOST_FOLLOWED = 100
@@ -56,7 +56,7 @@ def with_pointers(facts: FileFacts, text: str, *, shell: bool = False) -> FileFa
     found = [*(_shell_paths(text) if shell else _quoted_paths(text)), *_tables(text, shell)]
     if not found:
         return facts
-    lines, owner = Lines(text), Owners(facts.symbols).at
+    lines, owner = LineCounter(text), SymbolsByLine(facts.symbols).at
     pointers = dict.fromkeys(
         Pointer(owner(lines.at(offset)), kind, path, "table" if table else "", table, words)
         for offset, kind, path, table, words in found
@@ -71,7 +71,7 @@ def with_pointers(facts: FileFacts, text: str, *, shell: bool = False) -> FileFa
 
 def labels(text: str) -> Iterator[tuple[int, str]]:
     """Each short string with its line, and each name written as in `df.total`, `df$total` or `:total`."""
-    lines = Lines(text)
+    lines = LineCounter(text)
     return ((lines.at(found.start()), found[found.lastindex or 0]) for found in _LABEL.finditer(text))
 
 
@@ -79,7 +79,7 @@ def _line_before(text: str, offset: int) -> str:
     return text[max(offset - 300, 0) : offset].rpartition("\n")[2]
 
 
-def _quoted_paths(text: str) -> _Found:
+def _quoted_paths(text: str) -> _DataReferences:
     for count, end in enumerate(_PATH_END.finditer(text)):
         before, quote, stem = _line_before(text, end.start()).rpartition(end[1])
         if count > MOST_POINTERS:
@@ -129,7 +129,7 @@ def _writes(before: str) -> bool:
     return bool(_WRITING_HINT.search(before.lower()) and _WRITING.search(before))
 
 
-def _shell_paths(text: str) -> _Found:
+def _shell_paths(text: str) -> _DataReferences:
     for offset, path, _, _ in paths_in(text):
         before = _line_before(text, offset)
         if not _COMMENT.match(before):
@@ -138,7 +138,7 @@ def _shell_paths(text: str) -> _Found:
                 yield offset, WRITES if _SHELL_WRITING.search(before) else READS, path, "", ()
 
 
-def _tables(text: str, shell: bool) -> _Found:
+def _tables(text: str, shell: bool) -> _DataReferences:
     strings = [(found.start(), found[2]) for found in _HEREDOC.finditer(text)] if shell else []
     done = 0
     for start in sorted(found.start() for pattern in _SQL_STARTS for found in pattern.finditer(text)):

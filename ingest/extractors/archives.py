@@ -30,7 +30,7 @@ class XmlEvent(NamedTuple):
 
 
 @contextmanager
-def reading(what: str) -> Iterator[None]:
+def errors_as_unreadable(what: str) -> Iterator[None]:
     """Libraries raise anything at all on a damaged file."""
     try:
         yield
@@ -49,10 +49,10 @@ def check_size(source: Source) -> None:
 
 
 @contextmanager
-def archive(source: Source, what: str) -> Iterator[zipfile.ZipFile]:
+def open_archive(source: Source, what: str) -> Iterator[zipfile.ZipFile]:
     """An office document's archive. `zipfile` never yields more than the sizes that are checked here."""
     check_size(source)
-    with reading(what), source.open() as stream:
+    with errors_as_unreadable(what), source.open() as stream:
         if stream.read(4) == OLE_MARK:
             raise Unreadable(f"{ENCRYPTED}, or of an older format than its name says")
         with zipfile.ZipFile(stream) as opened:

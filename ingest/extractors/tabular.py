@@ -11,8 +11,8 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from lodemap.domain.facts import FileFacts
-from lodemap.ingest.extractors import containers
-from lodemap.ingest.extractors.parts import Parts, tidy
+from lodemap.ingest.extractors import archives
+from lodemap.ingest.extractors.parts import Parts, clean_name
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
 from lodemap.ingest.text import decode, is_binary
 
@@ -38,7 +38,8 @@ class Column(NamedTuple):
 def columns_of(rows: Sequence[Sequence[object]]) -> list[Column]:
     """The header is the first row that is about as full as those below it. A row of data is none."""
     table = [
-        {at: text for at, cell in enumerate(row) if cell is not None and (text := tidy(cell))} for row in rows
+        {at: text for at, cell in enumerate(row) if cell is not None and (text := clean_name(cell))}
+        for row in rows
     ]
     table = [row for row in table if row]
     if len(table) > 1:
@@ -85,15 +86,15 @@ def _commonest(cells: Iterable[str]) -> str:
 
 
 def separated_values(source: Source) -> Extraction:
-    text = _beginning(source)
+    text = _first_lines(source)
     separators = "\t,;|" if source.extension == "tsv" else ",;\t|"
     if declared := re.match(r'"?sep=(.)"?\n', text):
         separators, text = declared[1], text[declared.end() :]
-    rows = max((_rows(text, separator) for separator in separators), key=_evenness)
-    if not declared and not _evenness(rows)[0]:
+    rows = max((_rows(text, separator) for separator in separators), key=_width_agreement)
+    if not declared and not _width_agreement(rows)[0]:
         # Prose has colons and spaces too, so these separate only if every row agrees.
         others = (_rows(text, separator) for separator in "\x1f\x01^~: ")
-        even = (each for each in others if len(each) > 2 and _evenness(each)[0] == len(each))
+        even = (each for each in others if len(each) > 2 and _width_agreement(each)[0] == len(each))
         rows = next(even, rows)
     parts = Parts()
     for column in (columns := columns_of(rows)):
@@ -112,14 +113,14 @@ def _rows(text: str, separator: str) -> list[list[str]]:
     return rows
 
 
-def _evenness(rows: list[list[str]]) -> tuple[int, int]:
+def _width_agreement(rows: list[list[str]]) -> tuple[int, int]:
     """How many rows share a width above one, and that width."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def json_lines(source: Source) -> Extraction:
-    lines = [line for line in _beginning(source, 4 * SAMPLE_BYTES).split("\n") if line.strip()]
+    lines = [line for line in _first_lines(source, 4 * SAMPLE_BYTES).split("\n") if line.strip()]
     if lines and lines[0].strip() == "[":
         return json_outline("\n".join(lines))
     records = []
@@ -135,7 +136,7 @@ def json_outline(text: str) -> Extraction:
     try:
         value = json.loads(text.strip() or "[]", strict=False)
     except RecursionError:
-        return Extraction(FileFacts(), containers.TOO_DEEP, "")
+        return Extraction(FileFacts(), archives.TOO_DEEP, "")
     except ValueError as error:
         return Extraction(FileFacts(), f"not valid JSON: {error}", "")
     return _records(value[:SAMPLE_ROWS], "column") if isinstance(value, list) else _records([value], "key")
@@ -169,7 +170,7 @@ def _records(records: Sequence[Any], kind: str = "column") -> Extraction:
 _JSON_TYPES: dict[type, str] = {str: "text", bool: "boolean", list: "list", dict: "object"}
 
 
-def _beginning(source: Source, size: int = SAMPLE_BYTES) -> str:
+def _first_lines(source: Source, size: int = SAMPLE_BYTES) -> str:
     with source.open() as stream:
         data = stream.read(size)
     if is_binary(data):

@@ -7,25 +7,25 @@ from contextlib import closing
 from pathlib import Path
 
 from lodemap.domain.facts import HERE, USES, FileFacts
-from lodemap.ingest.extractors import containers
-from lodemap.ingest.extractors.journals import MARK, journal_of
+from lodemap.ingest.extractors import archives
 from lodemap.ingest.extractors.parts import Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
-from lodemap.ingest.extractors.statements import accesses
+from lodemap.ingest.extractors.sql import accesses
+from lodemap.ingest.extractors.sqlite_wal import MARK, wal_file_of
 
 LARGEST_COPY = 256 * 1024**2
 
 
-def sqlite(source: Source) -> Extraction:
+def schema(source: Source) -> Extraction:
     with source.open() as stream:
         if (mark := stream.read(len(MARK))) != MARK:
             if source.extension == "db" or not mark:
                 return Extraction(FileFacts())  # Many programs name their own files so.
             raise Unreadable("encrypted, or not a SQLite database")
     parts = Parts()
-    with containers.reading("a SQLite database"), tempfile.TemporaryDirectory() as folder:
+    with archives.errors_as_unreadable("a SQLite database"), tempfile.TemporaryDirectory() as folder:
         place, options = Path(folder, "copy"), ""
-        journal = journal_of(source.place) if source.place else None
+        journal = wal_file_of(source.place) if source.place else None
         if source.place is None:
             place.write_bytes(source.data)
         elif journal and source.size + journal.stat().st_size <= LARGEST_COPY:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from lodemap.domain.files import Role
-from lodemap.ingest.extractors import containers
+from lodemap.ingest.extractors import archives
 from lodemap.ingest.extractors.manifests import plain_json
 from lodemap.ingest.extractors.parts import Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
@@ -111,7 +111,7 @@ def _xml_lists(text: str) -> Iterator[Found]:
     sizes = Counter[str]()
     depth, tag = 0, ""
     with suppress(Unreadable):  # The rows of a truncated file are rows too.
-        for event in containers.xml_events([text.lstrip()]):
+        for event in archives.xml_events([text.lstrip()]):
             depth += 1 if event.opens else -bool(event.tag)
             if event.opens and depth > 1:
                 if depth == 2:

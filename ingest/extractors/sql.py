@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lodemap.domain.facts import EVERYTHING, READS, USES, WRITES
-from lodemap.ingest.extractors.parts import Lines, Parts
+from lodemap.ingest.extractors.parts import LineCounter, Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source
 from lodemap.ingest.extractors.sql_rows import has_escapes, without_rows
 
@@ -53,7 +53,7 @@ def accesses(sql: str) -> Iterator[Access]:
 
 def script(source: Source) -> Extraction:
     text, parts = without_rows(source.text), Parts()
-    lines = Lines(text)
+    lines = LineCounter(text)
     for statement in _statements(text):
         defined = _define(statement, parts, lines)
         for access in _accesses(statement):
@@ -143,7 +143,7 @@ def _accesses(tokens: Sequence[_Token]) -> Iterator[Access]:
             at += ahead.index(",") + 1
 
 
-def _define(tokens: Sequence[_Token], parts: Parts, lines: Lines) -> str:
+def _define(tokens: Sequence[_Token], parts: Parts, lines: LineCounter) -> str:
     """Gives the name of the table or view that a statement creates, if it does."""
     verb = tokens[0].word
     at = next((at for at, token in enumerate(tokens[:16]) if token.word in ("table", "view")), 0)
