@@ -1,5 +1,7 @@
 """A scan is a delta: what changed in a checkout since the scan before."""
 
+from collections.abc import Mapping
+
 import msgspec
 from msgspec import Struct
 
@@ -18,6 +20,18 @@ class FileDelta(Struct, frozen=True, omit_defaults=True):
     def payloads(self) -> tuple[str, ...]:
         """The digests of the texts and facts that its entries name."""
         return tuple(digest for entry in self.changed for digest in (entry.text, entry.facts) if digest)
+
+    def predecessors(self, before: Mapping[str, FileEntry]) -> dict[str, str]:
+        """For each text and facts payload, that of the same file in `before`."""
+        former = {new: old for old, new in self.renamed}
+        pairs = ((entry, before.get(former.get(entry.path, entry.path))) for entry in self.changed)
+        return {
+            digest: earlier
+            for entry, old in pairs
+            if old
+            for digest, earlier in ((entry.text, old.text), (entry.facts, old.facts))
+            if digest and earlier
+        }
 
 
 class FilesScanned(Event, frozen=True):

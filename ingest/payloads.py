@@ -41,11 +41,16 @@ class Payload(Struct, frozen=True, array_like=True):
 
     def content(self) -> bytes | None:
         """What was stored, or None if the data no longer matches the digest."""
+        content = self.unpacked()
+        is_sound = content is not None and hashlib.sha256(self.salt + content).hexdigest() == self.digest
+        return content if is_sound else None
+
+    def unpacked(self) -> bytes | None:
+        """The data decompressed, without a check of the digest."""
         # Streaming never trusts the size that a damaged header claims.
         stream = _codecs.decompressor.decompressobj()
         try:
             content = stream.decompress(self.data)
         except zstandard.ZstdError:
             return None
-        whole = stream.eof and not stream.unused_data
-        return content if whole and hashlib.sha256(self.salt + content).hexdigest() == self.digest else None
+        return content if stream.eof and not stream.unused_data else None

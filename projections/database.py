@@ -91,7 +91,7 @@ def _connect(file: Path) -> sqlite3.Connection:
         # shared-memory file, which would crash the process if something cut it short.
         connection.executescript(
             "PRAGMA locking_mode=EXCLUSIVE; PRAGMA auto_vacuum=FULL; PRAGMA journal_mode=WAL;"
-            "PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=4000000"
+            "PRAGMA synchronous=NORMAL; PRAGMA wal_autocheckpoint=128; PRAGMA journal_size_limit=524288"
         )
     except sqlite3.Error:
         connection.close()

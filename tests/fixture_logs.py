@@ -50,6 +50,9 @@ def live_through(shop):
     for title in ("Kept", "Erased"):
         shop.write(f"--- notes/{title}.md\n# {title}\nWe round half a cent to even.\n")
         run("document", "add", f"notes/{title}.md")
+    for count in (200, 210):  # The second version is stored as a delta.
+        shop.write("--- notes/primes.txt\n" + "".join(f"{7919**n % 99991}\n" for n in range(count)))
+        run("scan")
     run("document", "delete", "Erased", "--force")
     run("scan")
 

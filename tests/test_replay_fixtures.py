@@ -5,6 +5,7 @@ import pytest
 
 from tests.commands import lodemap
 from tests.fixture_logs import FIXTURES, answers
+from tests.postgres import execute
 
 
 @pytest.mark.parametrize("name", sorted(log.parent.name for log in FIXTURES.glob("*/log.db")) or ["missing"])
@@ -16,4 +17,18 @@ def test_a_stored_log_verifies_and_replays_to_its_answers_without_its_working_tr
     found = answers(home)
 
     assert {question: found[question] for question in expected} == expected
+    assert lodemap(home, "log", "verify", "--json").json["ok"]
+
+
+def test_a_postgres_log_of_the_first_format_is_migrated_whole_and_goes_on(home, database, repository):
+    fixture = FIXTURES / "format-1-postgres"
+    execute(database, (fixture / "log.sql").read_text())
+    home.mkdir()
+    shutil.copy(fixture / "origin", home)
+    expected = json.loads((fixture / "answers.json").read_text("utf-8"))
+
+    found = answers(home)
+
+    assert {question: found[question] for question in expected} == expected
+    assert lodemap(repository("--- a.py\na = 1\n").root, "scan", "--json").json["added"] == 1
     assert lodemap(home, "log", "verify", "--json").json["ok"]

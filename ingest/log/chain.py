@@ -12,13 +12,20 @@ from msgspec import Struct
 from lodemap.domain.catalog import decode_event
 from lodemap.domain.errors import LogDamaged
 from lodemap.domain.events import Envelope, Recorded
-from lodemap.ingest.log.store import Row
 
 _HASH_LENGTH = 64
 DAMAGE_HINT = "`lodemap log verify` shows how far the damage goes, and `lodemap log recover` mends it."
 
 
-class Body(Struct, frozen=True):
+class Row(Struct, frozen=True):
+    """An event as it is stored."""
+
+    position: int
+    topic: str
+    state: bytes
+
+
+class _Body(Struct, frozen=True):
     id: str
     time: datetime
     project: str
@@ -27,7 +34,7 @@ class Body(Struct, frozen=True):
     event: msgspec.Raw
 
 
-_bodies = msgspec.json.Decoder(Body)
+_bodies = msgspec.json.Decoder(_Body)
 
 
 def _link(previous: str, position: int, topic: str, body: bytes) -> str:

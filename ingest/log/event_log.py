@@ -1,7 +1,7 @@
 """Appends to the log and reads it, on any store."""
 
 import uuid
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -14,7 +14,7 @@ from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.ingest.log import chain
 from lodemap.ingest.log.sqlite import SQLiteStore
-from lodemap.ingest.log.store import Conflict, Erased, IndexRow, Row, Store, Unchanged
+from lodemap.ingest.log.store import Conflict, Erased, Store, Unchanged
 from lodemap.ingest.log.verify import Verification, verify
 from lodemap.ingest.payloads import Payload
 
@@ -54,46 +54,41 @@ class EventLog:
         payloads: Collection[Payload] = (),
         *,
         only_if: Unchanged | None = None,
+        predecessors: Mapping[str, str] | None = None,
     ) -> list[Recorded]:
         """Store events and their payloads durably, all or none, and return the events that were new.
 
-        Raises `Conflict` if `only_if` does not hold.
+        Raises `Conflict` if `only_if` does not hold. A payload is stored as a delta if `predecessors` gives
+        the digest of its earlier version.
         """
         with self.store.write() as transaction:
             if only_if and not transaction.satisfies(only_if):
                 raise Conflict
-            last = transaction.last()
-            head = _head(last)
-            fresh: dict[str, Recorded] = {}
-            rows, index = [], []
+            fresh: list[Recorded] = []
             repeated: set[str] = set()
             for envelope in envelopes:
                 event = envelope.event
                 if EVENTS.get(event.NAME) is not type(event):
                     raise TypeError(f"{type(event).__name__} is not listed in domain/catalog.py")
-                if envelope.id in fresh or transaction.holds_event(envelope.id):
+                if transaction.holds_event(envelope.id):
                     repeated.update(event.payloads())
-                    continue
-                row = chain.seal(envelope, head.position + 1, head.hash)
-                head = _head(row)
-                rows.append(row)
-                index.append(IndexRow(row.position, envelope.id, envelope.project, event.NAME))
-                fresh[envelope.id] = Recorded(head.position, head.hash, envelope)
+                else:
+                    fresh.append(transaction.append(envelope))
             if not fresh:
                 return []
-            named = {digest for recorded in fresh.values() for digest in recorded.event.payloads()}
+            named = {digest for recorded in fresh for digest in recorded.event.payloads()}
             # A repeated event's text is salted anew; stored, it would be named by nothing and never erased.
             unwanted = repeated - named
-            transaction.insert_payloads([payload for payload in payloads if payload.digest not in unwanted])
-            transaction.insert_events(rows, index)
-            erasures = [(r.event, r.position) for r in fresh.values() if isinstance(r.event, PayloadsErased)]
+            wanted = [payload for payload in payloads if payload.digest not in unwanted]
+            transaction.insert_payloads(wanted, predecessors or {})
+            erasures = [(r.event, r.position) for r in fresh if isinstance(r.event, PayloadsErased)]
             for erasure, position in erasures:
                 transaction.erase_payloads(erasure.digests, position)
             if missing := transaction.missing_payloads(named):
                 raise ValueError(f"an event names the payload {missing[0]}, which was not given")
         if erasures:
             self.store.purge()
-        return list(fresh.values())
+        return fresh
 
     def record(
         self,
@@ -103,10 +98,11 @@ class EventLog:
         actor: str = "lodemap",
         *,
         only_if: Unchanged | None = None,
+        predecessors: Mapping[str, str] | None = None,
     ) -> list[Recorded]:
         """Append events that were decided here and now."""
         envelopes = [self.envelope(project, event, actor) for event in events]
-        return self.append(envelopes, payloads, only_if=only_if)
+        return self.append(envelopes, payloads, only_if=only_if, predecessors=predecessors)
 
     def envelope(self, project: str, event: Event, actor: str = "lodemap") -> Envelope:
         """Fix an event's id, time and origin."""
@@ -117,11 +113,7 @@ class EventLog:
         self.record(project, [PayloadsErased(tuple(digests), reason)], actor=actor)
 
     def head(self, project: str | None = None) -> Head:
-        return _head(self.store.last(project))
-
-    def holds(self, event_id: str) -> bool:
-        with self.store.write() as transaction:
-            return transaction.holds_event(event_id)
+        return self.store.head(project)
 
     def hash_at(self, position: int) -> str | None:
         if position == 0:
@@ -157,7 +149,3 @@ class EventLog:
     def verify(self, reporter: Reporter | None = None, noted: Head | None = None) -> Verification:
         """Check every event and payload, and that the chain passes through a head that was noted earlier."""
         return verify(self.store, reporter or Silent(), noted)
-
-
-def _head(row: Row | None) -> Head:
-    return Head(row.position, chain.hash_of(row)) if row else Head()

@@ -8,12 +8,15 @@ from msgspec import Struct
 
 from lodemap.domain.errors import InvalidInput, LogDamaged
 from lodemap.domain.events import Envelope, Event
+from lodemap.domain.files import FileEntry
 from lodemap.domain.log import Head
 from lodemap.domain.payloads import COLLECTED, ELSEWHERE, LOST, PayloadsErased, erasures
 from lodemap.domain.scans import FileDelta, FilesScanned
 from lodemap.ingest.log import chain
+from lodemap.ingest.log.chain import Row
 from lodemap.ingest.log.event_log import EventLog
-from lodemap.ingest.log.store import Erased, IndexRow, Row, Transaction
+from lodemap.ingest.log.store import Erased, Transaction
+from lodemap.ingest.payload_deltas import standalone
 from lodemap.ingest.payloads import Payload
 
 _PAGE = 500
@@ -64,22 +67,21 @@ def parcels(
 
 
 def _sound(digest: str, stored: Payload | Erased | None) -> Payload | Erased:
-    if stored is None or (isinstance(stored, Payload) and stored.content() is None):
+    sound = standalone(stored) if isinstance(stored, Payload) else stored
+    if sound is None:
         raise LogDamaged(f"The log's payload {digest} is damaged or missing.", chain.DAMAGE_HINT)
-    return stored
+    return sound
 
 
-def named_by(event: Event, payloads: Iterable[Payload]) -> list[str]:
-    """The event's own payloads, and the files' that its delta names if that is among these."""
-    named = list(event.payloads())
-    if isinstance(event, FilesScanned):
-        for payload in payloads:
-            if payload.digest == event.delta:
-                try:
-                    named += msgspec.msgpack.decode(payload.content() or b"", type=FileDelta).payloads()
-                except msgspec.DecodeError as error:
-                    raise InvalidInput(f"The payload {event.delta} is not a scan's delta.") from error
-    return list(dict.fromkeys(named))
+def file_delta(event: Event, payloads: Iterable[Payload | None]) -> FileDelta:
+    """A scan's delta, if it is among these payloads; otherwise an empty one."""
+    for payload in payloads if isinstance(event, FilesScanned) else ():
+        if isinstance(payload, Payload) and payload.digest in event.payloads():
+            try:
+                return msgspec.msgpack.decode(payload.content() or b"", type=FileDelta)
+            except msgspec.DecodeError as error:
+                raise InvalidInput(f"The payload {payload.digest} is not a scan's delta.") from error
+    return FileDelta()
 
 
 def merge(log: EventLog, incoming: Iterable[Parcel]) -> Merged:
@@ -101,9 +103,9 @@ class _Merger:
     def __init__(self, log: EventLog, transaction: Transaction) -> None:
         self._log = log
         self._transaction = transaction
-        last = transaction.last()
-        self._head = Head(last.position, chain.hash_of(last)) if last else Head()
-        self._was_empty = last is None
+        self._was_empty = not transaction.head.position
+        self._files: dict[str, dict[str, FileEntry]] = {}
+        """By project, the latest version of each file that came."""
         self._awaited: dict[str, tuple[str, str]] = {}
         """Payloads that did not come, each with its project and why, until an erasure accounts for them."""
         self._erasure_at = lru_cache(maxsize=256)(self._read_erasure)
@@ -118,14 +120,17 @@ class _Merger:
         if self._transaction.holds_event(envelope.id):
             self.merged.held += 1
             return
-        named = named_by(envelope.event, parcel.payloads)
-        wanted, erased = set(named), set(parcel.erased)
-        self._transaction.insert_payloads(
-            [each for each in parcel.payloads if each.digest in wanted and self._admits(each, envelope)]
+        delta, files = (
+            file_delta(envelope.event, parcel.payloads),
+            self._files.setdefault(envelope.project, {}),
         )
+        named, erased = dict.fromkeys([*envelope.event.payloads(), *delta.payloads()]), set(parcel.erased)
+        admitted = [each for each in parcel.payloads if each.digest in named and self._admits(each, envelope)]
+        self._transaction.insert_payloads(admitted, delta.predecessors(files))
+        files.update((entry.path, entry) for entry in delta.changed)
         for digest in self._transaction.missing_payloads(named):
             self._awaited.setdefault(digest, (envelope.project, ELSEWHERE if digest in erased else LOST))
-        self._append(chain.relink(parcel.row, self._head.position + 1, self._head.hash), envelope)
+        self._append(envelope, parcel.row)
         self.merged.added += 1
         self.merged.names.add(envelope.event.NAME)
 
@@ -135,22 +140,14 @@ class _Merger:
             absent.setdefault(self._awaited[digest], []).append(digest)
         for (project, reason), digests in absent.items():
             for event in erasures(digests, reason):
-                envelope = self._log.envelope(project, event)
-                self._append(chain.seal(envelope, self._head.position + 1, self._head.hash), envelope)
+                self._append(self._log.envelope(project, event))
 
-    def _append(self, row: Row, envelope: Envelope) -> None:
-        event = envelope.event
-        self._transaction.insert_events(
-            [row], [IndexRow(row.position, envelope.id, envelope.project, event.NAME)]
-        )
-        self._head = Head(row.position, chain.hash_of(row))
-        if not isinstance(event, PayloadsErased):
-            return
-        if event.is_forgetting:
-            self._transaction.erase_payloads(event.digests, row.position)
-        else:
+    def _append(self, envelope: Envelope, row: Row | None = None) -> None:
+        position = self._transaction.append(envelope, row).position
+        if isinstance(event := envelope.event, PayloadsErased):
             # What another log dropped for room, or lost, this one may still have and need.
-            self._transaction.erase_payloads(self._transaction.missing_payloads(event.digests), row.position)
+            gone = event.digests if event.is_forgetting else self._transaction.missing_payloads(event.digests)
+            self._transaction.erase_payloads(gone, position)
 
     def _admits(self, payload: Payload, naming: Envelope) -> bool:
         """Forgotten content returns only if the home that forgot it has itself scanned it again since."""

@@ -13,8 +13,8 @@ from msgspec import Meta, Struct
 from lodemap.domain.catalog import UPGRADE_HINT
 from lodemap.domain.errors import InvalidInput, LogDamaged, LogTooNew
 from lodemap.ingest.log import chain
+from lodemap.ingest.log.chain import Row
 from lodemap.ingest.log.exchange import Parcel
-from lodemap.ingest.log.store import Row
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.text import marked_encoding
 

@@ -26,7 +26,7 @@ def open_log(home: Path) -> EventLog:
                 "Set it, or set LODEMAP_HOME to another folder.",
             )
         return EventLog.open(home / "log.db")
-    if find_spec("psycopg") is None:
+    if not (find_spec("psycopg") and find_spec("psycopg_pool")):
         raise LodemapError(
             f"{DATABASE_VARIABLE} is set, but PostgreSQL's driver is not installed.",
             f"Run `{install_command(['lodemap[postgres]'])}`, or unset it to use this home's own log.",

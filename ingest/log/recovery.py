@@ -20,7 +20,7 @@ from lodemap.ingest.log.event_log import EventLog
 from lodemap.ingest.log.exchange import merge
 from lodemap.ingest.log.salvage import Salvage
 from lodemap.ingest.log.sqlite import SQLiteStore
-from lodemap.ingest.log.sqlite_schema import STREAM
+from lodemap.ingest.log.store import STREAM
 
 KEPT = "damaged"
 """The folder of the home in which the originals stay."""

@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from lodemap.domain.events import Envelope
 from lodemap.domain.payloads import LOST, PayloadsErased
 from lodemap.domain.projects import CheckoutAdded
 from lodemap.ingest.log import chain, lines
-from lodemap.ingest.log.exchange import Parcel, named_by
+from lodemap.ingest.log.chain import Row
+from lodemap.ingest.log.exchange import Parcel, file_delta
 from lodemap.ingest.log.pages import rows_in
-from lodemap.ingest.log.sqlite_schema import STREAM
-from lodemap.ingest.log.store import Row
+from lodemap.ingest.log.store import STREAM
+from lodemap.ingest.payload_deltas import DeltaPayload, standalone
 from lodemap.ingest.payloads import Payload
 
 _SCHEMA = """
@@ -23,6 +25,8 @@ PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
 CREATE TABLE events (position INTEGER, source INTEGER, topic TEXT, state BLOB);
 CREATE INDEX in_order ON events (position, source);
 CREATE TABLE payloads (digest TEXT PRIMARY KEY, data BLOB, salt BLOB);
+CREATE TABLE deltas (digest TEXT, data BLOB, base TEXT, generation INTEGER, source INTEGER);
+CREATE INDEX by_digest ON deltas (digest);
 CREATE TABLE erased (digest TEXT PRIMARY KEY, source INTEGER);
 CREATE TABLE given (id TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE names (position INTEGER PRIMARY KEY, name TEXT);
@@ -37,6 +41,7 @@ class Salvage:
         self._db = sqlite3.connect(scratch)
         self._db.executescript(_SCHEMA)
         self._sources: list[str] = []
+        self._payload = lru_cache(maxsize=64)(self._find_payload)
         self.origins: dict[str, str] = {}
         """By source, of those that still say."""
         self.taken: Counter[str] = Counter()
@@ -56,10 +61,14 @@ class Salvage:
             match values:
                 case [str(stream), int(position), str(topic), bytes(state)] if stream == STREAM:
                     self._add_event(source, Row(position, topic, state))
-                case [str(digest), None, bytes(salt), bytes(data)]:
+                case [str(digest), None, bytes(), bytes(data), str(base), int(generation)]:
+                    self._db.execute(
+                        "INSERT INTO deltas VALUES (?, ?, ?, ?, ?)", (digest, data, base, generation, source)
+                    )
+                case [str(digest), None, bytes(salt), bytes(data), *_]:
                     if (payload := Payload(digest, data, salt)).content() is not None:
                         self._add_payload(source, payload)
-                case [str(digest), int(), None, None]:
+                case [str(digest), int(), None, None, *_]:
                     self._add_erased(source, digest)
                 case [None, str(), str(), str(kind)] if rowid and rowid < _FARTHEST:
                     self._db.execute("INSERT OR IGNORE INTO names VALUES (?, ?)", (rowid, kind))
@@ -171,7 +180,8 @@ class Salvage:
         if not self._db.execute("INSERT OR IGNORE INTO given VALUES (?)", (envelope.id,)).rowcount:
             return
         self.taken[self._sources[source]] += 1
-        named = named_by(envelope.event, filter(None, map(self._payload, envelope.event.payloads())))
+        own = envelope.event.payloads()
+        named = dict.fromkeys([*own, *file_delta(envelope.event, map(self._payload, own)).payloads()])
         payloads = tuple(filter(None, map(self._payload, named)))
         absent = set(named) - {payload.digest for payload in payloads}
         yield Parcel(row, "", payloads, tuple(digest for digest in absent if self._is_erased(digest)))
@@ -197,9 +207,18 @@ class Salvage:
     def _add_erased(self, source: int, digest: str) -> None:
         self._db.execute("INSERT OR IGNORE INTO erased VALUES (?, ?)", (digest, source))
 
-    def _payload(self, digest: str) -> Payload | None:
-        found = self._db.execute("SELECT * FROM payloads WHERE digest = ?", (digest,)).fetchone()
-        return Payload(*found) if found else None
+    def _find_payload(self, digest: str, below: int = _FARTHEST) -> Payload | None:
+        """Stored whole; or else as a delta whose bases, each of a lower generation, can all be read."""
+        if found := self._db.execute("SELECT * FROM payloads WHERE digest = ?", (digest,)).fetchone():
+            return Payload(*found)
+        statement = (
+            "SELECT data, base, generation FROM deltas WHERE digest = ?1 AND generation < ?2"
+            " AND NOT EXISTS (SELECT 1 FROM erased WHERE digest = ?1 AND source < deltas.source)"
+        )
+        for data, base, generation in self._db.execute(statement, (digest, below)).fetchall():
+            if whole := standalone(DeltaPayload(digest, data, b"", self._payload(base, generation))):
+                return whole
+        return None
 
     def _is_erased(self, digest: str) -> bool:
         return bool(self._db.execute("SELECT 1 FROM erased WHERE digest = ?", (digest,)).fetchone())

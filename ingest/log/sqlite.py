@@ -1,150 +1,91 @@
-"""The log's store on SQLite, built on eventsourcing's recorder. No other module speaks SQL to the log."""
+"""The log's store on SQLite."""
 
 import os
 import sqlite3
-import threading
 import time
 import uuid
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
-from eventsourcing.persistence import OperationalError, PersistenceError, StoredEvent
-from eventsourcing.sqlite import (
-    SQLiteAggregateRecorder,
-    SQLiteConnection,
-    SQLiteConnectionPool,
-    SQLiteCursor,
-    SQLiteDatastore,
-)
+from eventsourcing.persistence import OperationalError, PersistenceError
+from eventsourcing.sqlite import SQLiteApplicationRecorder, SQLiteConnection, SQLiteCursor, SQLiteDatastore
 
-from lodemap.domain.catalog import UPGRADE_HINT, event_class
+from lodemap.domain.catalog import event_class
 from lodemap.domain.errors import LodemapError, LogDamaged, LogTooNew
 from lodemap.ingest.log.chain import DAMAGE_HINT, split_topic
-from lodemap.ingest.log.sqlite_schema import FORMAT, STREAM, TABLES, TRIGGERS
-from lodemap.ingest.log.store import Erased, IndexRow, Row, Unchanged, stored_payload
-from lodemap.ingest.payloads import Payload
+from lodemap.ingest.log.sqlite_schema import MIGRATIONS, TRIGGERS
+from lodemap.ingest.log.store import BUSY_SECONDS, FORMAT, Store, T, refuse_later_format
 
-BUSY_SECONDS = 60
-_VARIABLES = 500
 _LATEST_LIKELY_FORMAT = 999
 _RECOVERY_HINT = "Run `lodemap log recover`. It keeps this file, and salvages it and the backups."
-# SQLite lets any column hold any type; the casts turn such damage into a failed check, not a crash.
-_EVENT = "originator_version, CAST(topic AS BLOB), CAST(state AS BLOB)"
-_PAYLOAD = "digest, erased_by, CAST(salt AS BLOB), CAST(data AS BLOB)"
-_JOIN = f"CROSS JOIN events ON originator_id = '{STREAM}' AND originator_version = position"
+_PRAGMAS = """
+PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON; PRAGMA secure_delete = ON;
+PRAGMA wal_autocheckpoint = 400; PRAGMA journal_size_limit = 2097152
+"""
 
 
-class _DurablePool(SQLiteConnectionPool):
-    def _create_connection(self) -> SQLiteConnection:
-        deadline = time.monotonic() + BUSY_SECONDS
-        while True:
+class _SQLiteDatastore(SQLiteDatastore):
+    """Its connections are durable, and the recorder's writes join the transaction that is open."""
+
+    def __init__(self, address: str) -> None:
+        super().__init__(
+            address,
+            lock_timeout=BUSY_SECONDS,
+            pool_timeout=BUSY_SECONDS,
+            max_overflow=64,
+            originator_id_type="text",
+        )
+        self._configured: WeakSet[SQLiteConnection] = WeakSet()
+        self._writer: SQLiteCursor | None = None
+
+    @contextmanager
+    def get_connection(self, *, commit: bool) -> Iterator[SQLiteConnection]:
+        with super().get_connection(commit=commit) as connection:
+            if connection not in self._configured:
+                with connection.cursor() as cursor:
+                    cursor.connection.text_factory = lambda text: text.decode("utf-8", "replace")
+                    cursor.executescript(_PRAGMAS)
+                self._configured.add(connection)
+            yield connection
+
+    @contextmanager
+    def transaction(self, *, commit: bool) -> Iterator[SQLiteCursor]:
+        if commit and self._writer:
+            yield self._writer
+            return
+        with self.get_connection(commit=commit) as connection:
+            cursor = connection.cursor()
+            if not commit:
+                yield cursor  # Every read is one statement.
+                return
+            # IMMEDIATE, because SQLite does not wait for the write lock once a transaction has read.
+            cursor.execute("BEGIN IMMEDIATE")
+            self._writer = cursor
             try:
-                connection = super()._create_connection()
-                break
-            except sqlite3.OperationalError as error:
-                # Two processes that switch a new file to WAL at once are not covered by the busy time-out.
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.01)
-        with connection.cursor() as cursor:
-            cursor.connection.text_factory = lambda text: text.decode("utf-8", "replace")
-            cursor.execute("PRAGMA synchronous = FULL")
-            cursor.execute("PRAGMA fullfsync = ON")
-            cursor.execute("PRAGMA checkpoint_fullfsync = ON")
-            cursor.execute("PRAGMA secure_delete = ON")
-            cursor.execute("PRAGMA journal_size_limit = 8388608")
-        return connection
+                yield cursor
+                connection.commit()
+            finally:
+                self._writer = None
+                connection.rollback()
 
 
-class _Recorder(SQLiteAggregateRecorder):
-    """Lends the recorder's statements to a transaction that also writes payloads."""
-
-    def create_within(self, cursor: SQLiteCursor) -> None:
-        self._create_table(cursor)
-
-    def insert_within(self, cursor: SQLiteCursor, rows: Sequence[Row]) -> None:
-        self._insert_events(cursor, [StoredEvent(STREAM, row.position, row.topic, row.state) for row in rows])
-
-
-class _Transaction:
-    def __init__(self, cursor: SQLiteCursor, recorder: _Recorder) -> None:
-        self._cursor = cursor
-        self._recorder = recorder
-
-    def select(self, statement: str, *parameters: object) -> list[Any]:
-        self._cursor.execute(statement, parameters)
-        return list(self._cursor.fetchall())
-
-    def last(self) -> Row | None:
-        found = self.select(
-            f"SELECT {_EVENT} FROM events WHERE originator_id = ? ORDER BY originator_version DESC LIMIT 1",
-            STREAM,
-        )
-        return _row(*found[0]) if found else None
-
-    def holds_event(self, event_id: str) -> bool:
-        return bool(self.select("SELECT 1 FROM event_index WHERE id = ?", event_id))
-
-    def satisfies(self, condition: Unchanged) -> bool:
-        return not self.select(
-            f"SELECT 1 FROM event_index WHERE position > ? AND name IN ({_slots(condition.names)}) LIMIT 1",
-            condition.after,
-            *condition.names,
-        )
-
-    def missing_payloads(self, digests: Collection[str]) -> list[str]:
-        wanted = list(digests)
-        held: set[str] = set()
-        for start in range(0, len(wanted), _VARIABLES):
-            part = wanted[start : start + _VARIABLES]
-            found = self.select(f"SELECT digest FROM payloads WHERE digest IN ({_slots(part)})", *part)
-            held.update(digest for (digest,) in found)
-        return [digest for digest in wanted if digest not in held]
-
-    def insert_events(self, rows: Sequence[Row], index: Sequence[IndexRow]) -> None:
-        self._recorder.insert_within(self._cursor, rows)
-        self._cursor.executemany(
-            "INSERT INTO event_index VALUES (?, ?, ?, ?)",
-            [(row.position, row.id, row.project, row.name) for row in index],
-        )
-        self._cursor.executemany("INSERT OR IGNORE INTO topics VALUES (?)", {(row.topic,) for row in rows})
-
-    def insert_payloads(self, payloads: Collection[Payload]) -> None:
-        self._cursor.executemany(
-            "INSERT INTO payloads VALUES (?, NULL, ?, ?) ON CONFLICT (digest) DO UPDATE"
-            " SET erased_by = NULL, salt = excluded.salt, data = excluded.data"
-            " WHERE length(excluded.salt) = 0 AND data IS NOT excluded.data",
-            [(payload.digest, payload.salt, payload.data) for payload in payloads],
-        )
-
-    def erase_payloads(self, digests: Collection[str], position: int) -> None:
-        self._cursor.executemany(
-            "INSERT INTO payloads VALUES (?, ?, NULL, NULL) ON CONFLICT (digest) DO UPDATE"
-            " SET erased_by = excluded.erased_by, salt = NULL, data = NULL",
-            [(digest, position) for digest in digests],
-        )
-
-
-class SQLiteStore:
+class SQLiteStore(Store):
     def __init__(self, path: Path, origin: str = "") -> None:
         """`origin` is for a log that is made to take the place of another."""
+        super().__init__()
         self._path = path
-        self._writing = threading.Lock()
-        address = path.absolute().as_uri()
-        self._datastore = SQLiteDatastore(address, originator_id_type="text")
-        self._datastore.pool = _DurablePool(
-            db_name=address, lock_timeout=BUSY_SECONDS, pool_timeout=BUSY_SECONDS, max_overflow=64
-        )
-        self._recorder = _Recorder(self._datastore, "events")
+        self._datastore = _SQLiteDatastore(path.absolute().as_uri())
+        self.recorder = SQLiteApplicationRecorder(self._datastore, "events")
         try:
-            if self._format() == 0:
-                self._create(origin or uuid.uuid4().hex)
-            origins = self._select("SELECT value FROM settings WHERE key = 'origin'")
+            if self._format() < FORMAT:
+                self._migrate(origin or uuid.uuid4().hex)
+            origins = self.select("SELECT value FROM settings WHERE key = 'origin'")
             if not origins:
                 raise LogDamaged(f"The log {path} has lost its id.", DAMAGE_HINT)
-            self.origin: str = origins[0][0]
+            self.origin = origins[0][0]
         except BaseException:
             self.close()
             raise
@@ -166,11 +107,7 @@ class SQLiteStore:
                     _check_topics(connection)
         if not 0 <= found <= _LATEST_LIKELY_FORMAT:
             raise LogDamaged(f"The log {self._path} has a damaged header.", _RECOVERY_HINT)
-        if found > FORMAT:
-            raise LogTooNew(
-                f"The log {self._path} has format {found}, and this Lodemap reads up to {FORMAT}.",
-                UPGRADE_HINT,
-            )
+        refuse_later_format(str(self._path), found)
         if found == 0 and tables:
             raise LogDamaged(
                 f"{self._path} is a database, but not a Lodemap log.",
@@ -178,18 +115,26 @@ class SQLiteStore:
             )
         return int(found)
 
-    def _create(self, origin: str) -> None:
-        with self._explained(), self._datastore.get_connection(commit=True) as connection:
-            cursor = connection.cursor()
-            cursor.execute("BEGIN IMMEDIATE")
-            self._recorder.create_within(cursor)
-            for table in TABLES:
-                cursor.execute(table)
-            for name, trigger in TRIGGERS.items():
-                cursor.execute(f"CREATE TRIGGER IF NOT EXISTS {name} {trigger}")
-            cursor.execute("INSERT OR IGNORE INTO settings VALUES ('origin', ?)", (origin,))
-            cursor.execute(f"PRAGMA user_version = {FORMAT}")
-            connection.commit()
+    def _migrate(self, origin: str) -> None:
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                self.select("PRAGMA journal_mode = WAL")
+                break
+            except LodemapError as error:
+                # Two processes that switch a new file to WAL at once are not covered by the busy time-out.
+                if (
+                    getattr(error.__cause__, "sqlite_errorcode", 0) != sqlite3.SQLITE_BUSY
+                    or time.monotonic() > deadline
+                ):
+                    raise
+                time.sleep(0.01)
+        with self.write() as transaction:
+            found = transaction.select("PRAGMA user_version")[0][0]  # Another process may have been first.
+            transaction.execute(*(statement for step in MIGRATIONS[found:] for statement in step))
+            if found == 0:
+                transaction.select("INSERT INTO settings VALUES ('origin', ?)", origin)
+            transaction.execute(f"PRAGMA user_version = {max(found, FORMAT)}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -202,103 +147,38 @@ class SQLiteStore:
                     f"The log {self._path} cannot be used: {error}.",
                     "Check that its folder is writable, its disk has room and no other program locks it.",
                 ) from error
-            raise LogDamaged(
-                f"The log {self._path} is damaged: {error}.",
-                _RECOVERY_HINT,
-            ) from error
+            raise LogDamaged(f"The log {self._path} is damaged: {error}.", _RECOVERY_HINT) from error
 
-    @contextmanager
-    def _read(self) -> Iterator[_Transaction]:
+    def dialect(self, statement: str) -> str:
+        return statement.replace("lodemap.", "")
+
+    def select(self, statement: str, *parameters: object) -> list[Any]:
         with self._explained(), self._datastore.transaction(commit=False) as cursor:
-            yield _Transaction(cursor, self._recorder)
+            cursor.execute(self.dialect(statement), parameters)
+            return list(cursor.fetchall())
 
-    def _select(self, statement: str, *parameters: object) -> list[Any]:
-        with self._read() as transaction:
-            return transaction.select(statement, *parameters)
+    def _read(self, action: Callable[[], T]) -> T:
+        with self._explained():
+            return action()
 
     @contextmanager
-    def write(self) -> Iterator[_Transaction]:
-        # Writers queue here, because one that waits inside the pool holds up its readers too.
-        with self._writing, self._explained(), self._datastore.transaction(commit=True) as cursor:
-            # Take the write lock first: SQLite does not wait for it once a transaction has read.
-            cursor.execute("UPDATE settings SET value = value WHERE 0")
-            yield _Transaction(cursor, self._recorder)
-
-    def last(self, project: str | None = None) -> Row | None:
-        with self._read() as transaction:
-            if project is None:
-                return transaction.last()
-            found = transaction.select(
-                f"SELECT {_EVENT} FROM event_index {_JOIN} WHERE project = ? ORDER BY position DESC LIMIT 1",
-                project,
-            )
-        return _row(*found[0]) if found else None
-
-    def rows(
-        self,
-        after: int,
-        until: int | None,
-        limit: int,
-        project: str | None = None,
-        names: Collection[str] | None = None,
-    ) -> list[Row]:
-        bounds = (after, 2**63 - 1 if until is None else until, limit)
-        if project is None and names is None:
-            statement = (
-                f"SELECT {_EVENT} FROM events WHERE originator_id = '{STREAM}' AND originator_version > ?1"
-                " AND originator_version <= ?2 ORDER BY originator_version LIMIT ?3"
-            )
-            return [_row(*found) for found in self._select(statement, *bounds)]
-        page = "SELECT position FROM event_index WHERE position > ?1 AND position <= ?2"
-        values = [] if project is None else [project]
-        page += " AND project = ?4" * len(values)
-        if names is not None:
-            if not names:
-                return []
-            # One page for each name, merged: given `IN`, SQLite would read all the log for a rare name.
-            distinct = list(set(names))
-            page = " UNION ALL ".join(
-                f"SELECT * FROM ({page} AND name = ?{slot} ORDER BY position LIMIT ?3)"
-                for slot, _ in enumerate(distinct, 4 + len(values))
-            )
-            values += distinct
-        statement = f"SELECT {_EVENT} FROM ({page} ORDER BY position LIMIT ?3) {_JOIN} ORDER BY position"
-        return [_row(*found) for found in self._select(statement, *bounds, *values)]
-
-    def index_rows(self, after: int, limit: int) -> list[IndexRow]:
-        statement = "SELECT * FROM event_index WHERE position > ? ORDER BY position LIMIT ?"
-        return [IndexRow(*found) for found in self._select(statement, after, limit)]
-
-    def payload(self, digest: str) -> Payload | Erased | None:
-        found = self._select(f"SELECT {_PAYLOAD} FROM payloads WHERE digest = ?", digest)
-        return stored_payload(*found[0]) if found else None
-
-    def payloads(self, after: str, limit: int) -> list[Payload | Erased]:
-        statement = (
-            f"SELECT {_PAYLOAD} FROM payloads WHERE digest > ? AND typeof(digest) = 'text'"
-            " ORDER BY digest LIMIT ?"
-        )
-        return [stored_payload(*found) for found in self._select(statement, after, limit)]
-
-    def missing_payloads(self, digests: Collection[str]) -> list[str]:
-        with self._read() as transaction:
-            return transaction.missing_payloads(digests)
+    def _begin(self) -> Iterator[SQLiteCursor]:
+        with self._explained(), self._datastore.transaction(commit=True) as cursor:
+            yield cursor
 
     def faults(self) -> list[str]:
-        faults = [fault for (fault,) in self._select("PRAGMA integrity_check(5)") if fault != "ok"]
-        triggers = {name for (name,) in self._select("SELECT name FROM sqlite_master WHERE type = 'trigger'")}
+        faults = [fault for (fault,) in self.select("PRAGMA integrity_check(5)") if fault != "ok"]
+        triggers = {name for (name,) in self.select("SELECT name FROM sqlite_master WHERE type = 'trigger'")}
         return faults + [f"the trigger {name} was dropped" for name in TRIGGERS if name not in triggers]
 
     def purge(self) -> None:
-        with self._writing, self._explained(), self._datastore.get_connection(commit=True) as connection:
-            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        with self._writing:
+            self.select("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def compact(self) -> None:
-        with self._writing, self._explained(), self._datastore.get_connection(commit=True) as connection:
-            cursor = connection.cursor()
-            cursor.execute("VACUUM")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            if cursor.fetchone()[0]:
+        with self._writing, self._explained():
+            self.select("VACUUM")
+            if self.select("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
                 raise sqlite3.OperationalError("another program is still reading its write-ahead file")
 
     def copy_to(self, file: Path) -> None:
@@ -319,11 +199,3 @@ def _check_topics(connection: sqlite3.Connection) -> None:
             if connection.execute("SELECT 1 FROM events WHERE topic = ? LIMIT 1", (topic,)).fetchone():
                 raise
             raise sqlite3.DatabaseError(f"it lists {topic!r}, but holds no such event") from None
-
-
-def _slots(values: Collection[object]) -> str:
-    return ",".join("?" * len(values))
-
-
-def _row(position: int, topic: bytes | None, state: bytes | None) -> Row:
-    return Row(position, (topic or b"").decode("utf-8", "replace"), state or b"")

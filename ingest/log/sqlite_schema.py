@@ -1,24 +1,8 @@
-"""The tables beside the recorder's own, and the triggers that make the log append-only."""
+"""The log's tables in SQLite, and the triggers that make it append-only."""
 
-FORMAT = 1
-"""Kept in `PRAGMA user_version`. A later format is refused."""
-
-STREAM = "log"
-"""All events form one stream, so the recorder's unique version is the gapless position."""
+from lodemap.ingest.log.store import INDEXES, TO_FORMAT_2
 
 _REFUSE = "BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END"
-
-TABLES = (
-    "CREATE TABLE IF NOT EXISTS settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
-    # The kinds of event in use: opening checks these few rows instead of reading the log.
-    "CREATE TABLE IF NOT EXISTS topics (topic TEXT PRIMARY KEY) WITHOUT ROWID",
-    "CREATE TABLE IF NOT EXISTS event_index"
-    " (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL, name TEXT NOT NULL)",
-    "CREATE INDEX IF NOT EXISTS events_by_project ON event_index (project, position)",
-    "CREATE INDEX IF NOT EXISTS events_by_name ON event_index (name, position)",
-    "CREATE INDEX IF NOT EXISTS events_by_project_and_name ON event_index (project, name, position)",
-    "CREATE TABLE IF NOT EXISTS payloads (digest TEXT PRIMARY KEY, erased_by INTEGER, salt BLOB, data BLOB)",
-)
 
 TRIGGERS = {
     "events_refuse_update": f"BEFORE UPDATE ON events {_REFUSE}",
@@ -32,3 +16,25 @@ TRIGGERS = {
     f" (SELECT 1 FROM event_index WHERE position = NEW.position OR id = NEW.id) {_REFUSE}",
     "payloads_refuse_delete": f"BEFORE DELETE ON payloads {_REFUSE}",
 }
+
+MIGRATIONS = (
+    (
+        "CREATE TABLE events (originator_id TEXT, originator_version INTEGER, topic TEXT, state BLOB,"
+        " PRIMARY KEY (originator_id, originator_version)) WITHOUT ROWID",
+        "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
+        # The kinds of event in use: opening checks these few rows instead of reading the log.
+        "CREATE TABLE topics (topic TEXT PRIMARY KEY) WITHOUT ROWID",
+        "CREATE TABLE event_index"
+        " (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, project TEXT NOT NULL, name TEXT NOT NULL)",
+        "CREATE TABLE payloads (digest TEXT PRIMARY KEY, erased_by INTEGER, salt BLOB, data BLOB)",
+        *INDEXES,
+        *(f"CREATE TRIGGER {name} {trigger}" for name, trigger in TRIGGERS.items()),
+    ),
+    (
+        # The recorder takes `rowid` for the notification id. A real one could be renumbered by VACUUM.
+        "ALTER TABLE events ADD COLUMN rowid INTEGER AS (originator_version)",
+        "CREATE INDEX events_by_notification ON events (rowid)",
+        *TO_FORMAT_2,
+    ),
+)
+"""The statements that lead from each format to the next, starting from an empty file."""

@@ -13,7 +13,8 @@ from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.progress import Reporter
 from lodemap.domain.scans import FileDelta, FilesScanned
 from lodemap.ingest.log import chain
-from lodemap.ingest.log.store import Erased, IndexRow, Row, Store
+from lodemap.ingest.log.chain import Row
+from lodemap.ingest.log.store import Erased, IndexRow, Store
 from lodemap.ingest.payloads import Payload
 
 MAX_PROBLEMS = 20
@@ -57,8 +58,7 @@ class _Audit:
 
     def problems(self, noted: Head | None) -> Iterator[Problem]:
         try:
-            last = self._store.last()
-            self.head = Head(last.position, chain.hash_of(last)) if last else Head()
+            self.head = self._store.head()
             if noted and noted.position:
                 yield from self._check_head(noted)
             # Each payload is unpacked once, first; the events then tell where the damaged ones belong.

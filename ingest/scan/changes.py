@@ -1,7 +1,7 @@
 """Compares a tree with what the log holds of a checkout, and appends the difference."""
 
 import time
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import filterfalse
 from typing import Protocol
@@ -145,7 +145,9 @@ class Changes:
         )
         payload = Payload.of(msgspec.msgpack.encode(delta))
         event = FilesScanned(self._checkout.id, payload.digest)
-        self._log.record(self._checkout.project, [event], [*self._payloads, payload])
+        known = ChainMap(self._files, *(each.files for each in self._ledger.checkouts.values()))
+        payloads = [*self._payloads, payload]
+        self._log.record(self._checkout.project, [event], payloads, predecessors=delta.predecessors(known))
         self._ledger.catch_up()
         self.counts["events"] += 1
         self._changed, self._renamed, self._payloads = [], [], []

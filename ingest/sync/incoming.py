@@ -31,8 +31,7 @@ def take(log: EventLog, project: str, page: Sequence[Shared], pusher: Caller | N
 
     Call it inside `scrub.erasing`.
     """
-    with log.store.write() as transaction:
-        fresh = {each.id: each for each in page if not transaction.holds_event(each.id)}
+    fresh = {each.id: each for each in page if not log.store.holds_event(each.id)}
     if not fresh:
         return Receipt()
     screen, refused = _Screen(log, project, pusher), []

@@ -137,7 +137,7 @@ class Intake:
             return False
         if record.kind in ("prompt", "stop"):
             key = record.task if record.kind == "prompt" else f"{record.id} closed"
-            return self._log.holds(derived_id(key))
+            return self._log.store.holds_event(derived_id(key))
         return record.kind in ("start", "end")
 
     def _open(self, record: Record, sessions: dict[str, Current], batch: Batch) -> Current | None:

@@ -18,8 +18,8 @@ from lodemap.domain.progress import Silent
 from lodemap.domain.tasks import TaskStarted
 from lodemap.ingest.log import EventLog, Payload, chain
 from lodemap.ingest.log.backups import Backups
+from lodemap.ingest.log.chain import Row
 from lodemap.ingest.log.sqlite_schema import TRIGGERS
-from lodemap.ingest.log.store import Row
 from tests.clock import later
 from tests.commands import lodemap, lodemap_process
 from tests.homes import holding, lived_in, ok

@@ -166,7 +166,7 @@ def test_a_log_from_a_later_release_is_refused_untouched(home, monkeypatch, nove
         monkeypatch.setitem(EVENTS, Noted.NAME, Noted)
     else:
         with closing(sqlite3.connect(log.path)) as db:
-            db.execute("PRAGMA user_version = 2")
+            db.execute("PRAGMA user_version = 3")
     before = log.path.read_bytes()
 
     with pytest.raises(LogTooNew):

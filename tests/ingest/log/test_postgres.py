@@ -44,7 +44,8 @@ def tamper(database, statement):
     "statement",
     [
         "UPDATE lodemap.events SET topic = 'x'",
-        "INSERT INTO lodemap.events VALUES (1, 'x', '') ON CONFLICT (position) DO UPDATE SET topic = 'x'",
+        "INSERT INTO lodemap.events VALUES (1, 'x', '')"
+        " ON CONFLICT (originator_version) DO UPDATE SET topic = 'x'",
         *(
             f"{verb} lodemap.{table}"
             for verb in ("DELETE FROM", "TRUNCATE")
@@ -61,12 +62,12 @@ def test_the_database_refuses_to_rewrite_history(log, database, statement):
     ("change", "kind", "position"),
     [
         ("UPDATE events SET state = replace(encode(state, 'escape'), 'two', 'owt')::bytea", "changed", 2),
-        ("UPDATE events SET topic = 'project.removed@1' WHERE position = 4", "changed", 4),
-        ("DELETE FROM events WHERE position IN (3, 4)", "missing", 3),
-        ("DELETE FROM events WHERE position = 5", "missing", 5),
+        ("UPDATE events SET topic = 'project.removed@1' WHERE originator_version = 4", "changed", 4),
+        ("DELETE FROM events WHERE originator_version IN (3, 4)", "missing", 3),
+        ("DELETE FROM events WHERE originator_version = 5", "missing", 5),
         (
-            "UPDATE events SET position = -position WHERE position IN (2, 4);"
-            "UPDATE events SET position = 6 + position WHERE position < 0",
+            "UPDATE events SET originator_version = -originator_version WHERE originator_version IN (2, 4);"
+            "UPDATE events SET originator_version = 6 + originator_version WHERE originator_version < 0",
             "reordered",
             2,
         ),
@@ -107,8 +108,8 @@ def test_a_later_release_s_log_and_a_foreign_schema_are_refused(log, home, datab
     with monkeypatch.context() as patch, pytest.raises(LogTooNew, match=r"files\.scanned"):
         patch.delitem(EVENTS, FilesScanned.NAME)
         open_log(home)
-    execute(database, "UPDATE lodemap.settings SET value = '2'")
-    with pytest.raises(LogTooNew, match="format 2"):
+    execute(database, "UPDATE lodemap.settings SET value = '3'")
+    with pytest.raises(LogTooNew, match="format 3"):
         open_log(home)
     execute(database, "DROP TABLE lodemap.settings")
     with pytest.raises(LogDamaged, match="not a Lodemap log"):
