@@ -13,8 +13,9 @@ from lodemap.domain.events import Recorded
 from lodemap.domain.files import FileEntry
 from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned, ScanFinished
-from lodemap.projections.database import SqlProjection, decode_rows
+from lodemap.projections.database import SqlProjection
 from lodemap.projections.projection import Sources
+from lodemap.projections.record_table import RecordTable
 
 _SCHEMA = sql.MetaData()
 _CHECKOUTS = sql.Table(
@@ -25,20 +26,8 @@ _CHECKOUTS = sql.Table(
     sql.Column("head", sql.Text, nullable=False),
     sql.Column("branch", sql.Text, nullable=False),
 )
-_FILES = sql.Table(
-    "files",
-    _SCHEMA,
-    sql.Column("checkout", sql.Text, primary_key=True),
-    sql.Column("path", sql.Text, primary_key=True),
-    sql.Column("entry", sql.LargeBinary, nullable=False),
-    sqlite_with_rowid=False,
-)
-_COMMITS = sql.Table(
-    "commits",
-    _SCHEMA,
-    sql.Column("id", sql.Text, primary_key=True),
-    sql.Column("record", sql.LargeBinary, nullable=False),
-)
+_FILES = RecordTable("files", _SCHEMA, FileEntry, ("checkout", "path"), sql.Column("checkout", sql.Text))
+_COMMITS = RecordTable("commits", _SCHEMA, Commit, ("id",))
 
 
 class CheckoutRevision(Struct, frozen=True):
@@ -50,7 +39,7 @@ class CheckoutRevision(Struct, frozen=True):
 
 class Tables(SqlProjection):
     NAME = "tables"
-    VERSION = 2
+    VERSION = 3
     EVENTS = (FilesScanned, ScanFinished, CommitsRecorded, CheckoutRemoved, ProjectRemoved)
     SCHEMA = _SCHEMA
 
@@ -69,8 +58,8 @@ class Tables(SqlProjection):
     def files(self, checkout: str) -> Mapping[str, FileEntry]:
         """A live view by path, in no particular order."""
         if checkout not in self._files:
-            rows = self.db.scalars(sql.select(_FILES.c.entry).where(_FILES.c.checkout == checkout))
-            self._files[checkout] = {entry.path: entry for entry in decode_rows(FileEntry, rows)}
+            entries = _FILES.select(self.db, _FILES.c.checkout == checkout)
+            self._files[checkout] = {entry.path: entry for entry in entries}
         return self._files[checkout]
 
     def history(self, checkout: str) -> list[Commit]:
@@ -93,7 +82,7 @@ class Tables(SqlProjection):
                 self._store(checkout, head=event.head, branch=event.branch)
             case CommitsRecorded():
                 commits = event.read(self.sources)
-                self.put(_COMMITS, [(commit.id, msgspec.msgpack.encode(commit)) for commit in commits])
+                self.put(_COMMITS.table, [_COMMITS.row(commit) for commit in commits])
                 if self._commits is not None:
                     self._commits.update((commit.id, commit) for commit in commits)
                 self._histories.clear()
@@ -107,12 +96,12 @@ class Tables(SqlProjection):
         delta = event.read(self.sources)
         if delta.removed:
             self.db.execute(
-                _FILES.delete().where(
+                _FILES.table.delete().where(
                     _FILES.c.checkout == event.checkout, _FILES.c.path == sql.bindparam("gone")
                 ),
                 [{"gone": path} for path in delta.removed],
             )
-        self.put(_FILES, [(event.checkout, e.path, msgspec.msgpack.encode(e)) for e in delta.changed])
+        self.put(_FILES.table, [_FILES.row(entry, event.checkout) for entry in delta.changed])
         if (files := self._files.get(event.checkout)) is not None:
             for path in delta.removed:
                 files.pop(path, None)
@@ -123,15 +112,14 @@ class Tables(SqlProjection):
         self.put(_CHECKOUTS, [(checkout, *msgspec.structs.astuple(state))])
 
     def _drop(self, checkout: str) -> None:
-        self.db.execute(_FILES.delete().where(_FILES.c.checkout == checkout))
+        self.db.execute(_FILES.table.delete().where(_FILES.c.checkout == checkout))
         self.db.execute(_CHECKOUTS.delete().where(_CHECKOUTS.c.id == checkout))
         self._files.pop(checkout, None)
         self._histories.pop(checkout, None)
 
     def _all_commits(self) -> dict[str, Commit]:
         if self._commits is None:
-            rows = self.db.scalars(sql.select(_COMMITS.c.record))
-            self._commits = {commit.id: commit for commit in decode_rows(Commit, rows)}
+            self._commits = {commit.id: commit for commit in _COMMITS.select(self.db)}
         return self._commits
 
 

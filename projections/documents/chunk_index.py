@@ -1,6 +1,5 @@
 """Passages, and a BM25 index of them that lives only in memory."""
 
-import math
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,7 +11,8 @@ from numpy.typing import NDArray
 
 from lodemap.projections.ranking.dictionary import glossary, meanings, simplified
 from lodemap.projections.ranking.task_text import SILENT_WORDS
-from lodemap.projections.text.terms import UNSPACED, Terms, spelled_terms, term, terms, words
+from lodemap.projections.text.postings import Postings, count_postings, greatest, look_up, rarity, saturation
+from lodemap.projections.text.terms import UNSPACED, Scores, spelled_terms, term, terms, words
 
 ChunkScores = NDArray[np.float32]
 Sense = dict[int, float]
@@ -20,7 +20,9 @@ Sense = dict[int, float]
 
 _RUN = re.compile(f"[{UNSPACED}]+")
 _LONGEST_QUESTION = 2000
-_SATURATION, _LENGTH_BIAS = 1.2, 0.6
+_K1, _B = 1.2, 0.6
+_EXTRA_PASSAGES = 4.5
+"""Rarity is judged as if there were a few more passages, so that a word in each of two still counts."""
 
 
 class TextChunk(Struct, frozen=True, gc=False):
@@ -44,41 +46,25 @@ class ChunkIndex:
 
     def match(self, senses: Sequence[Sense]) -> tuple[ChunkScores, float]:
         """Each passage's score, and the score of one that had each word of the question once."""
-        keys, places, weights = self._postings
-        scores, whole = np.zeros(len(self.passages), np.float32), 0.0
+        (postings, lengths), size = self._postings, len(self.passages)
+        scores, whole = np.zeros(size), 0.0
         for sense in senses:
-            worths, spans = [], []
-            for key, weight in sense.items():
-                span = slice(keys.searchsorted(np.uint32(key)), keys.searchsorted(np.uint32(key), "right"))
-                if span.stop > span.start:
-                    worths.append(weight * self._rarity(int(span.stop - span.start)))
-                    spans.append(span)
-            whole += max(worths, default=self._rarity(1) * max(sense.values()))
-            if len(spans) == 1:
-                scores[places[spans[0]]] += worths[0] * weights[spans[0]]
-            elif spans:
-                best = np.zeros_like(scores)
-                for worth, span in zip(worths, spans, strict=True):
-                    best[places[span]] = np.maximum(best[places[span]], worth * weights[span])
-                scores += best
-        return scores, whole
-
-    def _rarity(self, holders: int) -> float:
-        # As if there were a few more passages, so that a word in each of two still counts.
-        return math.log(1 + (len(self.passages) + 5 - holders) / (holders + 0.5))
+            found, weights = look_up(postings, np.array(list(sense), np.uint32)), np.array([*sense.values()])
+            holders = np.bincount(found.asked, minlength=len(sense))
+            worths = weights * rarity(np.maximum(holders, 1), size + _EXTRA_PASSAGES)
+            whole += float((worths[holders > 0] if holders.any() else worths).max())
+            each = worths[found.asked] * (_K1 + 1) * saturation(found, lengths, _K1, _B)
+            scores += greatest(found.document, each, size)
+        return scores.astype(np.float32), whole
 
     @cached_property
-    def _postings(self) -> tuple[Terms, NDArray[np.int32], ChunkScores]:
+    def _postings(self) -> tuple[Postings, Scores]:
+        """With each passage's length over the mean."""
         each = [terms(f"{passage.heading} {passage.words}".replace("\n", " ")) for passage in self.passages]
         lengths = np.array([len(found) for found in each], np.int64)
-        pairs = np.concatenate([np.zeros(0, np.uint32), *each]).astype(np.uint64) << np.uint64(32)
-        pairs |= np.repeat(np.arange(len(each), dtype=np.uint64), lengths)
-        pairs, counts = np.unique(pairs, return_counts=True)
-        places = pairs.astype(np.uint32).astype(np.int32)
-        relative = lengths[places] * len(each) / max(1, int(lengths.sum()))
-        damping = _SATURATION * (1 - _LENGTH_BIAS + _LENGTH_BIAS * relative)
-        weights = counts * (_SATURATION + 1) / (counts + damping)
-        return (pairs >> np.uint64(32)).astype(np.uint32), places, weights.astype(np.float32)
+        places = np.repeat(np.arange(len(each)), lengths)
+        postings = count_postings(np.concatenate([np.zeros(0, np.uint32), *each]), places)
+        return postings, lengths * len(each) / max(1, int(lengths.sum()))
 
 
 def senses_of(question: str) -> list[Sense]:

@@ -3,16 +3,18 @@
 import gc
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 from zlib import crc32
 
 import msgspec
 import sqlalchemy as sql
 import zstandard
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from lodemap.domain.errors import ProjectionDamaged
 from lodemap.domain.events import Recorded
@@ -26,32 +28,18 @@ from lodemap.projections.links.index import LinkIndex, MappedFile, changed_marks
 from lodemap.projections.links.interface import Interface, describe
 from lodemap.projections.links.memory import CheckoutMemory
 from lodemap.projections.links.resolver import Resolver, offers
+from lodemap.projections.links.tables import FILES, RESOLVED, SCHEMA, SETS, set_id
 from lodemap.projections.projection import Sources
 
-T = TypeVar("T")
-
-_SCHEMA = sql.MetaData()
-
-
-def _by_file(name: str, *columns: sql.Column[T]) -> sql.Table:
-    keys = (sql.Column(key, sql.Text, primary_key=True) for key in ("checkout", "path"))
-    return sql.Table(name, _SCHEMA, *keys, *columns)
-
-
-_FILES = _by_file("files", sql.Column("record", sql.LargeBinary))
-_RESOLVED = _by_file(
-    "resolved",
-    *(sql.Column(name, sql.LargeBinary) for name in ("stamp", "edges", "consulted", "links")),
-)
 _KEPT_INTERFACES = 400
 _BATCH = 1000
 
 
 class Links(SqlProjection):
     NAME = "links"
-    VERSION = 4
+    VERSION = 5
     EVENTS = (FilesScanned, CheckoutRemoved, ProjectRemoved)
-    SCHEMA = _SCHEMA
+    SCHEMA = SCHEMA
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
@@ -59,6 +47,7 @@ class Links(SqlProjection):
         self._pending: dict[str, dict[str, FileEntry | None]] = defaultdict(dict)
         self._interfaces: dict[str, Interface] = {}
         self._payloads: dict[str, bytes | None] = {}
+        self._released: dict[str, set[int]] = defaultdict(set)
         self._compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
 
     def outgoing(self, checkout: str) -> Mapping[str, tuple[FileEdge, ...]]:
@@ -85,9 +74,8 @@ class Links(SqlProjection):
     def files(self, checkout: str) -> Mapping[str, MappedFile]:
         state = self._checkouts[checkout]
         if state.files is None:
-            rows = self.db.scalars(sql.select(_FILES.c.record).where(_FILES.c.checkout == checkout))
             state.files = {}
-            for file in decode_rows(MappedFile, rows):
+            for file in FILES.select(self.db, FILES.c.checkout == checkout):
                 state.replace_file(None, file)
         return state.files
 
@@ -97,9 +85,19 @@ class Links(SqlProjection):
 
     def links(self, checkout: str, paths: Collection[str]) -> Iterator[tuple[str, list[Link]]]:
         """The links that start in each of some files, within the file too."""
-        for path, stored in self._column(checkout, "links"):
-            if path in paths:
-                yield path, decode_rows(list[Link], [_expand(stored)])[0]
+        table = SETS["link_set"].table
+        # One JSON array for each file is read several times faster than its rows one by one.
+        whole = sql.select(table.c.id, sql.func.json_group_array(sql.func.json_array(*list(table.c)[2:])))
+        decode = msgspec.json.Decoder(list[Link], strict=False).decode
+        wanted = [(path, key) for path, key in self._column(checkout, "link_set") if path in paths]
+        for start in range(0, len(wanted), _BATCH):
+            batch = wanted[start : start + _BATCH]
+            chosen = whole.where(table.c.id.in_({key for _, key in batch})).group_by(table.c.id)
+            found = {key: links for key, links in self.db.execute(chosen)}  # noqa: C416
+            try:
+                yield from ((path, decode(found.get(key, "[]"))) for path, key in batch)
+            except msgspec.DecodeError as error:
+                raise ProjectionDamaged(f"a row is unreadable: {error}") from error
 
     def lost_links(self, checkout: str, formers: Sequence[tuple[FileEntry, bytes]]) -> list[tuple[str, Link]]:
         """The links to files and symbols that are gone, which these entries and their facts would restore."""
@@ -133,12 +131,12 @@ class Links(SqlProjection):
                 self._pending[checkout].update(dict.fromkeys(delta.removed))
                 self._pending[checkout].update((entry.path, entry) for entry in delta.changed)
             case CheckoutRemoved(checkout=checkout):
-                for table in (_FILES, _RESOLVED):
-                    self.db.execute(table.delete().where(table.c.checkout == checkout))
+                self._release(RESOLVED.c.checkout == checkout)
+                self.db.execute(FILES.table.delete().where(FILES.c.checkout == checkout))
                 self._pending.pop(checkout, None)
                 self._checkouts.pop(checkout, None)
             case ProjectRemoved():
-                for table in (_FILES, _RESOLVED):
+                for table in SCHEMA.sorted_tables:
                     self.db.execute(table.delete())
                 self._pending.clear()
                 self._checkouts.clear()
@@ -148,7 +146,30 @@ class Links(SqlProjection):
             checkout, changes = self._pending.popitem()
             with _without_collection():
                 self._resolve(checkout, self._take_in(checkout, changes))
+        for column, keys in self._released.items():
+            if rows := [{"gone": key} for key in keys]:
+                table, gone = SETS[column].table, sql.bindparam("gone", type_=sql.Integer)
+                is_unused = ~sql.exists().where(RESOLVED.c[column] == gone)
+                self.db.execute(table.delete().where(table.c.id == gone, is_unused), rows)
+        self._released.clear()
         self._let_go()
+
+    def _release(self, *where: sql.ColumnElement[bool]) -> None:
+        """Delete rows of `resolved`. Their sets go in `settle`, unless another file has them too."""
+        for row in self.db.execute(sql.select(*(RESOLVED.c[column] for column in SETS)).where(*where)):
+            for column, key in zip(SETS, row, strict=True):
+                self._released[column].add(key)
+        self.db.execute(RESOLVED.delete().where(*where))
+
+    def _store(self, rows: list[tuple[object, ...]], sets: dict[str, dict[int, Sequence[Struct]]]) -> None:
+        for column, by_id in sets.items():
+            table = SETS[column].table
+            held = set(
+                self.db.scalars(sql.select(table.c.id).where(table.c.id.in_(by_id), table.c.number == 0))
+            )
+            new = sorted(by_id.keys() - held)
+            self.put(table, [(key, n, *astuple(each)) for key in new for n, each in enumerate(by_id[key])])
+        self.put(RESOLVED, rows)
 
     def _let_go(self) -> None:
         self._payloads.clear()
@@ -168,8 +189,10 @@ class Links(SqlProjection):
                 state.replace_file(old, new)
                 # Old facts may have been erased since, and with them what they told other files.
                 is_comparable &= not (old and new and old.facts) or self._payload(old.facts) is not None
-        self._delete(_FILES, checkout, changed - files.keys())
-        self.put(_FILES, [(checkout, p, msgspec.msgpack.encode(files[p])) for p in changed if p in files])
+        if gone := [{"gone": path} for path in changed - files.keys()]:
+            where = FILES.c.checkout == checkout, FILES.c.path == sql.bindparam("gone")
+            self.db.execute(FILES.table.delete().where(*where), gone)
+        self.put(FILES.table, [FILES.row(files[path], checkout) for path in changed if path in files])
         return changed | (self._consulting(checkout, marks) if is_comparable else files.keys())
 
     def _consulting(self, checkout: str, marks: set[int]) -> set[str]:
@@ -182,27 +205,31 @@ class Links(SqlProjection):
 
     def _resolve(self, checkout: str, paths: set[str]) -> None:
         files, state = self.files(checkout), self._checkouts[checkout]
-        gone = {path for path in paths if path not in files or not files[path].facts}
-        self._delete(_RESOLVED, checkout, gone)
-        for path in gone:
-            state.replace_edges(path, ())
         index = LinkIndex(files, state.offers, self._interface)
-        resolver = Resolver(index)
-        rows = []
-        for done, path in enumerate(sorted(paths - gone), 1):
-            resolved = resolver.resolve(files[path], decode_facts(self._payload(files[path].facts)))
-            self._payloads.pop(files[path].facts)
-            state.replace_edges(path, resolved.edges)
-            links, edges = msgspec.msgpack.encode(resolved.links), msgspec.msgpack.encode(resolved.edges)
-            stamp = crc32(links).to_bytes(4) + crc32(edges).to_bytes(4)
-            consulted = array("I", resolved.consulted).tobytes()
-            rows.append((checkout, path, stamp, self._compress(edges), consulted, self._compress(links)))
-            if len(rows) == _BATCH:
-                self.put(_RESOLVED, rows)
-                rows = []
-            if len(paths) > _KEPT_INTERFACES:
-                self.sources.reporter.progress("Linking", done, len(paths) - len(gone))
-        self.put(_RESOLVED, rows)
+        resolver, ordered = Resolver(index), sorted(paths)
+        for start in range(0, len(ordered), _BATCH):
+            batch, rows = ordered[start : start + _BATCH], list[tuple[object, ...]]()
+            sets: dict[str, dict[int, Sequence[Struct]]] = {column: {} for column in SETS}
+            self._release(RESOLVED.c.checkout == checkout, RESOLVED.c.path.in_(batch))
+            for done, path in enumerate(batch, start + 1):
+                if len(paths) > _KEPT_INTERFACES:
+                    self.sources.reporter.progress("Linking", done, len(paths))
+                if path not in files or not files[path].facts:
+                    state.replace_edges(path, ())
+                    continue
+                facts = decode_facts(self._payload(files[path].facts))
+                resolved = resolver.resolve(files[path], facts)
+                self._payloads.pop(files[path].facts)
+                state.replace_edges(path, resolved.edges)
+                symbols, links, edges = map(
+                    msgspec.msgpack.encode, (facts.symbols, resolved.links, resolved.edges)
+                )
+                symbol_set, link_set = set_id(symbols), set_id(links)
+                sets["symbol_set"][symbol_set], sets["link_set"][link_set] = facts.symbols, resolved.links
+                stamp = crc32(links).to_bytes(4) + crc32(edges).to_bytes(4)
+                consulted = array("I", resolved.consulted).tobytes()
+                rows.append((checkout, path, symbol_set, link_set, stamp, self._compress(edges), consulted))
+            self._store(rows, sets)
         index.answers.clear()  # They refer back to the index, and would wait for the collector.
 
     def _mapped(self, entry: FileEntry) -> MappedFile:
@@ -230,14 +257,9 @@ class Links(SqlProjection):
                 state.replace_edges(path, edges)
         return state
 
-    def _column(self, checkout: str, name: str) -> list[tuple[str, bytes]]:
-        query = sql.select(_RESOLVED.c.path, _RESOLVED.c[name]).where(_RESOLVED.c.checkout == checkout)
+    def _column(self, checkout: str, name: str) -> list[tuple[str, Any]]:
+        query = sql.select(RESOLVED.c.path, RESOLVED.c[name]).where(RESOLVED.c.checkout == checkout)
         return [(path, value) for path, value in self.db.execute(query)]
-
-    def _delete(self, table: sql.Table, checkout: str, paths: Iterable[str]) -> None:
-        if rows := [{"gone": path} for path in paths]:
-            where = table.c.checkout == checkout, table.c.path == sql.bindparam("gone")
-            self.db.execute(table.delete().where(*where), rows)
 
 
 @contextmanager

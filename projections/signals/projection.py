@@ -5,20 +5,36 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
+import sqlalchemy as sql
+
 from lodemap.domain.events import Recorded
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.projects import CheckoutRemoved
 from lodemap.domain.signals import Change, SignalState, fold
 from lodemap.projections.event_table import EventTableProjection
 from lodemap.projections.projection import Sources
+from lodemap.projections.record_table import RecordTable
 from lodemap.projections.signals.located import LocatedSignals, StoredSignal, load_signal
 from lodemap.projections.tables import Tables
+
+_SCHEMA = sql.MetaData()
+EventTableProjection.SCHEMA.tables["events"].to_metadata(_SCHEMA)
+_SIGNALS = RecordTable(
+    "signals",
+    _SCHEMA,
+    SignalState,
+    ("id",),
+    *(sql.Column(name, sql.Text) for name in ("path", "symbol")),
+    *(sql.Column(name, sql.Integer) for name in ("first_line", "last_line")),
+)
+"""For people to query. Each place is where the signal was last anchored, in whichever checkout."""
 
 
 class Signals(EventTableProjection):
     NAME = "signals"
-    VERSION = 2
+    VERSION = 3
     EVENTS = (*get_args(Change), PayloadsErased, CheckoutRemoved)
+    SCHEMA = _SCHEMA
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
@@ -28,6 +44,7 @@ class Signals(EventTableProjection):
         self._stored: dict[str, StoredSignal] = {}
         self._located: dict[str, LocatedSignals] = {}
         self._revision = 0
+        self._unwritten: set[str] = set()
 
     def states(self) -> Mapping[str, SignalState]:
         """Every signal that there has been, by id."""
@@ -67,6 +84,7 @@ class Signals(EventTableProjection):
         if isinstance(event, Change):
             self._by_signal()[event.signal].append((recorded.envelope.id, event))
             self._unfolded.add(event.signal)
+            self._unwritten.add(event.signal)
         super().apply(recorded)
 
     def changed(self, erased: tuple[str, ...]) -> None:
@@ -74,6 +92,21 @@ class Signals(EventTableProjection):
         if gone := set(erased):
             self._unfolded.update(s.id for s in self._states.values() if gone & {s.note, s.anchor})
             self._located.clear()
+            self._unwritten.update(s.id for s in _SIGNALS.select(self.db) if gone & {s.note, s.anchor})
+
+    def settle(self) -> None:
+        super().settle()
+        changed, self._unwritten = self._unwritten, set()
+        found = [self.stored()[signal] for signal in changed if signal in self.stored()]
+        self.put(
+            _SIGNALS.table,
+            [
+                _SIGNALS.row(s.state, s.anchor.path, s.anchor.symbol, s.anchor.start, s.anchor.end)
+                for s in found
+            ],
+        )
+        for signal in changed - {each.state.id for each in found}:
+            self.db.execute(_SIGNALS.table.delete().where(_SIGNALS.c.id == signal))
 
     def _by_signal(self) -> dict[str, list[tuple[str, Change]]]:
         if self._changes is None:

@@ -11,24 +11,12 @@ from lodemap.domain.events import Recorded
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.tasks import ContextGiven, SessionCompacted, TaskActed, TaskClosed, TaskStarted
 from lodemap.projections import redacted
-from lodemap.projections.database import SqlProjection, decode_rows
+from lodemap.projections.database import SqlProjection
 from lodemap.projections.projection import Sources
+from lodemap.projections.record_table import RecordTable
 from lodemap.projections.tasks.topics import PromptTopic, topic_of
 
 _SCHEMA = sql.MetaData()
-_TASKS = sql.Table(
-    "tasks",
-    _SCHEMA,
-    sql.Column("id", sql.Text, primary_key=True),
-    sql.Column("record", sql.LargeBinary, nullable=False),
-)
-_STEPS = sql.Table(
-    "steps",
-    _SCHEMA,
-    sql.Column("position", sql.Integer, primary_key=True),
-    sql.Column("task", sql.Text, nullable=False, index=True),
-    sql.Column("record", sql.LargeBinary, nullable=False),
-)
 _GIVEN = sql.Table(
     "given",
     _SCHEMA,
@@ -64,9 +52,20 @@ class TaskStep(Struct, array_like=True):
     event: TaskActed
 
 
+_TASKS = RecordTable("tasks", _SCHEMA, Task, ("id",))
+_STEPS = RecordTable(
+    "steps",
+    _SCHEMA,
+    TaskActed,
+    ("task", "position"),
+    sql.Column("position", sql.Integer),
+    sql.Column("time", sql.Text),
+)
+
+
 class Tasks(SqlProjection):
     NAME = "tasks"
-    VERSION = 2
+    VERSION = 3
     EVENTS = (TaskStarted, TaskActed, TaskClosed, ContextGiven, SessionCompacted, PayloadsErased, Forgotten)
     SCHEMA = _SCHEMA
 
@@ -74,21 +73,25 @@ class Tasks(SqlProjection):
         super().__init__(folder, sources)
         self._tasks: dict[str, Task] | None = None
         self._changed: set[str] = set()
-        self._steps: list[tuple[int, str, bytes]] = []
+        self._steps: list[tuple[object, ...]] = []
         self._subjects: dict[str, PromptTopic] = {}
 
     def by_id(self) -> dict[str, Task]:
         if self._tasks is None:
-            rows = self.db.scalars(sql.select(_TASKS.c.record))
-            self._tasks = {task.id: task for task in decode_rows(Task, rows)}
+            self._tasks = {task.id: task for task in _TASKS.select(self.db)}
         return self._tasks
 
     def newest_first(self) -> list[Task]:
         return sorted(self.by_id().values(), key=lambda task: (task.order, task.position), reverse=True)
 
     def steps(self, task: str) -> list[TaskStep]:
-        chosen = sql.select(_STEPS.c.record).where(_STEPS.c.task == task).order_by(_STEPS.c.position)
-        return decode_rows(TaskStep, self.db.scalars(chosen))
+        rows = self.db.execute(
+            _STEPS.table.select().where(_STEPS.c.task == task).order_by(_STEPS.c.position)
+        ).all()
+        events = _STEPS.records(row[2:] for row in rows)
+        return [
+            TaskStep(datetime.fromisoformat(row.time), event) for row, event in zip(rows, events, strict=True)
+        ]
 
     def given(self, session: str) -> set[str]:
         """The keys of what the session was told, and still holds."""
@@ -112,9 +115,7 @@ class Tasks(SqlProjection):
                     task, recorded.position, envelope.time, envelope.actor, checkout, session, prompt, order
                 )
             case TaskActed(task) if task in tasks:
-                self._steps.append(
-                    (recorded.position, task, msgspec.msgpack.encode(TaskStep(envelope.time, event)))
-                )
+                self._steps.append(_STEPS.row(event, recorded.position, msgspec.to_builtins(envelope.time)))
                 _act(tasks[task], event)
             case TaskClosed(task, result, summary) if task in tasks:
                 tasks[task].ended, tasks[task].status, tasks[task].summary = envelope.time, result, summary
@@ -134,16 +135,16 @@ class Tasks(SqlProjection):
                 self.settle()
                 for task in event.tasks:
                     if tasks.pop(task, None):
-                        self.db.execute(_TASKS.delete().where(_TASKS.c.id == task))
-                        self.db.execute(_STEPS.delete().where(_STEPS.c.task == task))
+                        self.db.execute(_TASKS.table.delete().where(_TASKS.c.id == task))
+                        self.db.execute(_STEPS.table.delete().where(_STEPS.c.task == task))
                 return
             case _:
                 return
         self._changed.add(task)
 
     def settle(self) -> None:
-        self.put(_TASKS, [(task, msgspec.msgpack.encode(self.by_id()[task])) for task in self._changed])
-        self.put(_STEPS, self._steps)
+        self.put(_TASKS.table, [_TASKS.row(self.by_id()[task]) for task in self._changed])
+        self.put(_STEPS.table, self._steps)
         self._changed, self._steps = set(), []
 
 

@@ -1,0 +1,45 @@
+"""The tables of the `links` projection. Files with equal symbols or links share those rows."""
+
+from hashlib import blake2b
+from typing import Any
+
+import sqlalchemy as sql
+
+from lodemap.domain.facts import Symbol
+from lodemap.projections.links.edges import Link
+from lodemap.projections.links.index import MappedFile
+from lodemap.projections.record_table import RecordTable
+
+SCHEMA = sql.MetaData()
+FILES = RecordTable("files", SCHEMA, MappedFile, ("checkout", "path"), sql.Column("checkout", sql.Text))
+RESOLVED = sql.Table(
+    "resolved",
+    SCHEMA,
+    *(sql.Column(name, sql.Text, primary_key=True) for name in ("checkout", "path")),
+    *(sql.Column(name, sql.Integer, index=True) for name in ("symbol_set", "link_set")),
+    *(sql.Column(name, sql.LargeBinary) for name in ("stamp", "edges", "consulted")),
+)
+SETS: dict[str, RecordTable[Any]] = {
+    name: RecordTable(
+        f"{name}s",
+        SCHEMA,
+        kind,
+        ("id", "number"),
+        sql.Column("id", sql.Integer),
+        sql.Column("number", sql.Integer),
+    )
+    for name, kind in (("symbol_set", Symbol), ("link_set", Link))
+}
+"""By the column of `resolved` that names a set."""
+
+for _view in (
+    'symbols AS SELECT checkout, path, name, kind, start AS first_line, "end" AS last_line'
+    " FROM resolved JOIN symbol_sets ON id = symbol_set",
+    "links AS SELECT checkout, resolved.path AS path, source AS symbol, kind, link_sets.path AS target_path,"
+    " link_sets.symbol AS target_symbol, certain FROM resolved JOIN link_sets ON id = link_set",
+):
+    sql.event.listen(SCHEMA, "after_create", sql.DDL(f"CREATE VIEW {_view}"))  # type: ignore[no-untyped-call]
+
+
+def set_id(encoded: bytes) -> int:
+    return int.from_bytes(blake2b(encoded, digest_size=8).digest(), signed=True)
