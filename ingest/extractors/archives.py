@@ -1,10 +1,8 @@
-"""Opens ZIP archives and XML within limits, and turns a library's failure into a reason."""
+"""Opens ZIP archives within limits, and turns a library's failure into a reason."""
 
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
-from xml.parsers import expat
 
 from lodemap.ingest.extractors.protocol import Source, Unreadable
 
@@ -17,16 +15,6 @@ DEEPEST = 200
 TOO_DEEP = f"nested deeper than the limit of {DEEPEST} levels"
 ENCRYPTED = "encrypted with a password"
 OLE_MARK = b"\xd0\xcf\x11\xe0"
-
-
-class XmlEvent(NamedTuple):
-    """An element's start or end, or text, which has no tag. Names have no namespace prefix."""
-
-    tag: str
-    opens: bool
-    values: dict[str, str]
-    text: str
-    line: int
 
 
 @contextmanager
@@ -49,7 +37,7 @@ def check_size(source: Source) -> None:
 
 
 @contextmanager
-def open_archive(source: Source, what: str) -> Iterator[zipfile.ZipFile]:
+def open_archive(source: Source, what: str, largest: int = LARGEST_EXPANSION) -> Iterator[zipfile.ZipFile]:
     """An office document's archive. `zipfile` never yields more than the sizes that are checked here."""
     check_size(source)
     with errors_as_unreadable(what), source.open() as stream:
@@ -59,59 +47,8 @@ def open_archive(source: Source, what: str) -> Iterator[zipfile.ZipFile]:
             members = opened.infolist()
             if any(member.flag_bits & 1 for member in members):
                 raise Unreadable(ENCRYPTED)
-            if sum(member.file_size for member in members) > LARGEST_EXPANSION or any(
+            if sum(member.file_size for member in members) > largest or any(
                 each.file_size > max(10 * 1024**2, HIGHEST_RATIO * each.compress_size) for each in members
             ):
-                raise Unreadable(f"expands past the limit of 1 GB, or {HIGHEST_RATIO} times its size")
+                raise Unreadable(f"expands past the limit of {largest >> 20} MB, or {HIGHEST_RATIO}-fold")
             yield opened
-
-
-def member_events(opened: zipfile.ZipFile, name: str) -> Iterator[XmlEvent]:
-    with opened.open(name) as stream:
-        yield from xml_events(iter(lambda: stream.read(1 << 16), b""))
-
-
-def relationships(opened: zipfile.ZipFile, name: str) -> dict[str, str]:
-    """The targets of a member's relationships, by their ids."""
-    folder, _, file = name.rpartition("/")
-    listing = f"{folder}/_rels/{file}.rels"
-    events = member_events(opened, listing) if listing in opened.namelist() else ()
-    return {event.values["Id"]: event.values.get("Target", "") for event in events if "Id" in event.values}
-
-
-def xml_events(chunks: Iterable[bytes | str]) -> Iterator[XmlEvent]:
-    """No entity is expanded, and nothing outside the file is loaded."""
-    parser = expat.ParserCreate()
-    parser.buffer_text = True
-    events: list[XmlEvent] = []
-    depth = 0
-
-    def start(tag: str, values: dict[str, str]) -> None:
-        nonlocal depth
-        if (depth := depth + 1) > DEEPEST:
-            raise Unreadable(TOO_DEEP)
-        values |= {name.rpartition(":")[2]: value for name, value in values.items() if ":" in name}
-        events.append(XmlEvent(tag.rpartition(":")[2], True, values, "", parser.CurrentLineNumber))
-
-    def end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        events.append(XmlEvent(tag.rpartition(":")[2], False, {}, "", 0))
-
-    def refuse(*_: object) -> None:
-        raise Unreadable("declares XML entities, which are never expanded")
-
-    parser.StartElementHandler, parser.EndElementHandler, parser.EntityDeclHandler = start, end, refuse
-    parser.CharacterDataHandler = lambda text: events.append(XmlEvent("", False, {}, text, 0))
-    try:
-        is_empty = True
-        for chunk in chunks:
-            is_empty = False
-            parser.Parse(chunk, False)
-            yield from events
-            events.clear()
-        parser.Parse(b"", not is_empty)
-    except expat.ExpatError as error:
-        yield from events
-        raise Unreadable(f"not valid XML: {error}") from error
-    yield from events

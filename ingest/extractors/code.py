@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query, Range
 
 _QUERIES = Path(__file__).parent / "queries"
-_LITERALS = 1
+_LITERALS = 2
 """The revision of `string_literals.py`, which is part of the version of every language."""
 
 
@@ -87,6 +87,12 @@ class ComponentExtractor(Struct, frozen=True):
             ranges[index] = Range(at.start_point, end, at.start_byte, at.end_byte + 1)
         read = code.read(bytes(joined) if ranges else b"", ranges)
         return Extraction(string_literals.with_pointers(read.facts, source.text), read.problem)
+
+
+def parse(grammar: str, text: str) -> "Node":
+    from tree_sitter_language_pack import get_parser
+
+    return get_parser(grammar).parse(text.encode(errors="replace")).root_node  # type: ignore[arg-type]
 
 
 @cache

@@ -1,12 +1,13 @@
 """The table of languages and formats: how each is recognised, and what reads it."""
 
 import re
+from collections.abc import Callable
 from importlib import import_module
 
 from lodemap.ingest.extractors import imports, manifests
 from lodemap.ingest.extractors.code import CodeExtractor, ComponentExtractor
-from lodemap.ingest.extractors.manifests import ManifestExtractor
-from lodemap.ingest.extractors.protocol import Extraction, Extractor, Format, Reader, Source
+from lodemap.ingest.extractors.manifests import ManifestExtractor, ManifestSettings
+from lodemap.ingest.extractors.protocol import Format, Reader
 
 _PYTHON = CodeExtractor("python", 1, read_import=imports.python, selves=("self", "cls"))
 _R = CodeExtractor("r", 1)
@@ -21,6 +22,8 @@ _EXPORT_MACROS = (
     rb"|^[A-Z0-9_]+_(?:EXPORT|API)(?=\s)"
 )
 _CPP = CodeExtractor("cpp", 1, ("cpp", "c"), imports.include, noise=_EXPORT_MACROS)
+_RUBY = CodeExtractor("ruby", 2, read_import=imports.ruby, selves=("self",))
+_PHP = CodeExtractor("php", 1, (), imports.php, selves=("$this", "self", "static"), supers=("parent",))
 
 CODE = (
     Format("python", ".py .pyi .pyw", _PYTHON),
@@ -38,18 +41,8 @@ CODE = (
     Format("c", ".h", _CPP),
     Format("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tpp", _CPP),
     Format("csharp", ".cs", CodeExtractor("csharp", 1, read_import=imports.csharp, supers=("base",))),
-    Format(
-        "ruby",
-        ".rb .rake .gemspec .ru rakefile gemfile",
-        CodeExtractor("ruby", 2, read_import=imports.ruby, selves=("self",)),
-    ),
-    Format(
-        "php",
-        ".php .phtml",
-        CodeExtractor(
-            "php", 1, read_import=imports.php, selves=("$this", "self", "static"), supers=("parent",)
-        ),
-    ),
+    Format("ruby", ".rb .rake .gemspec .ru rakefile gemfile", _RUBY),
+    Format("php", ".php .phtml", _PHP),
     Format("swift", ".swift", CodeExtractor("swift", 1)),
     Format("scala", ".scala .sc", CodeExtractor("scala", 1)),
     Format("dart", ".dart", CodeExtractor("dart", 1)),
@@ -65,184 +58,90 @@ CODE = (
     Format("cmake", ".cmake cmakelists.txt"),
 )
 
-
-def _reader(version: str, function: str) -> Reader:
-    """Its module, and the patterns in it, are loaded only when its format is met."""
-    module, _, name = function.partition(".")
-
-    def read(source: Source) -> Extraction:
-        extraction: Extraction = getattr(import_module(f"{__package__}.{module}"), name)(source)
-        return extraction
-
-    return Reader(version, read)
-
-
-_PROSE = "links, includes, paths and symbols mentioned"
 _NAMED = "files and entry points"
 _FORMULAS = "formulas between columns, sheets and workbooks"
-_JSON = _reader("json/2", "configuration.json_settings")
-_TABLES = _reader("toml/1", "configuration.table_settings")
-_RESTRUCTURED = _reader("rst/1", "markup.restructured")
+_CODE_EDGES = "imports, calls, files and tables read and written"
+_SCHEMA = "table view column"
+_EXTRAS = {"pypdfium2": "pdf", "pyarrow": "arrow", "h5py": "science", "astropy": "science"}
 
 
-def _manifest(language: str, names: str, manifest: ManifestExtractor) -> Format:
-    return Format(language, names, manifest, "key" if manifest.syntax else "", f"{_NAMED}, packages")
+def _reader(version: str) -> Reader:
+    """From `module.function/revision`. The module is imported only when its format is met."""
+    module, function = version.partition("/")[0].split(".")
+    return Reader(version, lambda source: getattr(import_module(f"{__package__}.{module}"), function)(source))
 
 
-def _streamed(
-    language: str,
-    names: str,
-    extractor: Extractor,
-    parts: str,
-    edges: str = "",
-    needs: str = "",
-    extra: str = "",
-) -> Format:
-    extra = f"lodemap[{extra}]" if extra else ""
-    return Format(language, names, extractor, parts, edges, True, tuple(needs.split()), extra)
+def _prose(language: str, names: str, reader: str, more: str = "") -> Format:
+    edges = f"{more}links, includes, paths and symbols mentioned"
+    return Format(language, names, _reader(f"markup.{reader}"), "section", edges)
 
 
-def _array(language: str, names: str, extractor: Extractor, needs: str) -> Format:
-    return _streamed(language, names, extractor, "dataset column", "", needs, "science")
+def _settings(language: str, names: str, reader: str, parts: str = "key", edges: str = _NAMED) -> Format:
+    return Format(language, names, _reader(f"configuration.{reader}"), parts, edges)
 
+
+def _manifest(names: str, read: Callable[[str], ManifestSettings], syntax: Format) -> Format:
+    extractor = ManifestExtractor(read, 2, syntax.extractor)
+    return Format(syntax.language, names, extractor, syntax.parts, f"{_NAMED}, packages")
+
+
+def _binary(language: str, names: str, reader: str, parts: str, edges: str = "", needs: str = "") -> Format:
+    modules = tuple(needs.split())
+    extra = f"lodemap[{_EXTRAS[modules[0]]}]" if modules else ""
+    return Format(language, names, _reader(reader), parts, edges, True, modules, extra)
+
+
+_JSON = _settings("json", ".json .jsonc .json5 .geojson", "json_settings/3")
+_TOML = _settings("toml", ".toml", "toml_settings/2")
+_NOTEBOOK = "+".join(["notebooks.notebook/3", *(code.version for code in KERNELS.values())])
 
 KINDS = {
     "Documents": (
-        Format(
-            "markdown",
-            ".md .markdown .mdx",
-            _reader("markdown/1", "markup.markdown"),
-            "section",
-            f"wikilinks, {_PROSE}",
-        ),
-        Format("rst", ".rst", _RESTRUCTURED, "section", _PROSE),
-        Format("asciidoc", ".adoc .asciidoc", _reader("asciidoc/1", "markup.asciidoc"), "section", _PROSE),
-        Format("html", ".html .htm", _reader("html/1", "markup.hypertext"), "section", _PROSE),
-        Format("latex", ".tex", _reader("latex/1", "markup.latex"), "section", _PROSE),
-        Format("text", ".txt .text readme", _RESTRUCTURED, "section", _PROSE),
-        _streamed(
-            "pdf",
-            ".pdf",
-            _reader("pdf/1", "office.pdf"),
-            "page section",
-            "paths mentioned",
-            "pypdfium2",
-            "pdf",
-        ),
-        _streamed(
-            "word", ".docx .docm", _reader("docx/1", "office.word"), "section", "links, paths mentioned"
-        ),
-        _streamed(
-            "slides", ".pptx .pptm", _reader("pptx/1", "office.slides"), "slide", "links, paths mentioned"
-        ),
+        _prose("markdown", ".md .markdown .mdx", "markdown/2", "wikilinks, "),
+        _prose("rst", ".rst", "restructured_text/1"),
+        _prose("asciidoc", ".adoc .asciidoc", "asciidoc/1"),
+        _prose("html", ".html .htm", "html/2"),
+        _prose("latex", ".tex", "latex/1"),
+        _prose("text", ".txt .text readme", "restructured_text/1"),
+        _binary("pdf", ".pdf", "office.pdf/1", "page section", "paths mentioned", "pypdfium2"),
+        _binary("word", ".docx .docm", "office.word/2", "section", "links, paths mentioned"),
+        _binary("slides", ".pptx .pptm", "office.slides/2", "slide", "links, paths mentioned"),
     ),
     "Configuration": (
-        Format("json", ".json .jsonc .json5 .geojson", _JSON, "key", _NAMED),
-        Format("yaml", ".yaml .yml", _reader("yaml/2", "configuration.yaml_settings"), "key", _NAMED),
-        Format("toml", ".toml", _TABLES, "key", _NAMED),
-        Format("ini", ".ini .cfg .properties", _TABLES, "key", _NAMED),
-        Format("xml", ".xml .xsd .csproj", _reader("xml/2", "configuration.xml_settings"), "key", _NAMED),
-        Format(
-            "dockerfile",
-            ".dockerfile dockerfile containerfile",
-            _reader("dockerfile/1", "configuration.dockerfile"),
-            "stage",
-            _NAMED,
-        ),
-        Format(
-            "make",
-            ".mk makefile gnumakefile",
-            _reader("make/1", "configuration.makefile"),
-            "target key",
-            _NAMED,
-        ),
-        Format(
-            "text",
-            "requirements.txt",
-            _reader("requirements/1", "configuration.requirements"),
-            "",
-            "files, packages",
-        ),
-        _manifest(
-            "json", "tsconfig.json jsconfig.json", ManifestExtractor("tsconfig", 1, manifests.tsconfig, _JSON)
-        ),
-        _manifest(
-            "json", "package.json", ManifestExtractor("package.json", 2, manifests.package_json, _JSON)
-        ),
-        _manifest("gomod", "go.mod", ManifestExtractor("go.mod", 2, manifests.go_mod)),
-        _manifest("toml", "cargo.toml", ManifestExtractor("cargo.toml", 2, manifests.cargo_toml, _TABLES)),
-        _manifest(
-            "toml",
-            "pyproject.toml",
-            ManifestExtractor("pyproject.toml", 2, manifests.pyproject_toml, _TABLES),
-        ),
+        _JSON,
+        _settings("yaml", ".yaml .yml", "yaml_settings/3"),
+        _TOML,
+        _settings("ini", ".ini .cfg .properties", "ini_settings/1"),
+        _settings("xml", ".xml .xsd .csproj", "xml_settings/3"),
+        _settings("dockerfile", ".dockerfile dockerfile containerfile", "dockerfile/1", "stage"),
+        _settings("make", ".mk makefile gnumakefile", "makefile/1", "target key"),
+        _settings("text", "requirements.txt", "requirements/1", "", "files, packages"),
+        _manifest("tsconfig.json jsconfig.json", manifests.tsconfig, _JSON),
+        _manifest("package.json", manifests.package_json, _JSON),
+        _manifest("go.mod", manifests.go_mod, Format("gomod", "")),
+        _manifest("cargo.toml", manifests.cargo_toml, _TOML),
+        _manifest("pyproject.toml", manifests.pyproject_toml, _TOML),
     ),
     "Tables": (
-        _streamed("csv", ".csv .tsv", _reader("csv/1", "tabular.separated_values"), "column"),
-        _streamed("jsonl", ".jsonl .ndjson", _reader("jsonl/1", "tabular.json_lines"), "column"),
-        _streamed(
-            "excel",
-            ".xlsx .xlsm .xls",
-            _reader("excel/1", "spreadsheets.excel"),
-            "sheet column range",
-            _FORMULAS,
-        ),
-        _streamed(
-            "ods", ".ods", _reader("ods/1", "spreadsheets.open_document"), "sheet column range", _FORMULAS
-        ),
+        _binary("csv", ".csv .tsv", "tabular.separated_values/1", "column"),
+        _binary("jsonl", ".jsonl .ndjson", "tabular.json_lines/1", "column"),
+        _binary("excel", ".xlsx .xlsm .xls", "spreadsheets.excel/2", "sheet column range", _FORMULAS),
+        _binary("ods", ".ods", "spreadsheets.open_document/2", "sheet column range", _FORMULAS),
     ),
-    "Notebooks": (
-        _streamed(
-            "notebook",
-            ".ipynb",
-            _reader(
-                "+".join(["notebook/2", *(code.version for code in KERNELS.values())]), "notebooks.notebook"
-            ),
-            "cell symbol",
-            "imports, calls, files and tables read and written",
-        ),
-    ),
+    "Notebooks": (_binary("notebook", ".ipynb", _NOTEBOOK, "cell symbol", _CODE_EDGES),),
     "Databases": (
-        Format(
-            "sql",
-            ".sql .ddl",
-            _reader("sql/2", "sql.script"),
-            "table view column",
-            "foreign keys, tables read and written",
-        ),
-        _streamed(
-            "sqlite",
-            ".sqlite .sqlite3 .db .db3",
-            _reader("sqlite/1", "sqlite.schema"),
-            "table view column",
-            "foreign keys, views",
-        ),
+        Format("sql", ".sql .ddl", _reader("sql.script/3"), _SCHEMA, "foreign keys, tables read and written"),
+        _binary("sqlite", ".sqlite .sqlite3 .db .db3", "sqlite.schema/2", _SCHEMA, "foreign keys, views"),
     ),
     "Scientific data": (
-        _streamed(
-            "parquet",
-            ".parquet .pq",
-            _reader("arrow/1", "scientific.columnar"),
-            "column",
-            "",
-            "pyarrow",
-            "arrow",
-        ),
-        _streamed(
-            "arrow",
-            ".arrow .feather",
-            _reader("arrow/1", "scientific.columnar"),
-            "column",
-            "",
-            "pyarrow",
-            "arrow",
-        ),
-        _streamed("numpy", ".npy .npz", _reader("numpy/1", "scientific.numpy_arrays"), "dataset column"),
-        _array("hdf5", ".h5 .hdf5 .he5", _reader("hdf5/1", "scientific.hdf5"), "h5py"),
-        _array("netcdf", ".nc .nc4", _reader("netcdf/1", "scientific.netcdf"), "h5py scipy"),
-        _array("matlab", ".mat", _reader("matlab/1", "scientific.matlab"), "h5py scipy"),
-        _array("fits", ".fits .fts", _reader("fits/1", "scientific.fits"), "astropy"),
-        Format("zarr", "zarr.json .zarray .zattrs", _reader("zarr/1", "scientific.zarr"), "dataset"),
+        _binary("parquet", ".parquet .pq", "scientific.columnar/1", "column", needs="pyarrow"),
+        _binary("arrow", ".arrow .feather", "scientific.columnar/1", "column", needs="pyarrow"),
+        _binary("numpy", ".npy .npz", "scientific.numpy_arrays/1", "dataset column"),
+        _binary("hdf5", ".h5 .hdf5 .he5", "scientific.hdf5/1", "dataset column", needs="h5py"),
+        _binary("netcdf", ".nc .nc4", "scientific.netcdf/1", "dataset column", needs="h5py scipy"),
+        _binary("matlab", ".mat", "scientific.matlab/1", "dataset column", needs="h5py scipy"),
+        _binary("fits", ".fits .fts", "scientific.fits/1", "dataset column", needs="astropy"),
+        Format("zarr", "zarr.json .zarray .zattrs", _reader("scientific.zarr/1"), "dataset"),
     ),
 }
 

@@ -22,16 +22,15 @@ _NEEDS = "\0needs"
 
 
 class ManifestExtractor(Struct, frozen=True):
-    name: str
-    revision: int
     read: Callable[[str], ManifestSettings]
     """Gives each setting's name and its value, in which only the strings count."""
+    revision: int
     syntax: Extractor | None = None
     """What reads the keys of any file in its syntax."""
 
     @property
     def version(self) -> str:
-        return f"{self.name}/{self.revision}" + (f"+{self.syntax.version}" if self.syntax else "")
+        return f"{self.read.__name__}/{self.revision}" + (f"+{self.syntax.version}" if self.syntax else "")
 
     def extract(self, source: Source) -> Extraction:
         facts = self.syntax.extract(source).facts if self.syntax else FileFacts()

@@ -1,30 +1,25 @@
 """Extractors for documents in plain text: their sections, links, includes and mentions."""
 
-import html
 import re
 from collections.abc import Callable
-
-from msgspec import Struct
+from functools import partial
 
 from lodemap.domain.facts import INCLUDES, LINKS, MENTIONS, FileFacts
 from lodemap.domain.files import Role
 from lodemap.domain.roles import role_of
+from lodemap.ingest.extractors.code import compiled_query, parse
 from lodemap.ingest.extractors.mentions import add_link, add_mentions
 from lodemap.ingest.extractors.parts import LineCounter, Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source
 
-_FENCE = re.compile(r"\n[ \t]*(`{3,}|~{3,})[^`\n]*(?=\n)(?:\n.*)*?(?:\n[ \t]*\1[`~]*[ \t]*(?=\n)|\Z)")
-_FRONT_MATTER = re.compile(r"\A\n---\n(?:.*\n){0,200}?(?:---|\.\.\.)(?=\n)")
+# Patterns read Markdown's inline links and reStructuredText, whose grammars are 15 and 7 times slower.
+# The language pack has no grammar for AsciiDoc, and LaTeX needs only a few commands.
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-_HEADING = re.compile(r"\n {0,3}(?:(#{1,6})[ \t]+(.+)|([^\s>|*-].*)\n(=+|-{2,})[ \t]*(?=\n))")
-_INLINE_LINK = re.compile(
-    r"\]\([ \t]*(<[^>\n]{1,300}>|(?:[^()\s]|\([^()\s]*\)){1,300})|\n {0,3}\[[^\]\n^]+\]:[ \t]*(\S+)"
-)
+_LINE_START = re.compile(r"(?m)^([ \t]*+(?:[*+-] |\d\. )?[^\s\[<>#`~=_|*+-])[^\n>]*+$")
+_INLINE_LINK = re.compile(r"\]\([ \t]*(<[^>\n]{1,300}>|(?:[^()\s]|\([^()\s]*\)){1,300})")
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:#([^\[\]|\n]*))?(?:\|[^\[\]\n]*)?\]\]")
 _MDX_IMPORT = re.compile(r"\n(?:import\b[^\n'\"]*|--8<-- )['\"]([^'\"\n]+)['\"]")
 _DECORATION = re.compile(r"\]\([^)\]]*\)|\{#[^{}]*\}|<[^<>]*>|:\w+:(?=`)|[`*\[\]]|(?<=\s)#+\s*$")
-_ATTRIBUTE = re.compile(r"""\s(href|src|HREF|SRC)=(?:"([^"\n]*)"|'([^'\n]*)'|([^\s"'>]+))""")
-_HTML_HEADING = re.compile(r"<h([1-6])\b[^>]{0,500}>(.{0,1000}?)</h\1", re.IGNORECASE | re.DOTALL)
 _TEMPLATE = re.compile(r"""\{%-?\s*(?:extends|include|import|from)\s+["']([^"'\n]+)["']""")
 _TEMPLATE_CODE = re.compile(r"\{%[^{]*?%\}|\{\{[^{]*?\}\}")
 _RULE = re.compile(r"\n([=\-~^\"'`#*+_:.])\1{2,}[ \t]*(?=\n)")
@@ -45,41 +40,70 @@ _TEX_COMMAND = re.compile(
 )
 
 
-class Markup(Struct, frozen=True):
-    scan: Callable[[str, Parts], str]
-    """Takes the text between two added line ends, and gives the prose in which to look for mentions."""
-
-    def __call__(self, source: Source) -> Extraction:
-        if role_of(source.path) in (Role.VENDORED, Role.GENERATED, Role.DATA):
-            return Extraction(FileFacts())
-        parts = Parts()
-        labels = add_mentions(parts, self.scan(f"\n{source.text}\n", parts)[1:])
-        return Extraction(parts.facts(LineCounter(source.text).last, labels), parts.problem)
+def _document(scan: Callable[[str, Parts], str], source: Source) -> Extraction:
+    """`scan` adds sections and links, and returns the prose in which to look for mentions."""
+    if role_of(source.path) in (Role.VENDORED, Role.GENERATED, Role.DATA):
+        return Extraction(FileFacts())
+    parts = Parts()
+    labels = add_mentions(parts, scan(source.text, parts))
+    return Extraction(parts.facts(LineCounter(source.text).last, labels), parts.problem)
 
 
-@Markup
-def markdown(text: str, parts: Parts) -> str:
-    prose = _blank(_COMMENT, _blank(_FENCE, _blank(_FRONT_MATTER, text)))
-    line = _numbering(prose)
-    for found in _HEADING.finditer(prose):
-        level = len(found[1]) if found[1] else 1 + (found[4][0] == "-")
-        parts.begin(_title(found[2] or found[3]), "section", level, line(found))
-    for found in _INLINE_LINK.finditer(prose):
-        add_link(parts, line(found), LINKS, found[1] or found[2])
-    for found in _WIKILINK.finditer(prose):
-        kind = INCLUDES if prose[found.start() - 1] == "!" else LINKS
-        parts.point(line(found), kind, "", "note", found[1].strip(" \\"), filter(None, [found[2]]))
-    for found in _MDX_IMPORT.finditer(prose):
-        add_link(parts, line(found), INCLUDES, found[1])
-    if "<" in prose:
-        _attributes(prose, parts)
+def scan_markdown(text: str, parts: Parts) -> str:
+    from tree_sitter import QueryCursor
+
+    # A line's start decides its kind of block, and the grammar is three times quicker without the rest.
+    starts, lines = _LINE_START.sub(r"\1", text) + "\n", text.split("\n")
+    found = QueryCursor(compiled_query("markdown", ("markdown",))[1]).captures(parse("markdown", starts))
+    for node in sorted(found.get("heading", ()), key=lambda node: node.start_byte):
+        mark = next(each.type for each in node.children if each.type.startswith(("atx_h", "setext_h")))
+        if title := node.child_by_field_name("heading_content"):
+            level = int(mark.split("_")[1][1])
+            row, column = title.start_point
+            parts.begin(_title(lines[row][column:]), "section", level, row + 1)
+    for node in found.get("link", ()):
+        add_link(parts, node.start_point[0] + 1, LINKS, (node.text or b"").decode())
+    for node in found.get("code", ()):
+        first, last = node.start_point[0], node.end_point[0]
+        lines[first:last] = [""] * (last - first)
+    prose = _blank(_COMMENT, "\n" + "\n".join(lines))
+    line = _line_of(prose)
+    for link in _INLINE_LINK.finditer(prose):
+        add_link(parts, line(link), LINKS, link[1])
+    for link in _WIKILINK.finditer(prose):
+        kind = INCLUDES if prose[link.start() - 1] == "!" else LINKS
+        parts.point(line(link), kind, "", "note", link[1].strip(" \\"), filter(None, [link[2]]))
+    for link in _MDX_IMPORT.finditer(prose):
+        add_link(parts, line(link), INCLUDES, link[1])
+    if "href=" in prose or "src=" in prose:
+        _add_html(prose[1:], parts, headings=False)
     return text
 
 
-@Markup
-def restructured(text: str, parts: Parts) -> str:
+def _scan_html(text: str, parts: Parts) -> str:
+    text = _blank(_COMMENT, text)
+    _add_html(text, parts, headings=True)
+    lines = LineCounter(text)
+    for found in _TEMPLATE.finditer(text):
+        add_link(parts, lines.at(found.start()), INCLUDES, found[1])
+    return re.sub(r"</?code>", "`", _blank(_TEMPLATE, text))
+
+
+def _add_html(text: str, parts: Parts, *, headings: bool) -> None:
+    from lxml import etree
+
+    root = etree.fromstring(f"<html>{text}".encode(errors="replace"), etree.HTMLParser(encoding="utf-8"))
+    for heading in root.iter("h1", "h2", "h3", "h4", "h5", "h6") if headings else ():
+        if any(map(str.isalnum, title := _TEMPLATE_CODE.sub("", "".join(heading.itertext())))):
+            parts.begin(title, "section", int(heading.tag[1]), heading.sourceline)
+    for address in root.xpath("//@href | //@src"):
+        add_link(parts, address.getparent().sourceline, LINKS, str(address))
+
+
+def _scan_restructured_text(plain: str, parts: Parts) -> str:
     """Plain text too, in which the same underlined headings are usual."""
-    lines, line = LineCounter(text), _numbering(text)
+    text = f"\n{plain}\n"
+    lines, line = LineCounter(text), _line_of(text)
     styles: list[tuple[str, bool]] = []
     for rule in _RULE.finditer(text):
         start = text.rfind("\n", 0, rule.start()) + 1
@@ -103,57 +127,42 @@ def restructured(text: str, parts: Parts) -> str:
             add_link(parts, line(found), INCLUDES if "include" in found[1] else LINKS, found[2])
     for found in (*_ROLE.finditer(text), *_HYPERLINK.finditer(text)):
         add_link(parts, line(found), LINKS, found[1])
-    return text
+    return plain
 
 
-@Markup
-def asciidoc(text: str, parts: Parts) -> str:
-    prose = _blank(_ADOC_BLOCK, text)
-    line = _numbering(prose)
+def _scan_asciidoc(plain: str, parts: Parts) -> str:
+    text = f"\n{plain}\n"
+    line = _line_of(prose := _blank(_ADOC_BLOCK, text))
     for found in _ADOC_HEADING.finditer(prose):
         parts.begin(_title(found[2]), "section", len(found[1]), line(found))
-    line = _numbering(text)
+    line = _line_of(text)
     for found in _ADOC_LINK.finditer(text):
         add_link(parts, line(found), INCLUDES if found[1] == "include:" else LINKS, found[2] or found[3])
-    return text
+    return plain
 
 
-@Markup
-def hypertext(text: str, parts: Parts) -> str:
-    text = _blank(_COMMENT, text)
-    line = _numbering(text)
-    for found in _HTML_HEADING.finditer(text):
-        title = re.sub(r"<[^<>]*>", "", _TEMPLATE_CODE.sub("", found[2]))
-        if any(map(str.isalnum, title)):
-            parts.begin(html.unescape(title), "section", int(found[1]), line(found))
-    for found in _TEMPLATE.finditer(text):
-        add_link(parts, line(found), INCLUDES, found[1])
-    _attributes(text, parts)
-    return re.sub(r"</?code>", "`", _blank(_TEMPLATE, text))
-
-
-@Markup
-def latex(text: str, parts: Parts) -> str:
+def _scan_latex(text: str, parts: Parts) -> str:
     text = re.sub(r"(?<!\\)%.*", "", text).replace("\\_", "_")
-    line = _numbering(text)
+    lines = LineCounter(text)
     for found in _TEX_COMMAND.finditer(text):
         if found[1] in _TEX_LEVELS:
             title = re.sub(r"\\label\{[^{}]*\}|\\[a-zA-Z]+|[{}\\]", "", found[2])
-            parts.begin(title, "section", _TEX_LEVELS.index(found[1]), line(found))
+            parts.begin(title, "section", _TEX_LEVELS.index(found[1]), lines.at(found.start()))
         else:
             for path in found[2].split(","):
-                add_link(parts, line(found), INCLUDES, path)
+                add_link(parts, lines.at(found.start()), INCLUDES, path)
     return re.sub(r"\\(?:texttt|code|path)\{([^{}\n]*)\}", r"`\1`", text)
 
 
-def _attributes(text: str, parts: Parts) -> None:
-    line = _numbering(text)
-    for found in _ATTRIBUTE.finditer(text):
-        add_link(parts, line(found), LINKS, html.unescape(found[2] or found[3] or found[4] or ""))
+markdown = partial(_document, scan_markdown)
+html = partial(_document, _scan_html)
+restructured_text = partial(_document, _scan_restructured_text)
+asciidoc = partial(_document, _scan_asciidoc)
+latex = partial(_document, _scan_latex)
 
 
-def _numbering(text: str) -> Callable[[re.Match[str]], int]:
-    """The line of a match, which may begin with the end of the line before."""
+def _line_of(text: str) -> Callable[[re.Match[str]], int]:
+    """Gives a match's line, in a text that has a line end added at its start."""
     lines = LineCounter(text)
     return lambda found: lines.at(found.start() + 1) - 1
 

@@ -13,7 +13,7 @@ from lodemap.ingest.extractors.formats import KERNELS
 from lodemap.ingest.extractors.mentions import add_mentions
 from lodemap.ingest.extractors.parts import MOST_PARTS, MOST_POINTERS, MOST_TEXT, Parts, SymbolsByLine
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
-from lodemap.ingest.extractors.sql import accesses
+from lodemap.ingest.extractors.sql_fragments import fragment_accesses
 from lodemap.ingest.extractors.sql_rows import without_rows
 from lodemap.ingest.text import decode
 
@@ -36,7 +36,7 @@ def notebook(source: Source) -> Extraction:
     for number, (kind, text) in enumerate(sources, 1):
         if kind == "markdown":
             parts = Parts()
-            labels = add_mentions(parts, markup.markdown.scan(f"\n{text}\n", parts)[1:])
+            labels = add_mentions(parts, markup.scan_markdown(text, parts))
             found = parts.facts(text.count("\n") + 1, labels)
             whole.add(number, text, FileFacts(pointers=found.pointers), prose=True)
         else:
@@ -59,7 +59,7 @@ def _code_facts(text: str, code: CodeExtractor | None, known: set[str]) -> FileF
     shell = "\n".join(_SHELL_MAGIC.findall(text))
     pointers = [*facts.pointers, *string_literals.with_pointers(FileFacts(), shell, shell=True).pointers]
     for magic in _SQL_MAGIC.finditer(text):
-        found = accesses(magic[1] or magic[2] or "")
+        found = fragment_accesses(magic[1] or magic[2] or "")
         pointers += (Pointer(-1, each.kind, "", "table", each.table, each.words) for each in found)
     return structs.replace(facts, pointers=tuple(pointers))
 

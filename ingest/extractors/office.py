@@ -1,10 +1,10 @@
 """Extractors for PDF, Word and PowerPoint files: their prose, by page, section or slide."""
 
-import posixpath
 import re
-import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import islice
+from typing import Any
 
 from lodemap.domain.facts import LINKS
 from lodemap.ingest.extractors import archives
@@ -13,6 +13,9 @@ from lodemap.ingest.extractors.parts import Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
 
 MOST_PAGES = 1000
+_LARGEST_EXPANSION = 256 * 1024**2
+"""The libraries hold a whole document in memory."""
+_WORD_WITH_MACROS = "application/vnd.ms-word.document.macroEnabled.main+xml"
 
 
 def pdf(source: Source) -> Extraction:
@@ -50,87 +53,68 @@ def pdf(source: Source) -> Extraction:
 
 
 def word(source: Source) -> Extraction:
-    parts = Parts()
-    with archives.open_archive(source, "a Word document") as opened:
-        main = _main_member(opened)
-        levels = _heading_levels(opened)
-        for text, style, links in _paragraphs(opened, main):
-            if (
-                level := int(style) if style.startswith("+") else levels.get(style)
-            ) is not None and level < 9:
+    from docx.opc.part import PartFactory
+    from docx.package import Package
+    from docx.parts.document import DocumentPart
+    from docx.text.paragraph import Paragraph
+
+    PartFactory.part_type_for[_WORD_WITH_MACROS] = DocumentPart
+    parts, levels = Parts(), dict[str | None, int | None]()
+    with archives.open_archive(source, "a Word document", _LARGEST_EXPANSION), source.open() as stream:
+        main: Any = Package.open(stream).main_document_part
+        # `Document.paragraphs` leaves out tables and text boxes, and `Paragraph.text` tracked insertions.
+        for element in main.element.iter("{*}p"):
+            runs = (run for run in element.iter("{*}r") if next(run.iterancestors("{*}p")) is element)
+            if not (text := "".join(run.text or "" for run in runs).replace("\n", " ")).strip():
+                continue
+            if element.style not in levels:
+                levels[element.style] = _heading_level(Paragraph(element, main).style)
+            level = _outline_level(element) or levels[element.style]
+            if level is not None and level < 9:
                 parts.begin(text, "section", level)
-            _write(parts, text, links)
+            _write(parts, text, [link.address for link in Paragraph(element, main).hyperlinks])
             if parts.is_full:
                 break
     return _finished(parts)
 
 
+def _heading_level(style: Any) -> int | None:
+    """By its name, which is the same in every language of Word."""
+    heading = re.fullmatch(r"heading (\d)|title", (style.name or "").lower()) if style else None
+    return int(heading[1] or 0) if heading else style and _outline_level(style.element)
+
+
+def _outline_level(element: Any) -> int | None:
+    return next((int(each.val) + 1 for each in element.iterfind("{*}pPr/{*}outlineLvl")), None)
+
+
 def slides(source: Source) -> Extraction:
+    from pptx import Presentation
+
     parts = Parts()
-    with archives.open_archive(source, "a PowerPoint presentation") as opened:
-        main = _main_member(opened)
-        targets = archives.relationships(opened, main)
-        listed = [each for each in archives.member_events(opened, main) if each.opens and each.tag == "sldId"]
-        order = [targets[each.values["id"]] for each in listed if each.values.get("id") in targets]
-        for number, target in enumerate(order[:MOST_PAGES], 1):
-            slide = _beside(main, target)
-            notes = [each for each in archives.relationships(opened, slide).values() if "notesSlide" in each]
-            members = [slide, *(_beside(slide, each) for each in notes)]
-            paragraphs = [each for member in members for each in _paragraphs(opened, member)]
-            parts.begin(f"slide {number}" + (f": {paragraphs[0][0]}" if paragraphs else ""), "slide")
-            for text, _, links in paragraphs or [("", "", [])]:
-                _write(parts, text, links)
+    with archives.open_archive(source, "a presentation", _LARGEST_EXPANSION), source.open() as stream:
+        for number, slide in enumerate(islice(Presentation(stream).slides, MOST_PAGES), 1):
+            shapes = [*slide.shapes, *(slide.notes_slide.shapes if slide.has_notes_slide else ())]
+            paragraphs = [each for each in _paragraphs(shapes) if each.text.strip()]
+            title = (slide.shapes.title and slide.shapes.title.text) or (paragraphs and paragraphs[0].text)
+            parts.begin(f"slide {number}" + (f": {title}" if title else ""), "slide")
+            for each in paragraphs:
+                _write(
+                    parts, each.text.replace("\v", " "), [run.hyperlink.address or "" for run in each.runs]
+                )
+            if not paragraphs:
+                parts.write("")
     return _finished(parts)
 
 
-def _main_member(opened: zipfile.ZipFile) -> str:
-    events = archives.member_events(opened, "_rels/.rels")
-    main = next(each for each in events if each.values.get("Type", "").endswith("/officeDocument"))
-    return main.values["Target"].lstrip("/")
-
-
-def _beside(member: str, target: str) -> str:
-    return posixpath.normpath(posixpath.join("/", posixpath.dirname(member), target)).lstrip("/")
-
-
-def _heading_levels(opened: zipfile.ZipFile) -> dict[str, int]:
-    """By a style's id, which differs with Word's language, as its name does not."""
-    levels, style = {}, ""
-    has_styles = "word/styles.xml" in opened.namelist()
-    for event in archives.member_events(opened, "word/styles.xml") if has_styles else ():
-        value = event.values.get("val", "").lower()
-        if event.opens and event.tag == "style":
-            style = event.values.get("styleId", "")
-        elif event.tag == "name" and (heading := re.fullmatch(r"heading (\d)|title", value)):
-            levels[style] = int(heading[1] or 0)
-        elif event.tag == "outlineLvl" and value.isdecimal():
-            levels[style] = int(value) + 1
-    levels.pop("", None)
-    return levels
-
-
-def _paragraphs(opened: zipfile.ZipFile, member: str) -> Iterator[tuple[str, str, list[str]]]:
-    """Each one's text, its style (or `+LEVEL` for a heading without one), and what it links to."""
-    targets = archives.relationships(opened, member)
-    text, style, links, is_text = "", "", list[str](), False
-    for event in archives.member_events(opened, member):
-        if not event.tag:
-            text += event.text if is_text else ""
-        elif event.tag == "t":
-            is_text = event.opens
-        elif not event.opens:
-            if event.tag == "p":
-                if text.strip():
-                    yield text, style, links
-                text, style, links = "", "", []
-        elif event.tag in ("tab", "br"):
-            text += " "
-        elif event.tag == "pStyle":
-            style = event.values.get("val", "")
-        elif event.tag == "outlineLvl" and event.values.get("val", "").isdecimal():
-            style = f"+{int(event.values['val']) + 1}"
-        elif event.tag in ("hyperlink", "hlinkClick") and event.values.get("id") in targets:
-            links.append(targets[event.values["id"]])
+def _paragraphs(shapes: Iterable[Any]) -> Iterator[Any]:
+    for shape in shapes:
+        yield from _paragraphs(getattr(shape, "shapes", ()))
+        holders = (
+            shape.table.iter_cells() if getattr(shape, "has_table", False) else [shape] * shape.has_text_frame
+        )
+        for holder in holders:
+            yield from holder.text_frame.paragraphs
 
 
 def _write(parts: Parts, text: str, links: list[str]) -> None:

@@ -1,7 +1,6 @@
 """Reads XLSX, XLS and ODS files into a `Workbook`. No macro is loaded, and no formula is evaluated."""
 
 import io
-import posixpath
 import re
 import struct
 import warnings
@@ -10,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lodemap.ingest.extractors import archives
+from lodemap.ingest.extractors.key_trees import local_name
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
 from lodemap.ingest.extractors.tabular import COMPUTED, SAMPLE_ROWS
 from lodemap.ingest.extractors.workbook_outline import MOST_CELLS, Sheet, Workbook, outline
@@ -65,11 +65,15 @@ def _xlsx(source: Source) -> Workbook:
 
 
 def _tables(opened: zipfile.ZipFile, member: str, sheet: str) -> Iterator[tuple[str, str]]:
-    for target in archives.relationships(opened, member).values():
-        name = posixpath.normpath(posixpath.join("/", posixpath.dirname(member), target))[1:]
-        if "/tables/" in name and name in opened.namelist():
-            values = next(archives.member_events(opened, name)).values
-            yield values["displayName"], "'{}'!{}".format(sheet.replace("'", "''"), values["ref"])
+    """openpyxl leaves them out of a workbook that is opened read-only."""
+    from openpyxl.packaging.relationship import get_dependents, get_rels_path
+    from openpyxl.xml.functions import fromstring
+
+    if (listing := get_rels_path(member)) in opened.namelist():  # type: ignore[no-untyped-call]
+        for each in get_dependents(opened, listing):
+            if each.Type.endswith("/table"):
+                values = fromstring(opened.read(each.target)).attrib
+                yield values["displayName"], "'{}'!{}".format(sheet.replace("'", "''"), values["ref"])
 
 
 def _sample_row(sheet: Sheet, row: list[Any]) -> None:
@@ -133,37 +137,39 @@ def _add_biff_formulas(loaded: Any, at: int, sheet: Sheet) -> None:
 
 
 def open_document(source: Source) -> Extraction:
-    book = Workbook()
-    with archives.open_archive(source, "a spreadsheet") as opened:
+    from lxml import etree
+
+    book, row = Workbook(), list[str]()
+    with archives.open_archive(source, "a spreadsheet") as opened, opened.open("content.xml") as content:
         if b"encryption-data" in opened.read("META-INF/manifest.xml"):
             raise Unreadable(archives.ENCRYPTED)
-        sheet, row, cell, repeats, in_note = Sheet(""), list[str](), "", 1, False
-        for count, event in enumerate(archives.member_events(opened, "content.xml")):
-            values = event.values
-            if count > 8 * MOST_CELLS:
+        sheet, events = (
+            Sheet(""),
+            etree.iterparse(content, ("start", "end"), resolve_entities=False, recover=True),
+        )
+        for count, (event, element) in enumerate(events):
+            tag, values = local_name(element.tag), {local_name(k): v for k, v in element.items()}
+            if count > 6 * MOST_CELLS:
                 book.problem = f"only about its first {MOST_CELLS:,} cells are read"
                 break
-            if not event.tag:
-                cell += "" if in_note else event.text
-            elif event.tag == "annotation":
-                in_note = event.opens
-            elif event.tag in ("s", "p"):
-                cell += " "
-            elif event.tag in ("table-cell", "covered-table-cell"):
-                if event.opens:
-                    cell, repeats = "", int(values.get("number-columns-repeated", 1))
-                    if "formula" in values:
-                        sheet.add_formula(len(row), _from_open_formula(values["formula"]))
-                else:
-                    row += [cell.strip()] * min(repeats, _WIDEST - len(row))
-            elif event.tag == "table-row" and not event.opens:
+            if event == "start":
+                # A name with '# is that of a copy of another workbook's sheet.
+                if tag == "table" and "'#" not in (sheet := Sheet(values.get("name", ""))).name:
+                    book.sheets.append(sheet)
+            elif tag == "annotation":
+                element.clear(keep_tail=True)
+            elif tag in ("s", "p"):
+                element.tail = f" {element.tail or ''}"
+            elif tag.endswith("table-cell"):
+                if "formula" in values:
+                    sheet.add_formula(len(row), _from_open_formula(values["formula"]))
+                repeats = min(int(values.get("number-columns-repeated", 1)), _WIDEST - len(row))
+                row += ["".join(element.itertext()).strip()] * repeats
+            elif tag == "table-row":
                 _sample_row(sheet, row)
                 row = []
-            elif event.tag == "table" and event.opens:
-                sheet = Sheet(values.get("name", ""))
-                if "'#" not in sheet.name:  # Otherwise it is a copy of another workbook's sheet.
-                    book.sheets.append(sheet)
-            elif event.tag in ("named-range", "named-expression") and event.opens:
+                element.clear()
+            elif tag in ("named-range", "named-expression"):
                 formula = values.get("expression") or f"[{values.get('cell-range-address', '')}]"
                 book.names[values["name"]] = _from_open_formula(formula)
     return outline(book)

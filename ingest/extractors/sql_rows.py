@@ -2,6 +2,7 @@
 
 import re
 
+# By hand: rows must go even where the SQL does not parse, and sqlglot tokenizes only 0.7 MB a second.
 _COPIED_ROWS = re.compile(
     r"(?im)(^[ \t]*\\?COPY\b(?>[^;\n]*?\sFROM\s+stdin)[^;]{0,200};)((?s:.*?))(?=^\\\.|\Z)"
 )

@@ -10,7 +10,7 @@ from lodemap.domain.facts import HERE, USES, FileFacts
 from lodemap.ingest.extractors import archives
 from lodemap.ingest.extractors.parts import Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
-from lodemap.ingest.extractors.sql import accesses
+from lodemap.ingest.extractors.sql_fragments import fragment_accesses
 from lodemap.ingest.extractors.sqlite_wal import MARK, wal_file_of
 
 LARGEST_COPY = 256 * 1024**2
@@ -47,7 +47,7 @@ def _describe(database: sqlite3.Connection, parts: Parts) -> None:
     for name, kind, sql in database.execute(listing).fetchall():
         if name.startswith("sqlite_") or not (table := parts.describe(name, kind)):
             continue
-        for access in accesses(sql or "") if kind == "view" else ():
+        for access in fragment_accesses(sql or "") if kind == "view" else ():
             parts.point(parts.written, access.kind, HERE, "table", access.table, access.words)
         try:
             columns = database.execute("SELECT name, type, pk FROM pragma_table_xinfo(?)", (name,)).fetchall()

@@ -8,7 +8,7 @@ from msgspec import structs
 from lodemap.domain.facts import READS, WRITES, FileFacts, Pointer
 from lodemap.ingest.extractors.mentions import DATA, is_tabular, paths_in
 from lodemap.ingest.extractors.parts import MOST_POINTERS, LineCounter, SymbolsByLine
-from lodemap.ingest.extractors.sql import accesses
+from lodemap.ingest.extractors.sql_fragments import fragment_accesses
 
 _DataReferences = Iterator[tuple[int, str, str, str, tuple[str, ...]]]
 """An offset, the kind of pointer, a path or a table, and the table's possible columns."""
@@ -147,7 +147,7 @@ def _tables(text: str, shell: bool) -> _DataReferences:
             strings.append((start, sql))
     for offset, sql in strings:
         if _SQL_SHAPE.search(sql):
-            for access in accesses(sql):
+            for access in fragment_accesses(sql):
                 yield offset, access.kind, "", access.table, access.words
     if any(word in text for word in ("to_sql(", "read_sql_table(", "dbReadT", "dbWriteT", "dbAppendT")):
         for call in _TABLE_CALL.finditer(text):

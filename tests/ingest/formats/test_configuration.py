@@ -72,3 +72,28 @@ def test_bad_settings_give_their_reason(path, text, reason):
 
 def test_a_path_among_keys_on_one_line_is_given_to_none_of_them():
     assert pointers(extracted("a.json", '{"a": "x.py", "b": 1}')) == {"refers x.py"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "keys", "reason"),
+    [
+        ("a.yml", "a:\n\tb:\n\t\tc: 1\nd: 2", ["a", "a.b", "a.b.c", "d"], "line 2 is indented with a tab"),
+        ("a.yml", "a:\n  b: @\n  lost: 1\nc:\n  d: 1", ["a", "a.b", "c", "c.d"], "at line 2"),
+        (
+            "a.yml",
+            "a:\n{{- if .B }}\n  b: {{ .B | quote }}\n{{- end }}\nc: {d: 1}",
+            ["a", "a.b", "c", "c.d"],
+            "",
+        ),
+        ("a.yml", "a: &x\n  b: !Ref y\nc: *x\nd: |\n  make:\n  \tgo", ["a", "a.b", "c", "d"], ""),
+        ("a.json5", "{a: {'b': 1}, // c\n d: 0x1,}", ["a", "a.b", "d"], ""),
+        ("a.json", '{"a": {"b": 1}, "c": {{ c }}', ["a", "a.b", "c"], "not valid JSON"),
+        ("a.toml", "a = 1\nb =\n[c]\nd = 1", ["a", "c", "c.d"], "not valid TOML"),
+        ("a.xml", "<r><a>x & y</a><n:b xmlns:n='u'/></r>", ["a", "b"], "not valid XML"),
+    ],
+)
+def test_broken_and_templated_settings_give_the_keys_that_can_be_read(path, text, keys, reason):
+    found = extracted(path, text)
+
+    assert names(found) == keys
+    assert reason in found.problem and bool(reason) == bool(found.problem)

@@ -74,3 +74,28 @@ def test_a_key_belongs_to_its_own_column_on_a_shared_line():
     sql = "CREATE TABLE a (x int REFERENCES b, y int, z int, FOREIGN KEY (y) REFERENCES c (id));"
 
     assert pointers(extracted("a.sql", sql)) == {"a.x uses #table:b", "a.y uses #table:c"}
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "CREATE TABLE t (a int SOME NEW OPTION, b int) WITH SOME OTHER THING;",
+        "CREATE ALGORITHM=X SHARDED TABLE t (a int, b int);",
+        "{{ config(x=1) }};\nCREATE TABLE {{ schema }}.t (a ${TYPE}, b int);\nSELECT 'never closed",
+        "CREATE TABLE t (a, b) WITHOUT ROWID;",
+    ],
+)
+def test_unknown_syntax_and_templates_cost_no_column(sql):
+    assert names(extracted("a.sql", sql)) == ["t", "t.a", "t.b"]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "CREATE FUNCTION f() RETURNS void AS $$ BEGIN INSERT INTO b SELECT 1 FROM a; END $$;",
+        "CREATE PROCEDURE p AS BEGIN\nIF EXISTS (SELECT 1 FROM [a]) UPDATE [b] SET x = 1\nEND\nGO",
+        "REPLACE INTO `b` SELECT 1 FROM `a`;",
+    ],
+)
+def test_routines_read_and_write_tables(sql):
+    assert pointers(extracted("a.sql", sql)) == {"reads #table:a", "writes #table:b"}

@@ -4,6 +4,7 @@ import zipfile
 import docx
 import pptx
 import pytest
+from docx.oxml import OxmlElement
 from reportlab.pdfgen.canvas import Canvas
 
 from tests.outlines import extracted, names, parts, pointers
@@ -146,3 +147,28 @@ def test_an_archive_that_expands_too_far_is_refused(name):
         archive.writestr("content.xml", b" " * 12_000_000)
 
     assert "expands past the limit" in extracted(name, stream.getvalue()).problem
+
+
+def test_a_word_document_with_macros_gives_its_tables_and_tracked_insertions():
+    document, plain, with_macros = docx.Document(), io.BytesIO(), io.BytesIO()
+    document.add_table(1, 1).cell(0, 0).text = "See a.csv"
+    run = document.add_paragraph("Made by ").add_run("b.py").element
+    run.addprevious(inserted := OxmlElement("w:ins"))
+    inserted.append(run)
+    document.save(plain)
+    with zipfile.ZipFile(plain) as old, zipfile.ZipFile(with_macros, "w") as new:
+        kind = b"openxmlformats-officedocument.wordprocessingml.document.main"
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(kind, b"ms-word.document.macroEnabled.main"))
+
+    assert extracted("a.docm", with_macros.getvalue()).text == "See a.csv\nMade by b.py\n"
+
+
+def test_a_slide_gives_its_tables_and_groups(tmp_path):
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    shapes.add_table(1, 1, 0, 0, 9, 9).table.cell(0, 0).text = "a.csv"
+    shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "b.py"
+    deck.save(tmp_path / "a.pptx")
+
+    assert extracted(tmp_path / "a.pptx").text == "a.csv\nb.py\n"
