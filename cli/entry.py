@@ -5,36 +5,20 @@ import io
 import os
 import sys
 
-from lodemap.cli.contents import COMPLETING, SHELLS, in_order, overview
 from lodemap.cli.home import home_folder
 from lodemap.cli.resident import client
 from lodemap.cli.resident.wire import LOG
+from lodemap.cli.terminal.contents import COMPLETING, SHELLS, in_order, overview
 
 # These run in the caller's process: they last, or must work whatever state the resident is in.
 _LOCAL = frozenset({"resident", "watch", "hook", "integration", "mcp", "serve", "uninstall", "completion"})
 # These are silent when they have nothing to do.
 _LASTING = frozenset({"watch", "hook", "mcp", "serve"})
-# These only read, so running one again after a crash can double nothing.
-_REPEATABLE = frozenset(
-    {
-        "audit",
-        "context",
-        "doctor",
-        "history",
-        "impact",
-        "query",
-        "recall",
-        "replay",
-        "scan",
-        "sniff",
-        "status",
-    }
-)
 
 
 def main() -> None:
     if sys.argv[1:2] == ["hook"]:
-        from lodemap.cli import hook
+        from lodemap.cli.hooks import main as hook
 
         if hook.is_plain(sys.argv[2:]):
             hook.main(*sys.argv[2::2])
@@ -53,11 +37,11 @@ def main() -> None:
 
 def _run(arguments: list[str]) -> int:
     if COMPLETING in os.environ:
-        from lodemap.cli.completion import answer
+        from lodemap.cli.terminal.completion import answer
 
         return answer(os.environ[COMPLETING])
     if arguments in [["completion", shell] for shell in SHELLS]:
-        from lodemap.cli.completion import script
+        from lodemap.cli.terminal.completion import script
 
         sys.stdout.write(script(arguments[1]) + "\n")
         return 0
@@ -82,7 +66,7 @@ def _run(arguments: list[str]) -> int:
     is_local = follows or arguments[:2] == ["log", "recover"] or bool(_LOCAL.intersection(arguments[:1]))
     if follows or _LASTING.intersection(arguments[:1]) or not _can_redraw():
         return _dispatch(arguments, folder, is_local)
-    from lodemap.cli.ticker import Ticker
+    from lodemap.cli.terminal.ticker import Ticker
 
     with Ticker():
         return _dispatch(arguments, folder, is_local)
@@ -99,19 +83,21 @@ def _dispatch(arguments: list[str], folder: str, is_local: bool) -> int:
         except client.Unreachable as trouble:
             sys.stderr.write(f"Working without the resident: {trouble}.\n")
     gc.set_threshold(200_000, 20, 50)
-    from lodemap.cli.program import run_alone
+    from lodemap.cli.terminal.program import run_alone
 
     return run_alone(arguments, folder)
 
 
 def _in_resident(arguments: list[str], folder: str) -> int:
     home = home_folder()
-    may_repeat = bool(_REPEATABLE.intersection(arguments[:1])) and "-" not in arguments
+    may_repeat = "-" not in arguments
     while True:
         try:
             return client.run(home, arguments, folder, (sys.stdin or io.StringIO(), sys.stdout, sys.stderr))
         except client.Died:
-            if not may_repeat:
+            from lodemap.cli.manifest import manifest
+
+            if not may_repeat or {arguments[0], " ".join(arguments[:2])}.isdisjoint(manifest()["repeatable"]):
                 client.start(home)
                 return _fail(
                     "The resident ended in the middle of this command, and was started again.",

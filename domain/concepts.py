@@ -110,3 +110,9 @@ def is_named_in(name: str, text: str) -> bool:
     name = name.casefold()
     whole = rf"(?<![a-z0-9]){re.escape(name)}(?:e?s)?(?![a-z0-9])"
     return name in text and (not name.isascii() or bool(re.search(whole, text)))
+
+
+class Decided(Struct, frozen=True):
+    id: str
+    at: datetime
+    decision: Decision

@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _ESCAPE = re.compile(rb"\\x(5c|[89a-f][0-9a-f])")
+
+_NAMED_FILES = 3
 
 
 def storable(name: str) -> str:
@@ -47,3 +49,8 @@ class ExcludedPaths:
 
 
 NOTHING_EXCLUDED = ExcludedPaths()
+
+
+def some_files(paths: Sequence[str], unlisted: int = 0) -> str:
+    more = len(paths) + unlisted - _NAMED_FILES
+    return ", ".join(paths[:_NAMED_FILES]) + (f" and {more} more" if more > 0 else "")

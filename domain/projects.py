@@ -64,3 +64,23 @@ class CheckoutRemoved(Event, frozen=True):
 
     NAME = "checkout.removed"
     checkout: str
+
+
+class CheckoutSummary(Struct):
+    id: str
+    path: str
+    present: bool
+
+
+class ProjectSummary(Struct):
+    id: str
+    name: str
+    checkouts: list[CheckoutSummary]
+
+
+class ProjectAnswer(Struct):
+    project: ProjectSummary
+
+
+class ProjectsAnswer(Struct):
+    projects: list[ProjectSummary]

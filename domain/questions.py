@@ -140,3 +140,10 @@ def _listed(names: list[_Name], clause: str) -> tuple[list[_Name], tuple[str, ..
     while count < len(names) and _LISTED.fullmatch(clause[names[count - 1].end : names[count].start]):
         count += 1
     return names[:count], tuple(name.text for name in names[count:])
+
+
+def label_of(part: QuestionPart) -> str:
+    if not part.name or part.intent == "topic":
+        return part.text
+    within = f" in {' '.join(part.within)}" if part.within else ""
+    return f"{part.intent} of {part.name}{within}"

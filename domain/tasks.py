@@ -1,6 +1,10 @@
 """A task is one request to an agent: what was asked, what was done for it, and how it ended."""
 
-from typing import Literal
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal, Protocol
+
+from msgspec import Struct
 
 from lodemap.domain.events import Event
 
@@ -95,3 +99,41 @@ class HookTried(Event, frozen=True):
 def title_of(prompt: str) -> str:
     line = " ".join(prompt.strip().partition("\n")[0].split())
     return line if len(line) <= LONGEST_TITLE else line[: LONGEST_TITLE - 1] + "…"
+
+
+class Task(Struct, array_like=True):
+    id: str
+    position: int
+    started: datetime
+    actor: str
+    checkout: str
+    session: str
+    prompt: str
+    order: float
+    """When it started, in seconds; or later, if the clock had been put back."""
+    ended: datetime | None = None
+    status: str = "open"
+    summary: str = ""
+    tests_passed: bool | None = None
+    """As of the last run whose result is known."""
+    modified: list[str] = []
+    read: list[str] = []
+    given: list[str] = []
+    """The files that its session had been pointed to."""
+
+
+class TaskStep(Struct, array_like=True):
+    time: datetime
+    event: TaskActed
+
+
+class TaskLookup(Protocol):
+    """What the write side asks of the tasks that are recorded."""
+
+    def by_id(self) -> Mapping[str, Task]: ...
+
+    def newest_first(self) -> list[Task]: ...
+
+    def steps(self, task: str) -> list[TaskStep]: ...
+
+    def text(self, digest: str) -> str: ...

@@ -51,3 +51,9 @@ class TokenRevoked(Event, frozen=True):
 
     NAME = "token.revoked"
     token: str
+
+
+class Identity(Struct):
+    actor: str
+    roles: dict[str, Right]
+    """By project id, and under `*` if it holds in all."""

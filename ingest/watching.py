@@ -7,8 +7,8 @@ from pathlib import Path
 
 import watchfiles
 
+from lodemap.domain.ignore import GIT_IGNORE, OWN_IGNORE
 from lodemap.domain.progress import Reporter, Silent
-from lodemap.ingest.scan.ignore import GIT_IGNORE, OWN_IGNORE
 from lodemap.ingest.scan.listing import Walk
 
 MOST_WATCHES = 20_000

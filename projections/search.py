@@ -6,11 +6,15 @@ from itertools import islice
 import numpy as np
 from msgspec import Struct
 
-from lodemap.domain.files import Role
+from lodemap.domain.facts import Symbol
+from lodemap.domain.files import FileEntry, Role
+from lodemap.projections import redacted
 from lodemap.projections.projection import Sources
 from lodemap.projections.ranking.evidence import Evidence, gather
 from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.ranking.model import shipped_models, softmax
+from lodemap.projections.ranking.named_parts import named_parts
+from lodemap.projections.runner import Runner
 from lodemap.projections.text.corpus import Corpus
 from lodemap.projections.text.terms import Field, name_key, terms
 
@@ -92,3 +96,15 @@ def _passages(corpus: Corpus, evidence: Evidence) -> Iterator[SearchResult]:
 
 def _cut(line: str) -> str:
     return line.strip()[:_LONGEST_LINE]
+
+
+def find(runner: Runner, checkout: str, text: str, limit: int) -> SearchAnswer:
+    """The parts that the text names outright, or else what `search` finds."""
+    named = [_part_result(runner, *each) for each in named_parts(runner, checkout, text)]
+    return SearchAnswer(named[:limit]) if named else search(runner, checkout, text, limit)
+
+
+def _part_result(runner: Runner, entry: FileEntry, part: Symbol) -> SearchResult:
+    lines = (redacted.file_text(runner, entry) or "").split("\n")
+    first = "".join(lines[part.start - 1 : part.start]).strip()[:160]
+    return SearchResult(entry.path, part.start, part.end, part.kind, part.name, first)

@@ -9,11 +9,11 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
-from lodemap.cli.application import Application
-from lodemap.cli.call import Session
+from lodemap.cli.app.application import Application
 from lodemap.cli.home import home_folder
-from lodemap.cli.program import run
-from lodemap.cli.terminal import Terminal
+from lodemap.cli.terminal.call import Call, local_request
+from lodemap.cli.terminal.console import Terminal
+from lodemap.cli.terminal.program import run
 
 PROGRAM = [sys.executable, "-m", "lodemap.cli"]
 
@@ -36,7 +36,10 @@ def lodemap(folder, *arguments, stdin=""):
     try:
         with redirect_stdout(out):
             terminal = Terminal(Path(folder), os.environ, io.StringIO(stdin), out, err)
-            status = run([str(argument) for argument in arguments], Session(terminal, lambda: app))
+            status = run(
+                [str(argument) for argument in arguments],
+                Call(terminal, local_request(terminal, lambda: app)),
+            )
     finally:
         app.close()
     return Outcome(status, out.getvalue(), err.getvalue())

@@ -5,8 +5,8 @@ import shlex
 
 import click
 
-from lodemap.cli.contents import in_order
-from lodemap.cli.program import program
+from lodemap.cli.terminal.contents import in_order
+from lodemap.cli.terminal.program import program
 
 
 def calls_in(line):

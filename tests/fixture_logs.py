@@ -10,12 +10,12 @@ from pathlib import Path
 
 import msgspec
 
-from lodemap.cli.application import Application
+from lodemap.cli.app.application import Application
 from lodemap.domain.progress import Silent
 from lodemap.projections.concepts.projection import Concepts
-from lodemap.projections.context import rank_files
 from lodemap.projections.documents.projection import Documents
 from lodemap.projections.links import Links
+from lodemap.projections.ranking.files import rank_files
 from lodemap.projections.registry import PROJECTIONS
 from lodemap.projections.search import search
 from lodemap.projections.signals.projection import Signals

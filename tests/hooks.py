@@ -6,7 +6,8 @@ import subprocess
 from contextlib import redirect_stdout
 from unittest.mock import patch
 
-from lodemap.cli.hook import Hook
+from lodemap.cli.hooks.hook import Hook
+from lodemap.cli.hooks.main import run
 from tests.commands import PROGRAM
 
 
@@ -39,7 +40,7 @@ class Agent:
                 patch("sys.stdin", io.TextIOWrapper(io.BytesIO(data))),
                 redirect_stdout(io.StringIO()) as said,
             ):
-                Hook(self.client).run()
+                run(Hook(self.client))
             out = said.getvalue()
         self.reply = json.loads(out or "{}")
         specific = self.reply.get("hookSpecificOutput", {})

@@ -1,21 +1,27 @@
-"""Writes the generated pages and Tab's grammar. Run it after changing a command, event, tool or route."""
+"""Writes the generated pages, the manifest and the API's stub. Run it when an operation changes."""
 
 import inspect
 import json
 import re
 from itertools import groupby
 from pathlib import Path
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import click
 import msgspec
 
-from lodemap.cli.completion import grammar_of
+from lodemap import api
+from lodemap.cli.app.operation import REQUIRED
+from lodemap.cli.calls.registry import all_operations
+from lodemap.cli.calls.routes import PREFIX, PROJECT, all_routes
+from lodemap.cli.calls.tools import listed_tools
 from lodemap.cli.http.openapi import STATUSES, needed_role
-from lodemap.cli.http.route import PREFIX, PROJECT
-from lodemap.cli.http.routes import ROUTES
-from lodemap.cli.http.tools import ROUTE_OF
-from lodemap.cli.mcp.tools import INSTRUCTIONS, TOOLS
-from lodemap.cli.program import program
+from lodemap.cli.mcp.server import INSTRUCTIONS
+from lodemap.cli.terminal.contents import SECTIONS
+from lodemap.cli.terminal.declare import HANDLERS, WORDINGS
+from lodemap.cli.terminal.groups import every_command
+from lodemap.cli.terminal.program import program
 from lodemap.domain.catalog import EVENTS
 from lodemap.ingest.extractors.formats import KINDS
 
@@ -30,7 +36,7 @@ def commands(group=program, name="lodemap"):
         command = group.get_command(context, each)
         if isinstance(command, click.Group):
             yield from commands(command, f"{name} {each}")
-        elif not command.hidden:
+        else:
             yield f"{name} {each}", command
 
 
@@ -61,22 +67,100 @@ def events_page():
 
 
 def tools_page():
-    def argument(each):
-        return f"`{each.name}` ({each.type}{', required' * each.required})"
+    def arguments(schema):
+        own = (each for each in schema["properties"].items() if each[0] != "project")
+        return ", ".join(
+            f"`{key}` ({kind['type']}{', required' * (key in schema.get('required', ()))})"
+            for key, kind in own
+        )
 
+    limits = {name.split()[0]: each.tool.most for name, each in tools().items()}
     rows = [
-        f"| `{tool.name}` | {', '.join(map(argument, tool.parameters))} | "
-        f"{'yes' if tool.read_only else 'no'} | {tool.most} | {tool.description} |"
-        for tool in TOOLS
+        f"| `{tool['name']}` | {arguments(tool['inputSchema'])} | {'yes' if 'annotations' in tool else 'no'} "
+        f"| {limits[tool['name']]} | {tool['description']} |"
+        for tool in listed_tools(remote=False)
     ]
     head = (
         f"# MCP tools\n\n{GENERATED} [Agents](agents.md) says how to connect.\n\n"
-        "Each tool runs a [command](commands.md), and its structured result is that command's JSON,\n"
+        "A tool's structured result is the JSON of the matching [command](commands.md),\n"
         "without `text`. A list longer than the tool's limit is cut, and `omitted` says by how much.\n"
         f"The server tells the agent:\n\n> {INSTRUCTIONS}\n"
     )
     columns = ["| Tool | Arguments | Read-only | List limit | Description |", "|---|---|---|---|---|"]
     return "\n".join([head, *columns, *rows]) + "\n"
+
+
+def tools():
+    """The operation of each tool and action."""
+    return {each.tool.name: each for each in all_operations().values() if each.tool}
+
+
+def python_methods():
+    """Each method's operation and parameters, as source, with the types that they name."""
+    named = set()
+
+    def source(hint):
+        origin, inner = get_origin(hint), get_args(hint)
+        if origin is Annotated:
+            return source(inner[0])
+        if origin in (Union, UnionType):
+            return " | ".join(map(source, inner))
+        if origin is Literal:
+            return f"Literal[{', '.join(map(json.dumps, inner))}]"
+        if origin is tuple:
+            return f"Sequence[{source(inner[0])}]"
+        if origin:
+            return f"{origin.__name__}[{', '.join(map(source, inner))}]"
+        named.update([hint] if hint.__module__.startswith("lodemap") else [])
+        return "None" if hint is type(None) else hint.__name__
+
+    methods = [
+        (
+            each,
+            [
+                f"{p.name}: {source(p.type)}" + f" = {p.default!r}" * (p.default is not REQUIRED)
+                for p in each.parameters
+            ],
+            source(each.answer),
+        )
+        for each in all_operations().values()
+        if not each.internal
+    ]
+    return methods, named
+
+
+def methods_page():
+    rows = [
+        f"| `{each.name}({', '.join(re.sub(r': [^=]*', '', p) for p in parameters).replace('= ', '=')})` "
+        f"| `{answer}` | {each.summary} |"
+        for each, parameters, answer in python_methods()[0]
+    ]
+    head = f"# Python methods\n\n{GENERATED} [The Python API](python.md) says how to call them.\n"
+    return "\n".join([head, "| Method of `Lodemap` | Answer | Does |", "|---|---|---|", *rows]) + "\n"
+
+
+def api_stub():
+    methods, named = python_methods()
+    imports = [f"from {kind.__module__} import {kind.__name__}" for kind in named]
+    imports += [
+        f"from lodemap.domain.errors import {name} as {name}" for name in api.__all__ if name != "Lodemap"
+    ]
+    lines = [
+        f"    def {each.name}({', '.join(['self', *parameters])}) -> {answer}: ..."
+        for each, parameters, answer in methods
+    ]
+    return "\n".join(
+        [
+            f"# {GENERATED}\nfrom collections.abc import Sequence\nfrom os import PathLike\n"
+            "from pathlib import Path\nfrom typing import Literal\n",
+            *sorted(imports),
+            "\nclass Lodemap:\n    path: Path\n    as_of: str | None",
+            '    def __init__(self, path: str | PathLike[str] = ".", *, '
+            "as_of: str | int | None = None) -> None: ...",
+            *lines,
+            "",
+        ]
+    )
 
 
 def formats_page():
@@ -111,29 +195,84 @@ def routes_page():
         f"Paths start at `{PREFIX}`, and `…` stands for `{PROJECT}`. Bold arguments are required.\n"
         f"`{PREFIX}/openapi.json` has every type, limit and answer."
     ]
-    for module, routes in groupby(ROUTES.values(), lambda route: inspect.getmodule(route.handler)):
+    for subject, routes in groupby(
+        all_routes().values(), lambda route: route.operation.function.__module__.split(".")[3]
+    ):
         rows = [
             f"| `{r.method} {r.path.removeprefix(PREFIX).replace(PROJECT, '…')}` | {needed_role(r)} "
-            f"| {arguments(r)} | {r.summary} |"
+            f"| {arguments(r)} | {r.operation.summary} |"
             for r in routes
         ]
         columns = ["| Route | Role | Arguments | Does |", "|---|---|---|---|"]
-        parts.append("\n".join([f"## {module.__doc__.rstrip('.')}\n", *columns, *rows]))
-    tools = [f"| `{tool}` | {needed_role(ROUTES[route])} |" for tool, (route, _) in ROUTE_OF.items()]
-    parts.append("\n".join(["## MCP tools\n", "| Tool | Role |", "|---|---|", *tools]))
+        parts.append("\n".join([f"## {subject.capitalize()}\n", *columns, *rows]))
+    roles = [f"| `{name}` | {each.role} |" for name, each in tools().items()]
+    parts.append("\n".join(["## MCP tools\n", "| Tool | Role |", "|---|---|", *roles]))
     statuses = [f"| {status} | {words} |" for status, words in STATUSES.items()]
     parts.append("\n".join(["## Errors\n", "| Status | Meaning |", "|---|---|", *statuses]))
     return "\n\n".join(parts) + "\n"
 
 
-def grammar():
-    """One command to a line, so that a change reads well."""
-    text = json.dumps(grammar_of(program), ensure_ascii=False)
-    return re.sub(r'("\w+": \{"help")', r"\n\1", text).replace(" \n", "\n") + "\n"
+_FILES = ("FILE", "PATH", "TARGET", "CASES", "DIR", "VAULT")
+
+
+def grammar_of(command: click.Command, name: str = "") -> dict[str, Any]:
+    summaries = {name: summary for section in SECTIONS.values() for name, summary in section.items()}
+    found: dict[str, Any] = {"help": summaries.get(name) or command.get_short_help_str(70)}
+    found["params"] = [_described(each) for each in command.params if not getattr(each, "hidden", False)]
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        below = {each: command.get_command(context, each) for each in command.list_commands(context)}
+        found["commands"] = {
+            each: grammar_of(sub, f"{name} {each}".strip())
+            for each, sub in below.items()
+            if sub and not sub.hidden
+        }
+    return found
+
+
+def _described(param: click.Parameter) -> list[Any]:
+    """Its flags, or none for an argument; how many values it takes; what they are; and its help."""
+    values: list[str] | str = ""
+    if isinstance(param.type, click.Choice):
+        values = [str(each) for each in param.type.choices]
+    elif any(word in (param.metavar or param.name or "").upper() for word in _FILES):
+        values = "path"
+    if isinstance(param, click.Option):
+        summary = (param.help or "").partition("  [")[0]
+        return [param.opts + param.secondary_opts, 0 if param.is_flag else param.nargs, values, summary]
+    return [[], param.nargs, values, ""]
+
+
+def manifest_file():
+    declared, modules = every_command(), {}
+    for name, each in sorted(declared.items()):
+        functions = (
+            [each]
+            if callable(each)
+            else [each.function, HANDLERS.get(each.name), getattr(WORDINGS.get(each.name), "words", None)]
+        )
+        modules[f"command {name}"] = sorted({function.__module__ for function in functions if function})
+    modules |= {f"operation {name}": [each.function.__module__] for name, each in all_operations().items()}
+    whole = {
+        "modules": modules,
+        "repeatable": sorted(name for name, each in declared.items() if getattr(each, "repeatable", False)),
+        "tools": listed_tools(remote=False),
+        "remote_tools": listed_tools(remote=True),
+        "grammar": grammar_of(program),
+    }
+    # One entry to a line, so that a change reads well.
+    text = re.sub(
+        r'("\w+": \{"help"|"(?:command|operation) [\w ]+": |\{"name": )',
+        r"\n\1",
+        json.dumps(whole, ensure_ascii=False),
+    )
+    return text.replace(" \n", "\n") + "\n"
 
 
 PAGES = {
-    "../cli/grammar.json": grammar,
+    "../cli/manifest.json": manifest_file,
+    "../cli/api/__init__.pyi": api_stub,
+    "python-methods.md": methods_page,
     "routes.md": routes_page,
     "formats.md": formats_page,
     "commands.md": commands_page,

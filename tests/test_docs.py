@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from lodemap.cli.contents import COMMANDS, FAMILIES
+from lodemap.cli.terminal.contents import FAMILIES
+from lodemap.cli.terminal.program import program
 from tests import reference
 from tests.manual import PAGES, README, ROOT, blocks_of, prose_of
 from tests.reference import DOCS, commands
@@ -64,7 +65,9 @@ def test_the_commands_and_flags_that_the_prose_names_exist():
         if name in known:
             flags = set(re.findall(r"(?<![\w-])--[a-z-]+", span))
             wrong += [(page, span)] * bool(flags - known[name] - {"--help"})
-        elif re.match("lodemap [a-z]", span) and (first not in COMMANDS or second.islower()):
+        elif re.match("lodemap [a-z]", span) and (
+            first not in program.list_commands(None) or second.islower()
+        ):
             wrong.append((page, span))
 
     assert wrong == []

@@ -7,7 +7,7 @@ import sysconfig
 
 import pytest
 
-from lodemap.cli.settings import read_settings
+from lodemap.ingest.settings import read_settings
 from tests.examples import calls_in, parse
 from tests.manual import PAGES, blocks_of, example_project, reads_like
 

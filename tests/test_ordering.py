@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from lodemap.cli.application import Application
+from lodemap.cli.app.application import Application
 from lodemap.domain.tasks import HookTried
 from lodemap.ingest.fsync import full_fsync
 from lodemap.ingest.hooks.spool import RECORD, Spool
@@ -37,7 +37,7 @@ def set_hook_clock(monkeypatch, seconds):
 @pytest.mark.parametrize("is_backlog", [False, True])
 def test_tasks_keep_their_order_when_the_clock_is_put_back(shop, monkeypatch, is_backlog):
     if is_backlog:
-        monkeypatch.setattr("lodemap.cli.hook.Hook.ask", lambda *_: None)
+        monkeypatch.setattr("lodemap.cli.hooks.hook.Hook.ask", lambda *_: None)
     agent = Agent(shop.root)
     agent.prompt("first")
     set_hook_clock(monkeypatch, -3600)

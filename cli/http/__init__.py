@@ -1,1 +1,1 @@
-"""The HTTP server: a thin front that has the resident answer each request."""
+"""The HTTP server. The resident answers each request, so the server never holds the home."""

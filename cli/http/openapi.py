@@ -1,13 +1,12 @@
-"""The OpenAPI document, made from the table of routes."""
+"""The OpenAPI document, made from the routes."""
 
 from importlib.metadata import version
 from typing import Any
 
 import msgspec
 
-from lodemap.cli.http.exchange import Failure
-from lodemap.cli.http.route import Route
-from lodemap.cli.http.routes import ROUTES
+from lodemap.cli.calls.messages import Failure
+from lodemap.cli.calls.routes import Route, all_routes
 
 STATUSES = {
     400: "The request is wrong.",
@@ -24,13 +23,13 @@ _WHERE = {"project": "", "some": " of some project", "all": " of all projects"}
 
 
 def needed_role(route: Route) -> str:
-    return route.role + _WHERE[route.over]
+    return route.operation.role + _WHERE[route.operation.over]
 
 
 def openapi() -> dict[str, Any]:
-    routes = list(ROUTES.values())
+    routes = list(all_routes().values())
     (error, *used), schemas = msgspec.json.schema_components(
-        [Failure, *(route.answer for route in routes), *(route.arguments for route in routes)],
+        [Failure, *(route.operation.answer for route in routes), *(route.arguments for route in routes)],
         ref_template="#/components/schemas/{name}",
         schema_hook=lambda _: {"type": "object"},
     )
@@ -39,8 +38,8 @@ def openapi() -> dict[str, Any]:
         responses = {str(status): {"$ref": f"#/components/responses/{status}"} for status in STATUSES}
         paths.setdefault(route.path, {})[route.method.lower()] = {
             "operationId": route.name,
-            "tags": [route.handler.__module__.rpartition(".")[2]],
-            "summary": route.summary,
+            "tags": [route.operation.function.__module__.split(".")[3]],
+            "summary": route.operation.summary,
             "description": f"Role: {needed_role(route)}.",
             **_arguments(route, schemas.pop(route.name)),
             "responses": {"200": {"description": "The answer.", **_json(answer)}, **responses},

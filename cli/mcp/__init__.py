@@ -1,1 +1,1 @@
-"""The MCP server: a thin client that offers commands as tools."""
+"""The MCP server: a thin client that offers operations as tools."""

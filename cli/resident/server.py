@@ -14,24 +14,22 @@ import traceback
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from pkgutil import resolve_name
+from typing import Any
 
 from filelock import FileLock, Timeout
 
-from lodemap.cli.loaded import raise_descriptor_limit
+from lodemap.cli.resident.descriptors import raise_descriptor_limit
 from lodemap.cli.resident.endpoint import ResidentSocket
 from lodemap.cli.resident.upgrade_check import UpgradeCheck, is_our_log
-from lodemap.cli.resident.wire import INSTALLATION, LOG, Channel
-
-if TYPE_CHECKING:
-    from lodemap.cli.operations.gate import Gate
-    from lodemap.cli.resident.service import Service
+from lodemap.cli.resident.wire import HOOK_CALL, INSTALLATION, LOG, Channel
 
 IDLE_SECONDS = 1800.0
 """It exits after this long without a command, and unloads a project after a third of it."""
 _LONGEST_BUSY_SECONDS = 3600
 _LARGEST_LOG = 1_000_000
-_HOOK_COMMANDS = (["brief"], ["intake"])
+_PARTS = {"run": "lodemap.cli.service:Service", "gate": "lodemap.cli.app.signals.gate:Gate"}
+"""By order, what serves it. Each is made from the home, and has `unload_unused` and `close`."""
 
 
 class Resident:
@@ -49,15 +47,14 @@ class Resident:
         self._is_retiring = False
         self._left = threading.Event()
         self._threads: list[threading.Thread] = []
-        self._starting_service, self._starting_gate = threading.Lock(), threading.Lock()
-        self._service: Service | None = None
-        self._gate: Gate | None = None
-        self._footprint = UpgradeCheck(home)
+        self._starting = {order: threading.Lock() for order in _PARTS}
+        self._parts: dict[str, Any] = {}
+        self._upgrade_check = UpgradeCheck(home)
 
     def listen(self) -> None:
         """Take connections until it is time to leave, then stop being findable."""
         signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=self.retire).start())
-        self._spawn(threading.Thread(target=self._load_service))
+        self._spawn(threading.Thread(target=self._part, args=("run",)))
         self._spawn(threading.Thread(target=self._keep_house))
         with closing(self._endpoint):
             while not self._left.is_set():
@@ -70,9 +67,8 @@ class Resident:
         for thread in self._threads:
             thread.join()
         self._exit_if_home_moved()
-        for part in (self._gate, self._service):
-            if part:
-                part.close()
+        for part in self._parts.values():
+            part.close()
 
     def retire(self) -> None:
         with self._state:
@@ -99,55 +95,46 @@ class Resident:
             if quiet > self._idle_seconds or not self._endpoint.is_published():
                 return self.retire()
             try:
-                if self._gate:
-                    self._gate.unload_unused(self._idle_seconds / 3)
-                if self._service:
-                    self._service.unload_unused(self._idle_seconds / 3)
-                    # At a quiet moment, unless there has been none for long.
-                    if quiet > interval or now - self._backup_looked_at > _LONGEST_BUSY_SECONDS:
-                        self._backup_looked_at = now
-                        self._service.back_up()
+                for part in list(self._parts.values()):
+                    part.unload_unused(self._idle_seconds / 3)
+                # At a quiet moment, unless there has been none for long.
+                if "run" in self._parts and (
+                    quiet > interval or now - self._backup_looked_at > _LONGEST_BUSY_SECONDS
+                ):
+                    self._backup_looked_at = now
+                    self._parts["run"].back_up()
             except Exception:
                 traceback.print_exc()
         return None
 
-    def _load_service(self) -> "Service":
-        with self._starting_service:
-            if self._service is None:
+    def _part(self, order: str) -> Any:
+        with self._starting[order]:
+            if order not in self._parts:
                 try:
-                    from lodemap.cli.resident.service import Service
+                    self._parts[order] = resolve_name(_PARTS[order])(self._home)
                 except BaseException:
                     self.retire()
                     raise
-                self._service = Service(self._home)
-            return self._service
-
-    def _load_gate(self) -> "Gate":
-        with self._starting_gate:
-            if self._gate is None:
-                from lodemap.cli.operations.gate import Gate
-
-                self._gate = Gate(self._home)
-            return self._gate
+            return self._parts[order]
 
     def _serve(self, channel: Channel) -> None:
         with closing(channel), suppress(OSError):
             if not self._endpoint.admits(channel):
                 return
             order, *details = channel.receive()
-            if order not in ("run", "gate"):
+            if order not in _PARTS:
                 if order == "stop":
                     self.retire()
-                projects = self._service.loaded_projects() if self._service else []
+                projects = self._parts["run"].loaded_projects() if "run" in self._parts else []
                 channel.send({"pid": os.getpid(), "started": self._started, "projects": projects})
                 return
             is_ours = details[0] == INSTALLATION and is_our_log(details[3])
-            if not is_ours or self._footprint.changed():
+            if not is_ours or self._upgrade_check.changed():
                 self.retire()
-            is_hook = order == "gate" or details[1][:1] in _HOOK_COMMANDS
-            with self._admission(is_hook, is_ours and not self._footprint.is_log_replaced) as admitted:
+            is_hook = order == "gate" or details[1][:1] == [HOOK_CALL]
+            with self._admission(is_hook, is_ours and not self._upgrade_check.is_log_replaced) as admitted:
                 if admitted and order == "gate":
-                    channel.send("ruling", *self._load_gate().answer(details[1]))
+                    channel.send("ruling", *self._part(order).answer(details[1]))
                 elif admitted:
                     self._run(channel, details[1:])
             if not admitted and not is_hook and not self._left.wait(2):
@@ -170,11 +157,11 @@ class Resident:
                 self.retire()
 
     def _run(self, channel: Channel, details: list[Any]) -> None:
-        service = self._load_service()
+        service = self._part("run")
         with suppress(OSError):  # A client that only nudges has hung up already.
             channel.send("taken")
         status = service.run(channel, *details)
-        self._footprint.changed()
+        self._upgrade_check.changed()
         channel.send("exit", status)
 
 

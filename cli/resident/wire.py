@@ -18,6 +18,8 @@ SOCKET = "resident.sock"
 STARTING = "resident.starting"
 LOG = "resident.log"
 PASSWORD_BYTES = 32
+CALL, HOOK_CALL = "@call", "@hook"
+"""In place of a command's name: the next word is a call of an operation, in JSON."""
 INSTALLATION = os.path.dirname(os.path.abspath(__file__))
 
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 from lodemap.domain.concepts import slug
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.files import FileEntry
-from lodemap.ingest.bundles import Bundle, read_bundle
+from lodemap.ingest.documents.bundles import Bundle, read_bundle
 
 _FOLDER = ".docnexus"
 _INDEX = "index.sqlite"

@@ -8,8 +8,9 @@ import httpx2
 import msgspec
 from msgspec import Struct
 
-from lodemap.domain.errors import LodemapError
+from lodemap.domain.errors import InvalidInput, LodemapError
 from lodemap.domain.explore import Usage
+from lodemap.domain.settings import ExploreSettings
 
 _LARGEST_REPLY = 4_000_000
 _FIRST_WAIT = 0.25
@@ -131,3 +132,17 @@ class Chat:
                 if len(content) > _LARGEST_REPLY:
                     raise ModelFailed(f"the endpoint's reply is over {_LARGEST_REPLY:,} bytes")
             return response.status_code, response.headers.get("retry-after", "")[:6], bytes(content)
+
+
+def endpoint_of(environment: Mapping[str, str], settings: ExploreSettings) -> ChatEndpoint | None:
+    """None unless the user has set one. The environment outranks the settings."""
+    base_url = environment.get("OPENAI_EXPLORER_BASE_URL") or settings.base_url
+    model = environment.get("OPENAI_EXPLORER_MODEL") or settings.model
+    if not base_url:
+        return None
+    if not model:
+        raise InvalidInput(
+            "The explorer has an endpoint but no model.", "Set OPENAI_EXPLORER_MODEL, or explore.model."
+        )
+    key = environment.get(settings.key_variable, "").strip()
+    return ChatEndpoint(base_url.strip(), model, key, settings.extra, settings.call_seconds, settings.retries)

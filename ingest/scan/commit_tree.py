@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from lodemap.domain.files import FileEntry
+from lodemap.domain.ignore import OWN_IGNORE, IgnoreFile, verdict
 from lodemap.domain.paths import storable_bytes
 from lodemap.domain.roles import is_chunk, is_secret
 from lodemap.ingest.extractors import is_streamed
 from lodemap.ingest.git import Git
 from lodemap.ingest.reading import LINK, MAX_HASHED_BYTES, MAX_TEXT_BYTES, SECRET, TOO_LARGE, Content, unread
-from lodemap.ingest.scan.ignore import OWN_IGNORE, IgnoreFile, verdict
+from lodemap.ingest.text import decode
 
 _LINK_MODE = "120000"
 
@@ -30,7 +31,7 @@ class CommitTree:
     def _leave_out_ignored(self) -> None:
         places = [path for path in self.blobs if path.rpartition("/")[2] == OWN_IGNORE]
         rules = [
-            IgnoreFile(file.path.removesuffix(OWN_IGNORE), file.data)
+            IgnoreFile(file.path.removesuffix(OWN_IGNORE), decode(file.data))
             for file in self.read(sorted(places, key=len))
             if isinstance(file, Content)
         ]

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from msgspec import Struct, structs
 
+from lodemap.domain.ignore import GIT_IGNORE, OWN_IGNORE, IgnoreFile, verdict
 from lodemap.domain.progress import Reporter
 from lodemap.ingest.git import Git, GitFailed
 from lodemap.ingest.reading import MAX_TEXT_BYTES
-from lodemap.ingest.scan.ignore import GIT_IGNORE, OWN_IGNORE, IgnoreFile, verdict
 from lodemap.ingest.scan.stamps import moved, stamp
+from lodemap.ingest.text import decode
 
 _NEVER = frozenset((".git", ".hg", ".svn", ".jj"))
 _LITTER = frozenset(
@@ -190,6 +191,6 @@ class Walk:
             return ()
         try:
             with open(file, "rb") as stream:
-                return (IgnoreFile(folder, stream.read(MAX_TEXT_BYTES)),)
+                return (IgnoreFile(folder, decode(stream.read(MAX_TEXT_BYTES))),)
         except OSError:
             return ()

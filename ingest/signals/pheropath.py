@@ -20,7 +20,6 @@ from lodemap.ingest.text import decode
 
 ATTRIBUTE = "user.pheropath"
 SIDECAR = ".pheromone"
-IGNORE = ".pheromoneignore"
 _LARGEST = 4_000_000
 
 if sys.platform == "darwin":

@@ -12,11 +12,11 @@ from typing import Any
 from msgspec import Struct
 
 from lodemap.domain.errors import InvalidInput
+from lodemap.domain.located_signals import LineSpan
 from lodemap.ingest.hooks.tools import RUNNING, tool_fields
 from lodemap.ingest.shell.command import UNKNOWN
 from lodemap.ingest.shell.effects import Effects, effects_of, files_in_diff
 
-LineSpan = tuple[int, int]
 _LONGEST_COMPARED = 2000
 _LONGEST_COMMAND = 1_000_000
 _LARGEST_DIFF = 10_000_000

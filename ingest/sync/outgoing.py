@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 import msgspec
 from msgspec.structs import asdict, replace
 
+from lodemap.domain.concepts import ConceptsLinked
 from lodemap.domain.documents import DocumentAdded, DocumentDeleted
 from lodemap.domain.events import Event, Recorded
+from lodemap.domain.log import Head
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.redaction import redact, redact_values
 from lodemap.domain.signals import SignalCleansed
+from lodemap.domain.tokens import Caller
 from lodemap.ingest.log import EventLog, Payload
 from lodemap.ingest.sync.holdings import Holdings, thing_of
-from lodemap.ingest.sync.wire import MOST_EVENTS, OF_SIGNALS, OF_TASKS, SHARED, Lane, Shared, Words
+from lodemap.ingest.sync.wire import MOST_EVENTS, OF_SIGNALS, OF_TASKS, SHARED, Lane, Page, Shared, Words
 
 PAGE_BYTES = 2 * 2**20
 """A larger event has a page to itself."""
@@ -115,3 +118,25 @@ def wiped_until(log: EventLog, project: str) -> int:
             break
         end = recorded.position
     return end
+
+
+def page_after(
+    log: EventLog, project: str, caller: Caller, lane: Lane, after: int, seen: str, end: int | None
+) -> Page:
+    """What a server offers a caller who last saw the head `seen`, up to the position `end`."""
+    head = log.head(project)
+    if end is not None and end < head.position:
+        last = max((each.position for each in log.read(until=end, project=project)), default=0)
+        head = Head(last, log.hash_at(last) or "")
+    mark = f"{head.position}:{head.hash}"
+    position, _, chained = seen.partition(":")
+    if seen and log.hash_at(int(position)) != chained:
+        return Page([], 0, True, mark, restarted=True)
+
+    def visible(event: Event) -> Event | None:
+        return None if isinstance(event, ConceptsLinked) and not caller.may(event.other) else event
+
+    events = log.read(after=after, until=head.position, project=project, names=NAMES[lane])
+    paged = pages(outgoing(log, project, lane, events, visible))
+    page, more = next(paged, []), next(paged, None) is not None
+    return Page([each for _, each in page], page[-1][0] if more else head.position, more, mark)

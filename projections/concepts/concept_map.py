@@ -52,6 +52,7 @@ class ConceptMap:
             key: Concept(key, each.name, dict(each.files)) for key, each in sorted(groups.items())
         }
         self.moves = moves
+        self.files = moves.files
         self.settled: set[str] = set()
         """The items of the review that were decided."""
         self._groups = groups
@@ -122,6 +123,9 @@ class ConceptMap:
         own = sorted(self._groups[concept.id].files) if concept.id in self._groups else []
         own.sort(key=lambda path: -self.moves.files[path].size)
         return ConceptMark(concept.id, concept.name, self.file_marks(own[:_MARKED_FILES]))
+
+    def mark_named(self, name: str) -> ConceptMark | None:
+        return self.mark(concept) if (concept := self.find(name)) else None
 
     def file_marks(self, paths: Iterable[str]) -> tuple[FileMark, ...]:
         return tuple(FileMark(path, self.moves.files[path].blob) for path in paths)

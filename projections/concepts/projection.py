@@ -5,7 +5,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from lodemap.domain.concepts import ConceptDecided, ConceptsProposed, Decision, DecisionUndone, Proposal
+from lodemap.domain.concepts import (
+    ConceptDecided,
+    ConceptsProposed,
+    Decided,
+    Decision,
+    DecisionUndone,
+    Proposal,
+)
 from lodemap.domain.files import Role
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.projections.concepts.concept_map import ConceptMap
@@ -15,12 +22,6 @@ from lodemap.projections.event_table import EventTableProjection
 from lodemap.projections.moves import Moves
 from lodemap.projections.projection import Sources
 from lodemap.projections.tables import CheckoutRevision, Tables
-
-
-class Decided(Struct, frozen=True):
-    id: str
-    at: datetime
-    decision: Decision
 
 
 class _Worked(Struct):

@@ -4,16 +4,20 @@ import hashlib
 from collections.abc import Iterator
 from typing import Literal
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from lodemap.domain.concepts import ConceptMark, Decision, slug
+from lodemap.projections.concepts.concept_map import ConceptMap
 from lodemap.projections.concepts.projection import Concepts
 
 _SURE = 0.7
 _SHOWN_FILES = 10
 
 Kind = Literal["signal", "proposal", "file", "relation", "concept"]
+
+_SENT_FILES = 3000
 
 
 class ReviewItem(Struct):
@@ -91,3 +95,15 @@ def _every(concepts: Concepts, checkout: str) -> Iterator[tuple[ReviewItem, Deci
                 else:
                     mapped = Decision("map", mark, files=concept_map.file_marks([edge.target]))
                     yield replace(item, files=[edge.target]), mapped, replace(mapped, action="unmap")
+
+
+def provider_question(concept_map: ConceptMap) -> tuple[bytes, set[str]]:
+    """What a provider is sent, and the paths that it may name."""
+    share = max(3, _SENT_FILES // max(1, len(concept_map.concepts)))
+    groups = [{"name": c.name, "files": sorted(c.files)[:share]} for c in concept_map.concepts.values()]
+    loose = sorted(
+        p for p, e in concept_map.moves.files.items() if e.role == "source" and p not in concept_map.owners
+    )
+    return msgspec.json.encode({"concepts": groups, "ungrouped": loose[:_SENT_FILES]}), set(
+        concept_map.moves.files
+    )

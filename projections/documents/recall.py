@@ -55,6 +55,22 @@ class Reach(Struct):
     facts: list[Fact]
 
 
+class RelatedRecord(Struct):
+    kind: str
+    id: str
+    text: str
+    score: float
+
+
+class RecallAnswer(Struct):
+    results: list[RecalledChunk]
+    context_groups: list[DocumentGroup]
+    related: list[RelatedRecord]
+    """Tasks, signals and concepts."""
+    model: str | None
+    note: str
+
+
 def blended(text: ChunkScores, whole: float, cosines: ChunkScores | None) -> dict[str, ChunkScores]:
     """Each kind of evidence from 0 to 1. A best match that is itself poor is not stretched to 1."""
     parts = {"text": text / max(float(text.max(initial=0)), 0.5 * whole, 1e-6)}

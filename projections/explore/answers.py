@@ -5,10 +5,10 @@ from itertools import islice
 from lodemap.domain.explore import Citation
 from lodemap.domain.files import Role
 from lodemap.domain.questions import QuestionPart
-from lodemap.projections.context import rank_files
 from lodemap.projections.explore.symbols import Symbols, SymbolSite
 from lodemap.projections.links.edges import CALLS, INHERITS, USES, Link
 from lodemap.projections.projection import Sources
+from lodemap.projections.ranking.files import rank_files
 from lodemap.projections.text.outline import CALLABLE_KINDS
 
 _VERBS = {CALLS: "calls", USES: "uses", INHERITS: "extends"}

@@ -10,9 +10,9 @@ from msgspec import Struct
 from lodemap.domain.events import Recorded
 from lodemap.domain.explore import Explored
 from lodemap.domain.payloads import PayloadsErased
-from lodemap.projections.context import Lead
 from lodemap.projections.database import SqlProjection, decode_rows
 from lodemap.projections.projection import Sources
+from lodemap.projections.ranking.files import Lead
 from lodemap.projections.tasks.topics import PromptTopic, likeness, topic_of
 
 _SCHEMA = sql.MetaData()

@@ -8,9 +8,8 @@ import numpy as np
 from msgspec import Struct
 
 from lodemap.domain.explore import Citation
-from lodemap.domain.facts import Symbol
+from lodemap.domain.facts import PARTS, Symbol
 from lodemap.domain.files import Role
-from lodemap.domain.targets import PARTS
 from lodemap.projections.links import Links
 from lodemap.projections.links.edges import CALLS, INHERITS, USES, Link
 from lodemap.projections.projection import Sources

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 
 from msgspec import structs
 
-from lodemap.domain.facts import WRITES
-from lodemap.domain.targets import DATA_PARTS, PARTS, part_target
+from lodemap.domain.facts import DATA_PARTS, PARTS, WRITES
+from lodemap.domain.targets import part_target
 from lodemap.projections.graph.engine import Database
 from lodemap.projections.graph.steps import STEP_COLUMNS, GraphStep, step_of
 from lodemap.projections.graph.targets import ImpactTarget

@@ -7,17 +7,9 @@ from difflib import get_close_matches
 from msgspec import Struct
 
 from lodemap.domain.errors import InvalidInput, NotFound
-from lodemap.domain.facts import Symbol, decode_symbols
+from lodemap.domain.facts import PARTS, Symbol, decode_symbols
 from lodemap.domain.files import FileEntry
-from lodemap.domain.targets import (
-    PARTS,
-    SYMBOL,
-    Target,
-    parse_target,
-    part_target,
-    parts_named,
-    symbol_target,
-)
+from lodemap.domain.targets import SYMBOL, Target, parse_target, part_target, parts_named, symbol_target
 from lodemap.projections.graph.engine import Database
 from lodemap.projections.projection import Sources
 

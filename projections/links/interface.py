@@ -4,8 +4,7 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from lodemap.domain.facts import EVERYTHING, FileFacts, Import, Symbol
-from lodemap.domain.targets import PARTS
+from lodemap.domain.facts import EVERYTHING, PARTS, FileFacts, Import, Symbol
 
 MODULES = "/"
 """The entry that lists the imports of whole modules, in a file that is part of a package."""

@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from lodemap.domain.facts import (
+    DATA_PARTS,
     EVERYTHING,
     HERE,
     INCLUDES,
     LINKS,
     MENTIONS,
+    PARTS,
     REFERS,
     FileFacts,
     Pointer,
     Symbol,
 )
 from lodemap.domain.files import Role
-from lodemap.domain.targets import DATA_PARTS, PARTS, SYMBOL, parts_named
+from lodemap.domain.targets import SYMBOL, parts_named
 from lodemap.projections.links.index import LinkIndex, MappedFile
 from lodemap.projections.links.interface import OUTLINE, Interface
 from lodemap.projections.links.places import Destination, folder_of, join, nearest, upwards

@@ -1,15 +1,18 @@
 """Finds a project's events by type, task, actor, file and time, from the newest back."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from lodemap.domain.catalog import EVENTS
 from lodemap.domain.commits import CommitsRecorded
 from lodemap.domain.concepts import ConceptsLinked
+from lodemap.domain.errors import InvalidInput
 from lodemap.domain.events import Event, Recorded
 from lodemap.domain.log import LogReader
+from lodemap.domain.moments import parse_moment
 from lodemap.domain.scans import FilesScanned
 from lodemap.projections.log.describe import EventDescriber, EventDescription, EventEntry, task_of
 
@@ -89,3 +92,36 @@ def _about(narrator: EventDescriber, event: Event, places: Collection[str]) -> E
 
 def _is_in(path: str, places: Collection[str]) -> bool:
     return path in places or any(p == "./" or (p.endswith("/") and path.startswith(p)) for p in places)
+
+
+def bounded(event_filter: EventFilter, since: str, until: str, now: datetime) -> EventFilter:
+    """`since` and `until` are times or positions, and include their ends."""
+    if since:
+        first = parse_moment(since, now)
+        event_filter = (
+            replace(event_filter, after=max(event_filter.after, first - 1))
+            if isinstance(first, int)
+            else replace(event_filter, earliest=first)
+        )
+    if until:
+        last = parse_moment(until, now)
+        event_filter = (
+            replace(event_filter, until=min(last, event_filter.until or 0))
+            if isinstance(last, int)
+            else replace(event_filter, latest=last)
+        )
+    return event_filter
+
+
+def event_types(typed: Sequence[str]) -> set[str]:
+    """`signal` stands for every `signal.…`."""
+    found: set[str] = set()
+    for each in typed:
+        stem = each.removesuffix("*").removesuffix(".")
+        if not (names := {name for name in EVENTS if stem in (name, name.partition(".")[0])}):
+            families = ", ".join(sorted({name.partition(".")[0] for name in EVENTS}))
+            raise InvalidInput(
+                f"There is no type of event {each[:80]!r}.", f"Give a whole name, or one of: {families}."
+            )
+        found |= names
+    return found

@@ -7,73 +7,15 @@ from itertools import groupby
 from typing import Any
 
 import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
 
-from lodemap.domain.anchors import Anchor, Place, Scope
+from lodemap.domain.anchors import Anchor, Place
 from lodemap.domain.commits import Commit
 from lodemap.domain.files import FileEntry
+from lodemap.domain.located_signals import LocatedSignal, Signal, StoredSignal, folders_above
 from lodemap.domain.log import Payloads
 from lodemap.domain.signals import SAFE, Note, SignalState
 from lodemap.projections.signals.anchoring import left_at, locate
 from lodemap.projections.signals.checkout_files import CheckoutFiles
-
-ROOT = "./"
-
-
-class StoredSignal(Struct, frozen=True):
-    state: SignalState
-    note: Note
-    anchor: Anchor
-
-
-class Signal(Struct, frozen=True, gc=False, cache_hash=True):
-    """As every answer gives it."""
-
-    id: str
-    path: str
-    line: int | None
-    end: int | None
-    symbol: str | None
-    scope: Scope
-    type: str
-    message: str
-    strength: float
-    stale: bool
-    orphaned: bool
-    author: str
-    task: str | None
-    created: datetime
-    expires: datetime | None
-
-    @property
-    def where(self) -> str:
-        if self.line is None:
-            return self.path + "/" * (self.scope == "folder")
-        return f"{self.path}:{self.line}" + f"-{self.end}" * (self.end != self.line)
-
-    @property
-    def counts(self) -> bool:
-        """Whether an agent should be told of it."""
-        return self.strength > 0 and not self.orphaned
-
-    def touches(self, start: int, end: int) -> bool:
-        return self.line is None or (self.line <= end and start <= (self.end or self.line))
-
-
-class LocatedSignal(Struct, frozen=True):
-    stored: StoredSignal
-    place: Place
-    entry: FileEntry | None
-    """The file on which alone its place depends, if there is one."""
-    signal: Signal
-    """At its full strength."""
-
-    def at(self, now: datetime) -> Signal:
-        if not self.signal.expires or not self.signal.strength:
-            return self.signal
-        strength = self.stored.state.strength_at(now)
-        return replace(self.signal, strength=strength and max(0.001, round(strength, 3)))
 
 
 class LocatedSignals:
@@ -139,11 +81,6 @@ def load_signal(state: SignalState, payloads: Payloads) -> StoredSignal | None:
     names = filter(None, [*note.author.split(" via "), state.via])
     note = Note(note.message, " via ".join(name for name, _ in groupby(names)))
     return StoredSignal(state, note, msgspec.json.decode(anchor, type=Anchor))
-
-
-def folders_above(path: str) -> list[str]:
-    """The nearest first."""
-    return [*(path[: at + 1] for at in range(len(path) - 2, 0, -1) if path[at] == "/"), ROOT]
 
 
 def _order(item: LocatedSignal) -> tuple[str, int, datetime, str]:

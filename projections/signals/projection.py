@@ -1,20 +1,24 @@
 """The `signals` projection. It stores events that name payloads, so erasing words needs no rebuild."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import get_args
 
 import sqlalchemy as sql
 
 from lodemap.domain.events import Recorded
+from lodemap.domain.located_signals import Signal, StoredSignal
 from lodemap.domain.payloads import PayloadsErased
-from lodemap.domain.projects import CheckoutRemoved
-from lodemap.domain.signals import Change, SignalState, fold
+from lodemap.domain.projects import Checkout, CheckoutRemoved
+from lodemap.domain.signals import DANGER, Change, SignalState, fold
 from lodemap.projections.event_table import EventTableProjection
 from lodemap.projections.projection import Sources
 from lodemap.projections.record_table import RecordTable
-from lodemap.projections.signals.located import LocatedSignals, StoredSignal, load_signal
+from lodemap.projections.runner import Runner
+from lodemap.projections.signals.located import LocatedSignals, load_signal
+from lodemap.projections.signals.view import SignalView
 from lodemap.projections.tables import Tables
 
 _SCHEMA = sql.MetaData()
@@ -116,3 +120,17 @@ class Signals(EventTableProjection):
                     changes[event.signal].append((key, event))
             self._changes, self._unfolded = changes, set(changes)
         return self._changes
+
+
+def view_signals(runner: Runner, checkout: Checkout) -> SignalView:
+    """Use it within one `Runner.answer`."""
+    signals = runner.get(Signals)
+    return SignalView(
+        checkout, runner.moment or datetime.now(UTC), signals.states(), signals.located(checkout.id)
+    )
+
+
+def signals_of(runner: Runner, checkout: Checkout, paths: Iterable[str]) -> list[Signal]:
+    """DANGER first, and otherwise in the order of the paths."""
+    found = view_signals(runner, checkout).counting(paths) if runner.get(Signals).stored() else []
+    return sorted(found, key=lambda signal: signal.type != DANGER)

@@ -10,13 +10,14 @@ from msgspec import Struct
 from lodemap.domain.commits import Commit
 from lodemap.domain.errors import NotFound
 from lodemap.domain.targets import parse_target
+from lodemap.domain.tasks import Task
 from lodemap.projections.concepts.concept_map import ConceptBrief, ConceptMap
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.projection import Sources
 from lodemap.projections.ranking.task_text import SILENT_WORDS
 from lodemap.projections.search import definitions
 from lodemap.projections.tables import Tables
-from lodemap.projections.tasks.projection import Task, Tasks
+from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.recall import TaskSummary, summarise
 from lodemap.projections.text.index import TextIndex
 from lodemap.projections.text.terms import spelled_terms, terms

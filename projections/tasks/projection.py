@@ -5,11 +5,18 @@ from pathlib import Path
 
 import msgspec
 import sqlalchemy as sql
-from msgspec import Struct
 
 from lodemap.domain.events import Recorded
 from lodemap.domain.payloads import Forgotten, PayloadsErased
-from lodemap.domain.tasks import ContextGiven, SessionCompacted, TaskActed, TaskClosed, TaskStarted
+from lodemap.domain.tasks import (
+    ContextGiven,
+    SessionCompacted,
+    Task,
+    TaskActed,
+    TaskClosed,
+    TaskStarted,
+    TaskStep,
+)
 from lodemap.projections import redacted
 from lodemap.projections.database import SqlProjection
 from lodemap.projections.projection import Sources
@@ -24,32 +31,6 @@ _GIVEN = sql.Table(
     sql.Column("key", sql.Text, primary_key=True),
     sqlite_with_rowid=False,
 )
-
-
-class Task(Struct, array_like=True):
-    id: str
-    position: int
-    started: datetime
-    actor: str
-    checkout: str
-    session: str
-    prompt: str
-    order: float
-    """When it started, in seconds; or later, if the clock had been put back."""
-    ended: datetime | None = None
-    status: str = "open"
-    summary: str = ""
-    tests_passed: bool | None = None
-    """As of the last run whose result is known."""
-    modified: list[str] = []
-    read: list[str] = []
-    given: list[str] = []
-    """The files that its session had been pointed to."""
-
-
-class TaskStep(Struct, array_like=True):
-    time: datetime
-    event: TaskActed
 
 
 _TASKS = RecordTable("tasks", _SCHEMA, Task, ("id",))

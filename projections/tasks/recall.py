@@ -7,8 +7,9 @@ from typing import Literal
 from msgspec import Struct
 
 from lodemap.domain.commits import Commit
-from lodemap.projections.context import Lead
-from lodemap.projections.tasks.projection import Task, Tasks
+from lodemap.domain.tasks import Task
+from lodemap.projections.ranking.files import Lead
+from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.topics import likeness, topic_of
 
 _RECALLED = 5000
@@ -121,3 +122,7 @@ def name_today(path: str, commits: Sequence[Commit]) -> str:
         if commit.renames:
             path = dict(commit.renames).get(path, path)
     return path
+
+
+def outcome(task: TaskSummary) -> str:
+    return task.status + (f", tests {task.tests}" if task.tests else "")

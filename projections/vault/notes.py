@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import groupby
 
-from msgspec import Struct
-
 from lodemap.domain.concepts import slug
+from lodemap.domain.vault import Properties, VaultNote
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.concepts.review import item_id, pending
 from lodemap.projections.documents.projection import Documents
@@ -18,20 +17,10 @@ from lodemap.projections.signals.projection import Signals
 from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.recall import summarise
 
-Properties = dict[str, str | list[str]]
-
 _MARKUP = re.compile(r"[\\`*\[\]<>#|$%!~=]|(?<!\w)_|_(?!\w)")
 _UNFIT = re.compile(r'[\x00-\x1f<>:"\\|?*#^\[\]%]|(?:^|(?<=/))\.|[. ](?=/)')
 _LONGEST_NAME = 150
 _MOST_LINKS = 30
-
-
-class VaultNote(Struct):
-    path: str
-    """Within the project's folder of the vault."""
-    body: str
-    properties: Properties = {}
-    """Those that a person may edit."""
 
 
 def write_notes(sources: Sources, checkout: str, base: str, moved: Mapping[str, str]) -> dict[str, VaultNote]:

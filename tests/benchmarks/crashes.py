@@ -23,12 +23,11 @@ from contextlib import closing, suppress
 from itertools import count, islice
 from pathlib import Path
 
-import click
 import msgspec
 
-from lodemap.cli.application import Application
-from lodemap.cli.contents import COMMANDS
-from lodemap.cli.program import program, run_alone
+from lodemap.cli.app.application import Application
+from lodemap.cli.terminal.groups import every_command
+from lodemap.cli.terminal.program import run_alone
 from lodemap.domain.payloads import Forgotten
 from lodemap.domain.signals import Note, SignalSecreted
 from lodemap.domain.tasks import TaskStarted
@@ -176,8 +175,7 @@ def main():
     parser.add_argument("--full-disks", type=int, default=0)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    for name in COMMANDS:  # So that a worker's short life goes to work, and not to imports.
-        program.get_command(click.Context(program), name)
+    every_command()  # So that a worker's short life goes to work, and not to imports.
     with tempfile.TemporaryDirectory() as folder:
         disk = Path(folder, "disk")
         disk.mkdir()

@@ -6,14 +6,18 @@ The questions run in a real resident, which runs on through each damage, or is s
 """
 
 import argparse
+import io
 import json
 import os
 import random
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from lodemap.cli.capture import capture
+from lodemap.cli.home import home_folder
+from lodemap.cli.resident import client
+from lodemap.cli.terminal.program import run_alone
 from tests.commands import lodemap_process
 from tests.hooks import Agent
 from tests.repositories import GIT_ENVIRONMENT, Repository
@@ -64,7 +68,11 @@ def answers(root):
     found = []
     for question in QUESTIONS:
         try:
-            found.append(capture([*question, "--json"], str(root))[:2])
+            streams = io.StringIO(), io.StringIO(), io.StringIO()
+            status = (partial(client.run, home_folder()) if client.wanted() else run_alone)(
+                [*question, "--json"], str(root), streams
+            )
+            found.append((status, streams[1].getvalue()))
         except Exception:
             done = lodemap_process(root, *question, "--json")
             found.append((done.status, done.stdout))

@@ -15,9 +15,9 @@ from collections import Counter, defaultdict
 from contextlib import closing
 from pathlib import Path
 
-from lodemap.cli.application import Application
-from lodemap.cli.operations.explore import explore
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.explore import explore
+from lodemap.cli.app.request import Request
 
 DEFINITIONS, THREE_PARTS = 100, 30
 DECLARATION = {

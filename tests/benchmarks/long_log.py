@@ -16,7 +16,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from lodemap.cli.application import Application
+from lodemap.cli.app.application import Application
 from lodemap.domain.progress import Silent
 from lodemap.domain.tasks import ContextGiven, TaskActed, TaskClosed, TaskStarted
 from lodemap.ingest.log import Payload

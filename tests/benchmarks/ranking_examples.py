@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from lodemap.cli.application import Application
-from lodemap.cli.operations.cases import stage
+from lodemap.cli.app.application import Application
+from lodemap.cli.benchmark.cases import stage
 from lodemap.domain.cases import Case
 from lodemap.ingest.cases.mining import mine_cases
 from lodemap.ingest.cases.reading import find_repository, read_cases

@@ -12,10 +12,11 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-from lodemap.cli.application import Application
-from lodemap.cli.operations.context import answer_task, context
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.context import context
+from lodemap.cli.app.request import Request
 from lodemap.ingest.cases.reading import read_cases
+from lodemap.projections.context.answer import answer_task
 
 
 def milliseconds(work, *arguments, **options):

@@ -7,11 +7,12 @@ import re
 import sys
 from pathlib import Path
 
-from lodemap.cli.application import Application
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.documents import embeddings
+from lodemap.cli.app.documents import operations as documents
+from lodemap.cli.app.documents.recall import recall
+from lodemap.cli.app.request import Request
 from lodemap.cli.home import home_folder
-from lodemap.cli.operations import documents, embeddings
-from lodemap.cli.operations.recall import recall
-from lodemap.cli.request import Request
 
 
 def main(root):

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from lodemap.cli.application import Application
-from lodemap.cli.documents.indexing import MODELS, lacking
-from lodemap.cli.operations import documents, embeddings
-from lodemap.cli.operations.recall import recall
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.documents import embeddings
+from lodemap.cli.app.documents import operations as documents
+from lodemap.cli.app.documents.indexing import MODELS, lacking
+from lodemap.cli.app.documents.recall import recall
+from lodemap.cli.app.request import Request
 from lodemap.ingest.models.embedding import installed
 from lodemap.projections.vectors.projection import Vectors
 

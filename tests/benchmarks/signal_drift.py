@@ -15,9 +15,9 @@ import warnings
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from lodemap.cli.application import Application
-from lodemap.cli.operations.signals import secrete, sniff
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.request import Request
+from lodemap.cli.app.signals.operations import secrete, sniff
 
 
 def git(folder, *arguments):

@@ -17,9 +17,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from lodemap.cli.application import Application
-from lodemap.cli.operations.signals import with_service
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.request import Request
+from lodemap.cli.app.signals.operations import with_signals
 from lodemap.domain.anchors import Place
 from lodemap.domain.signals import COLOURS, Note, SignalSecreted
 
@@ -29,8 +29,8 @@ PROGRAM = str(Path(sysconfig.get_path("scripts"), "lodemap"))
 def mark_functions(home, folder, count):
     """In one transaction, which 10,000 commands would not be. A tenth of them fade."""
 
-    def work(service):
-        checkout_files = service.located.checkout_files
+    def work(runner, view, service):
+        checkout_files = view.located.checkout_files
         places = [
             Place(path, symbol.start, symbol.end, symbol.name)
             for path in sorted(checkout_files.files)
@@ -43,11 +43,11 @@ def mark_functions(home, folder, count):
                 [*COLOURS][n % 4],
             )
             fields = kind, note, service.anchor(place), 1.0, 30.0 * (n % 10 == 0)
-            service.changes.append(SignalSecreted(f"{n:012x}", service.now, *fields))
+            service.changes.append(SignalSecreted(f"{n:012x}", view.now, *fields))
         service.record("user")
 
     app = Application(home)
-    with_service(Request(app, folder), work)
+    with_signals(Request(app, folder), work)
     app.close()
 
 

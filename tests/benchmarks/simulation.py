@@ -21,11 +21,13 @@ from importlib import import_module
 from pathlib import Path
 from unittest.mock import patch
 
-from lodemap.cli.application import Application
-from lodemap.cli.call import Session
-from lodemap.cli.contents import COMMANDS
-from lodemap.cli.program import run
-from lodemap.cli.terminal import Terminal
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.request import Request
+from lodemap.cli.calls.dispatch import answer
+from lodemap.cli.terminal.call import Call, local_request
+from lodemap.cli.terminal.console import Terminal
+from lodemap.cli.terminal.groups import every_command
+from lodemap.cli.terminal.program import run
 from lodemap.projections.ranking.dictionary import meanings, simplified
 from tests.hooks import Agent
 from tests.repositories import GIT_ENVIRONMENT, Repository
@@ -56,12 +58,19 @@ class Life:
         self.fuse = fuse
         sys.addaudithook(burn)
 
-    def capture(self, arguments, folder, deadline=None):
+    def send(self, message, folder, *_):
+        self.inside = True
+        reply = answer(message, Request(self.app, Path(folder)))
+        self.inside = False
+        assert "damaged" not in reply and "set aside" not in reply, reply
+        return reply
+
+    def capture(self, arguments, folder):
         out, err = io.StringIO(), io.StringIO()
         terminal = Terminal(Path(folder), os.environ, io.StringIO(), out, err)
         self.inside = True
         with redirect_stdout(out):
-            status = run(list(map(str, arguments)), Session(terminal, lambda: self.app))
+            status = run(list(map(str, arguments)), Call(terminal, local_request(terminal, lambda: self.app)))
         self.inside = False
         assert "damaged" not in err.getvalue() and "set aside" not in err.getvalue(), err.getvalue()
         return status, out.getvalue(), err.getvalue()
@@ -114,7 +123,7 @@ class Life:
 
     def task(self):
         agent = Agent(self.shop.root, self.dice.choice("ab"))
-        with patch("lodemap.cli.capture.capture", self.capture):
+        with patch("lodemap.cli.hooks.hook.send", self.send):
             agent.prompt(f"fix the {self.words()}")
             agent.tool("Read", self.file())
             agent.tool("Edit", self.file())
@@ -250,8 +259,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=1000)
     parser.add_argument("--first", type=int, default=0)
     given = parser.parse_args()
-    for module in set(COMMANDS.values()):
-        import_module(f"lodemap.cli.commands.{module}")
+    every_command()
     import_module("kuzu")
     import_module("rjieba").cut("订单")
     meanings(simplified("訂單"))  # The dictionaries are loaded once, for all lives.

@@ -6,8 +6,8 @@ import sysconfig
 
 import pytest
 
-from lodemap.cli.commands.completion import completion_command
-from lodemap.cli.commands.family import examples
+from lodemap.cli.terminal.groups import examples
+from lodemap.cli.terminal.program import program
 from tests.terminals import on_terminal
 
 SHELLS = {"bash": ["--norc", "-i"], "zsh": ["-f", "-i"], "fish": ["--no-config", "-i"]}
@@ -27,7 +27,7 @@ def test_the_documented_line_makes_tab_complete(shell, repository, home):
     if not shutil.which(shell):
         pytest.skip(f"{shell} is not installed")
     shop = repository("--- src/orders.py\n", git=False)
-    [line] = [each for each in examples(completion_command) if shell in each]
+    [line] = [each for each in examples(program.get_command(None, "completion")) if shell in each]
     path = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
 
     with on_terminal([shell, *SHELLS[shell]], shop.root, PATH=path, EDITOR="", VISUAL="") as screen:
@@ -52,4 +52,4 @@ def test_tab_loads_no_command_and_offers_no_hidden_one():
     )
 
     assert done.stdout.split() == ["plain,init", "plain,integration"]
-    assert "lodemap.cli.commands" not in done.stderr
+    assert "lodemap.cli.terminal.commands" not in done.stderr

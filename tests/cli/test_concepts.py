@@ -5,9 +5,9 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from lodemap.cli.application import Application
-from lodemap.cli.operations.concepts import list_concepts
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.concepts.browsing import list_concepts
+from lodemap.cli.app.request import Request
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
 from lodemap.projections.concepts.grouping import group

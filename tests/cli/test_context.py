@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lodemap.cli.application import Application
-from lodemap.cli.operations.context import context
-from lodemap.cli.operations.search import search
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.context import context
+from lodemap.cli.app.request import Request
 from lodemap.domain.token_count import count_tokens
+from lodemap.projections.search import search
 from lodemap.projections.text import index
 from lodemap.projections.text.documents import index_document
 from tests.commands import PROGRAM, lodemap, lodemap_process
@@ -175,7 +175,7 @@ def test_an_index_built_on_a_second_core_gives_the_same_answer(shop, home, monke
     alone = lodemap(shop.root, "context", "refund an order", "--json").stdout
     shutil.rmtree(home / "projections")
     indexed_here = []
-    monkeypatch.setattr("lodemap.cli.parallel_index.FEWEST_FILES", 1)
+    monkeypatch.setattr("lodemap.cli.app.parallel_index.FEWEST_FILES", 1)
     monkeypatch.setattr("os.cpu_count", lambda: 2)
     monkeypatch.setattr(
         index, "index_document", lambda *file: indexed_here.append(file) or index_document(*file)

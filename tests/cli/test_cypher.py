@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from lodemap.cli.application import Application
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.request import Request
 from lodemap.domain.errors import InvalidInput, LodemapError
 from lodemap.projections.graph.cypher import checked, run_statement
 from lodemap.projections.graph.projection import Graph

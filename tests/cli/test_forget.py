@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from lodemap.cli.keeping import PENDING, scrub
+from lodemap.cli.app import scrub
+from lodemap.cli.app.scrub import PENDING
 from lodemap.ingest.hooks.spool import Spool
 from tests.clock import later
 from tests.commands import lodemap, lodemap_process

@@ -4,9 +4,8 @@ import sys
 import click
 import pytest
 
-from lodemap.cli.commands.family import examples
-from lodemap.cli.contents import COMMANDS, FAMILIES, in_order
-from lodemap.cli.program import program
+from lodemap.cli.terminal.contents import FAMILIES, in_order
+from lodemap.cli.terminal.groups import every_command, examples
 from tests.commands import lodemap, lodemap_process
 from tests.examples import calls_in, parse
 from tests.reference import commands
@@ -41,7 +40,7 @@ def test_a_familys_help_has_an_example_of_each_subcommand(family, tmp_path):
 
 
 def test_the_table_knows_which_commands_have_subcommands():
-    assert {name for name in COMMANDS if isinstance(program.get_command(None, name), click.Group)} == FAMILIES
+    assert {name.split()[0] for name in every_command() if " " in name} == FAMILIES.keys()
 
 
 @pytest.mark.parametrize("asked", [[], ["--help"], ["-h"], ["help"]])
@@ -52,7 +51,7 @@ def test_the_overview_lists_every_command_and_loads_none(asked, tmp_path, home):
 
     assert done.returncode == 0 and done.stdout == lodemap(tmp_path, *asked).stdout
     assert [name for name in SHOWN if f"\n  {name.split()[1]} " not in done.stdout] == []
-    assert "click" not in done.stderr and "lodemap.cli.commands" not in done.stderr
+    assert "click" not in done.stderr and "lodemap.cli.terminal.commands" not in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -274,7 +274,7 @@ def test_an_erased_prompt_is_gone_from_answers_and_a_rebuild_agrees(shop, agent,
 
 def test_records_taken_in_again_after_a_crash_change_nothing(shop, agent, home, monkeypatch):
     with monkeypatch.context() as no_answer:
-        no_answer.setattr("lodemap.cli.hook.Hook.ask", lambda *_: None)
+        no_answer.setattr("lodemap.cli.hooks.hook.Hook.ask", lambda *_: None)
         agent.do(EXPIRY, "src/shop/sessions.py")
         agent.send("SessionEnd")
         agent.prompt(JARGON)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lodemap.cli.integration.json_text import JsonText
+from lodemap.cli.integrations.json_text import JsonText
 from tests.commands import lodemap
 
 OWN = {

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from lodemap.cli.operations.log import recover_log
+from lodemap.cli.app.log.transfer import recover_log
 from lodemap.domain.progress import Silent
 from lodemap.domain.tasks import TaskStarted
 from lodemap.ingest.log import EventLog, Payload, chain

@@ -7,8 +7,8 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters, types
 
-from lodemap.cli.mcp.server import build_server, listed_tools
-from lodemap.cli.mcp.tools import INSTRUCTIONS
+from lodemap.cli.calls.tools import listed_tools
+from lodemap.cli.mcp.server import INSTRUCTIONS, build_server
 from tests.residents import resident_pid, until
 from tests.shop import SHOP
 
@@ -35,7 +35,7 @@ async def answer(client, tool, arguments):
 
 
 def test_the_tool_list_is_short():
-    listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in listed_tools()]
+    listed = listed_tools(remote=False)
 
     # GPT-2's and SmolLM2's tokenisers take 4.2 and 3.7 characters of this list to a token. `count_tokens`
     # is for answers: it counts each mark of JSON's punctuation, which they merge.

@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from lodemap.cli.application import Application
-from lodemap.cli.operations.context import context
-from lodemap.cli.operations.replay import replay
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.context import context
+from lodemap.cli.app.request import Request
+from lodemap.cli.app.scan import replay
 from lodemap.domain.progress import Silent
 from tests.benchmarks.damage import trial
 from tests.commands import lodemap

@@ -99,7 +99,7 @@ def test_a_silent_command_shows_that_it_is_at_work_until_it_answers(shop, home):
 
 def test_a_prompt_for_a_secret_is_not_written_over(tmp_path):
     asking = (
-        "import getpass; from lodemap.cli import ticker; ticker.QUIET_SECONDS = 0.2\n"
+        "import getpass; from lodemap.cli.terminal import ticker; ticker.QUIET_SECONDS = 0.2\n"
         "with ticker.Ticker(): print('got', getpass.getpass('Token:'))"
     )
 
@@ -114,10 +114,11 @@ def test_a_prompt_for_a_secret_is_not_written_over(tmp_path):
 
 def test_a_prompt_for_a_secret_starts_on_a_clear_line(tmp_path):
     asking = (
-        "import sys, time; from lodemap.cli import terminal, ticker; ticker.QUIET_SECONDS = 0.1\n"
+        "import sys, time; from lodemap.cli.terminal import console, ticker\n"
+        "ticker.QUIET_SECONDS = 0.1\n"
         "with ticker.Ticker():\n"
         "    time.sleep(0.6)\n"
-        "    terminal.Terminal(None, {}, sys.stdin, sys.stdout, sys.stderr).secret('Token:')"
+        "    console.Terminal(None, {}, sys.stdin, sys.stdout, sys.stderr).secret('Token:')"
     )
 
     with on_terminal([sys.executable, "-c", asking], tmp_path) as screen:

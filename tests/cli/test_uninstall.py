@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from lodemap.cli.operations.integration import HookServer, point_hooks
+from lodemap.cli.integrations.install import HookServer, point_hooks
 from lodemap.ingest.installation import removal_command
 from tests.commands import PROGRAM, lodemap_process
 from tests.manual import ROOT

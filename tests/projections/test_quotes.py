@@ -1,7 +1,7 @@
 import pytest
 
-from lodemap.cli.application import Application
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.request import Request
 from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.ranking.quotes import find_quotes
 from lodemap.projections.ranking.task_text import read_wording

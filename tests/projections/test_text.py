@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lodemap.cli.application import Application
-from lodemap.cli.operations.context import context
-from lodemap.cli.operations.replay import replay
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.context import context
+from lodemap.cli.app.request import Request
+from lodemap.cli.app.scan import replay
 from lodemap.domain.facts import Symbol
 from lodemap.projections.text.documents import index_document, read_bag, read_sequence
 from lodemap.projections.text.outline import LONGEST_PASSAGE, outline

@@ -1,5 +1,6 @@
 """Arguments that are nearly right reach deeper than random ones, which mostly name nothing."""
 
+import json
 import os
 import random
 from contextlib import closing
@@ -8,10 +9,11 @@ import msgspec
 import pytest
 from msgspec import inspect
 
-from lodemap.cli.application import Application
-from lodemap.cli.http.answering import answer
-from lodemap.cli.http.exchange import Asked
-from lodemap.cli.http.routes import ROUTES
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.request import Request
+from lodemap.cli.calls.dispatch import answer
+from lodemap.cli.calls.messages import Reply
+from lodemap.cli.calls.routes import all_routes
 from tests.shop import SHOP
 
 ROUNDS = int(os.environ.get("LODEMAP_FUZZ_EXAMPLES", "10"))
@@ -71,7 +73,8 @@ def test_no_route_fails_unexpectedly(home, store, repository, project):
     draw, answered = random.Random(1), set()
 
     def ask(route, **arguments):
-        reply = answer(lambda: app, Asked(route, arguments, None))
+        message = json.dumps({"name": route, "arguments": arguments, "way": "route", "remote": True})
+        reply = msgspec.json.decode(answer(message, Request(app, home)), type=Reply)
         assert reply.status < 500, (route, arguments, bytes(reply.body))
         answered.update([route] * (reply.status == 200))
         return msgspec.json.decode(reply.body)
@@ -109,12 +112,12 @@ def test_no_route_fails_unexpectedly(home, store, repository, project):
                 ],
                 "as_of": [str(draw.randint(0, app.log.head().position))],
             }
-            for route in ROUTES.values():
+            for route in all_routes().values():
                 fields = [
                     each for each in inspect.type_info(route.arguments).fields if each.name != "checkout"
                 ]
                 given = {f.name: value(f.name, f.type) for f in fields if f.required or draw.random() < 0.3}
-                ask(route.name, **given | ({"project": project} if route.over == "project" else {}))
+                ask(route.name, **given | ({"project": project} if route.operation.over == "project" else {}))
 
-        assert len(answered) > 0.7 * len(ROUTES)
+        assert len(answered) > 0.7 * len(all_routes())
         assert app.log.verify().ok

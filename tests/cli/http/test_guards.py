@@ -5,7 +5,7 @@ from http.client import HTTPConnection
 
 import pytest
 
-from lodemap.cli.http.guard import LARGEST_BODY
+from lodemap.domain.arguments import LARGEST_BODY
 from tests.servers import Server, ok
 from tests.shop import SHOP
 

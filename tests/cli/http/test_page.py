@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from lodemap.cli.http.site import PAGE
+from lodemap.cli.http.asgi import PAGE
 from tests.hooks import Agent
 from tests.servers import Server
 from tests.shop import SHOP

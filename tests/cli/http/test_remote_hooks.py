@@ -12,10 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from lodemap.cli.application import Application
-from lodemap.cli.operations.remote_hooks import SandboxWrite, answer_hook
-from lodemap.cli.request import Request
+from lodemap.cli.app.application import Application
+from lodemap.cli.app.hooks.sandbox import answer_hook
+from lodemap.cli.app.request import Request
 from lodemap.ingest.hooks import remote
+from lodemap.ingest.tasks.sandbox_intake import SandboxWrite
 from tests.commands import lodemap
 from tests.hooks import Agent, hook_process
 from tests.servers import Server, ok

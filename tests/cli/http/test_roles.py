@@ -4,9 +4,9 @@ import uuid
 
 import pytest
 
-from lodemap.cli.http.routes import ROUTES
-from lodemap.cli.http.tools import ROUTE_OF
-from lodemap.cli.mcp.tools import TOOLS
+from lodemap.cli.calls.routes import all_routes
+from lodemap.cli.calls.tools import listed_tools
+from tests.reference import tools
 from tests.servers import ok, patiently
 
 MONEY = "src/shop/money.py"
@@ -166,16 +166,18 @@ def position(served):
 
 
 def test_the_tables_are_whole():
-    assert ROUTE_TABLE.keys() == ROUTES.keys()
-    assert TOOL_TABLE.keys() == ROUTE_OF.keys()
-    assert {name.split()[0] for name in TOOL_TABLE} == {tool.name for tool in TOOLS}
+    assert ROUTE_TABLE.keys() == all_routes().keys()
+    assert TOOL_TABLE.keys() == tools().keys()
+    assert {name.split()[0] for name in TOOL_TABLE} == {tool["name"] for tool in listed_tools(remote=True)}
 
 
 @pytest.mark.parametrize("name", ROUTE_TABLE)
 def test_a_route_serves_its_roles_and_no_other(served, tokens, name):
-    route, (allowed, template) = ROUTES[name], ROUTE_TABLE[name]
+    route, (allowed, template) = all_routes()[name], ROUTE_TABLE[name]
     for who, token in tokens.items():
-        given = Props(served).filled(template) | ({"project": "shop"} if route.over == "project" else {})
+        given = Props(served).filled(template) | (
+            {"project": "shop"} if route.operation.over == "project" else {}
+        )
         rest = {key: value for key, value in given.items() if route.place_of(key) != "path"}
         before = position(served)
 
@@ -187,12 +189,12 @@ def test_a_route_serves_its_roles_and_no_other(served, tokens, name):
             **{"params" if route.method in ("GET", "DELETE") else "json": rest},
         )
 
-        hidden = who == "stranger" and (route.over == "project" or "token" in name)
+        hidden = who == "stranger" and (route.operation.over == "project" or "token" in name)
         expected = 200 if who in allowed else 401 if who in UNKNOWN else 404 if hidden else 403
         assert response.status_code == expected, (who, response.text)
         if who not in allowed or who not in WRITER:
             assert position(served) == before, f"{who} wrote to the log"
-        elif allowed != READER and position(served) > before and route.over == "project":
+        elif allowed != READER and position(served) > before and route.operation.over == "project":
             last = ok(served.owner_in_shop.get("/events", params={"limit": 1}))["events"][0]
             assert last["actor"] == ("user" if who == "owner" else who)
 

@@ -3,8 +3,8 @@ import signal
 
 import pytest
 
-from lodemap.cli.http.routes import ROUTES
-from lodemap.cli.mcp.tools import TOOLS
+from lodemap.cli.calls.routes import all_routes
+from lodemap.cli.calls.tools import listed_tools
 from tests.residents import is_running, resident_pid, until
 from tests.servers import Server, ok
 from tests.shop import SHOP
@@ -55,7 +55,9 @@ def test_every_read_answers_as_of_a_moment_as_it_did_then(served, shop):
 
     def answers(**moment):
         found = {}
-        for route in (r for r in ROUTES.values() if r.over == "project" and r.reads):
+        for route in (
+            r for r in all_routes().values() if r.operation.over == "project" and r.operation.reads
+        ):
             given = {
                 k: v
                 for k, v in words.items()
@@ -106,7 +108,9 @@ def test_a_verdict_can_be_undone(shop):
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_the_official_mcp_client_gets_the_same_tools(served, mode):
     async def conversation(client):
-        assert [tool.name for tool in (await client.list_tools()).tools] == [tool.name for tool in TOOLS]
+        assert [tool.name for tool in (await client.list_tools()).tools] == [
+            tool["name"] for tool in listed_tools(remote=False)
+        ]
         result = await client.call_tool("context", {"task": EXPIRY})
         assert result.structured_content["files"][0]["path"] == "src/shop/sessions.py"
         assert "wrong type" in (await client.call_tool("context", {"task": 1})).content[0].text

@@ -5,9 +5,9 @@ import anyio
 import pytest
 from mcp import Client
 
+from lodemap.cli.app.signals import operations as signals
 from lodemap.cli.mcp.server import build_server
-from lodemap.cli.operations import signals
-from lodemap.cli.program import run_alone
+from lodemap.cli.terminal.program import run_alone
 from lodemap.domain.signals import SignalSecreted
 from lodemap.ingest.log import EventLog
 from tests.clock import later

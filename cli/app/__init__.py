@@ -1,0 +1,1 @@
+"""The operations, each declared once, and the wiring behind them. Nothing here prints."""

@@ -1,0 +1,1 @@
+"""Operations on concepts: browsing, corrections, review, and links between projects."""

@@ -1,0 +1,91 @@
+"""Where to start on a task, in a budget of tokens."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+
+from lodemap.cli.app.all_projects import ask_each, project_requests
+from lodemap.cli.app.concepts.project_links import linked
+from lodemap.cli.app.operation import UNBOUNDED, Arg, Text, Tool, operation
+from lodemap.cli.app.request import Request
+from lodemap.domain.arguments import checked_text
+from lodemap.projections.concepts.project_links import Linked
+from lodemap.projections.concepts.projection import Concepts
+from lodemap.projections.context.all_projects import ContextEverywhere, merge_contexts
+from lodemap.projections.context.answer import ContextAnswer, answer_task
+from lodemap.projections.context.budget import DEFAULT_BUDGET, SMALLEST_BUDGET
+
+_Task = Annotated[Text, Arg(metavar="TASK|-", words=True)]
+_Files = Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Arg("Rank this many files, however unlikely.")]
+Budget = Annotated[
+    int, Meta(ge=SMALLEST_BUDGET, le=UNBOUNDED), Arg("The most that the text may cost.", "TOKENS")
+]
+
+
+@operation(route="GET,POST /context", role="reader", over="some")
+def context_everywhere(
+    request: Request, task: _Task, limit: _Files = None, budget: Budget = DEFAULT_BUDGET
+) -> ContextEverywhere:
+    """The files and lines to start a task from, in every project that the caller may read."""
+    task = checked_text(task, 'lodemap context --all-projects "sessions expire too early"')
+    places = project_requests(request)
+
+    def ask(name: str, share: int = budget) -> ContextAnswer:
+        return context(places[name], task, limit, share)
+
+    return merge_contexts(
+        task,
+        ask_each(places, ask),
+        ask,
+        lambda name, paths: _links_of_files(places[name], paths),
+        limit,
+        budget,
+    )
+
+
+@operation(
+    command="context",
+    route="GET,POST /context",
+    role="reader",
+    everywhere=context_everywhere,
+    tool=Tool(
+        "context",
+        "Files and lines to start a task from, and similar past tasks. Use before searching. budget: tokens.",
+        "task budget",
+    ),
+)
+def context(
+    request: Request,
+    task: _Task,
+    limit: _Files = None,
+    budget: Budget = DEFAULT_BUDGET,
+    rerank: Annotated[
+        bool, Arg("Spend one call to the explorer's model on reordering the best files.", http=False)
+    ] = False,
+) -> ContextAnswer:
+    """Show the files and lines to start a task from.
+
+    TASK is a line, a whole issue or a traceback, in English or Chinese; - reads it from standard input.
+
+    Examples:
+      lodemap context "QuerySet.bulk_update ignores F() expressions"
+      lodemap context - --limit 20 --json < issue.md
+      lodemap context "who sends the invoice?" --all-projects
+    """
+    task = checked_text(task, 'lodemap context "sessions expire too early"')
+    first: Sequence[str] = ()
+    if rerank:
+        from lodemap.cli.app.explore import preferred_files  # Nothing else here needs an HTTP client.
+
+        first = preferred_files(request, task)
+    return request.ask(
+        lambda runner, checkout: answer_task(runner, checkout, task, limit=limit, budget=budget, first=first)
+    )
+
+
+def _links_of_files(request: Request, paths: Sequence[str]) -> list[Linked]:
+    concepts = request.ask(
+        lambda runner, checkout: runner.get(Concepts).concept_map(checkout.id).of_files(paths)
+    )
+    return linked(request, [each.id for each in concepts])

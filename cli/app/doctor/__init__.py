@@ -1,0 +1,1 @@
+"""Checks and repairs of the installation and the home."""

@@ -1,0 +1,1 @@
+"""Operations on saved documents: adding, recalling, and the embedding model."""

@@ -1,0 +1,1 @@
+"""What hooks ask for: briefings, intake, and the same from a sandbox."""

@@ -1,0 +1,69 @@
+"""What a hook on this machine asks for: a briefing for the agent, and the intake of the spool."""
+
+from msgspec.structs import asdict
+
+from lodemap.cli.app.operation import operation
+from lodemap.cli.app.request import Request
+from lodemap.domain.paths import ExcludedPaths
+from lodemap.domain.projects import Checkout
+from lodemap.ingest.projects import NotAProject
+from lodemap.ingest.settings import read_settings
+from lodemap.ingest.tasks.records import Record, derived_id
+from lodemap.projections.context.briefing import prompt_briefing, session_briefing
+from lodemap.projections.ranking.index import load_ranking_index
+from lodemap.projections.tasks.projection import Tasks
+from lodemap.projections.tasks.recall import load_topics
+
+
+@operation(internal=True)
+def brief(request: Request, asked: Record, behind: bool = False) -> Record | None:
+    """A record of kind `given`, for the hook to spool once it has passed the text on."""
+    request.take_in(settling=asked.kind == "prompt" and not behind)
+    refusals: list[NotAProject] = []
+    if checkout := request.app.hooked_checkout(asked.folder, refusals.append):
+        return brief_in(
+            request, checkout, asked, request.app.exclusion().within(checkout.root), behind=behind
+        )
+    return _say_once(request, asked, refusals[0]) if refusals else None
+
+
+def _say_once(request: Request, asked: Record, refusal: NotAProject) -> Record | None:
+    said = request.app.home / "projections" / "notices" / derived_id(refusal.message)
+    if said.exists() or not read_settings(request.app.home).hooks.inject:
+        return None
+    said.parent.mkdir(parents=True, exist_ok=True)
+    said.touch()
+    text = f"{refusal.message} {refusal.hint}"
+    return Record(kind="given", session=asked.session, folder=asked.folder, text=text)
+
+
+def brief_in(
+    request: Request, checkout: Checkout, asked: Record, excluded: ExcludedPaths, *, behind: bool = False
+) -> Record | None:
+    settings = read_settings(request.app.home).hooks
+    if not settings.inject:
+        return None
+    if asked.kind == "prompt" and not behind:
+        request.app.scan(checkout, request.reporter)
+
+    runner = request.app.runner(checkout.project, request.reporter)
+    shared = runner, checkout, asked.session, settings.budget, excluded
+    is_prompt = asked.kind == "prompt"
+    told = runner.answer(
+        lambda _: (
+            prompt_briefing(*shared, asked.text, behind=behind) if is_prompt else session_briefing(*shared)
+        ),
+        first_use=True,
+    )
+    return Record(kind="given", session=asked.session, folder=asked.folder, **asdict(told)) if told else None
+
+
+@operation(internal=True)
+def intake(request: Request, warm: bool = False) -> None:
+    """Take in the spool. With `warm`, also scan and load all that the first prompt will need."""
+    request.take_in()
+    if warm and (checkout := request.app.hooked_checkout(str(request.folder))):
+        request.app.scan(checkout, request.reporter)
+        runner = request.app.runner(checkout.project, request.reporter)
+        runner.answer(lambda _: load_ranking_index(runner, checkout.id), first_use=True)
+        runner.answer(lambda _: load_topics(runner.get(Tasks)), first_use=True)

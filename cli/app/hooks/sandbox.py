@@ -1,0 +1,81 @@
+"""A server's side of a hook in a sandbox. It keeps no session, so any server can take any call."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+from msgspec.structs import replace
+
+from lodemap.cli.app.hooks.briefing import brief_in
+from lodemap.cli.app.operation import operation
+from lodemap.cli.app.request import Request
+from lodemap.domain.paths import ExcludedPaths
+from lodemap.domain.projects import Checkout
+from lodemap.ingest.hooks.clients import LONGEST_PROMPT
+from lodemap.ingest.signals.ruling import Attempt, Ruling, gate_mode, ruling_on
+from lodemap.ingest.signals.writes import Write, changed_by
+from lodemap.ingest.tasks.sandbox import Sandbox
+from lodemap.ingest.tasks.sandbox_intake import (
+    HookAnswer,
+    SandboxIntake,
+    SandboxRecord,
+    SandboxWrite,
+    owned_session,
+)
+from lodemap.projections.runner import Runner
+from lodemap.projections.signals.projection import view_signals
+from lodemap.projections.tables import Tables
+from lodemap.projections.tasks.projection import Tasks
+
+
+@operation(route="POST /hook hook", role="writer", internal=True)
+def answer_hook(
+    request: Request,
+    records: Annotated[tuple[dict[str, Any], ...], Meta(max_length=200)] = (),
+    brief: SandboxRecord | None = None,
+    write: SandboxWrite | None = None,
+) -> HookAnswer:
+    """For `lodemap hook` in a sandbox: take its records, then answer a prompt or rule on a write."""
+    answer, sound = HookAnswer([]), list[SandboxRecord]()
+
+    def take(runner: Runner, checkout: Checkout) -> None:
+        files = runner.get(Tables).files(checkout.id)
+        SandboxIntake(request.app.log, request.actor, checkout, files, runner.get(Tasks)).take(sound)
+
+    for each in records:
+        try:
+            sound.append(msgspec.convert(each, SandboxRecord))
+        except msgspec.ValidationError:
+            answer.rejected.append(str(each.get("id"))[:100])
+    if sound:
+        request.look(take)
+    if brief:
+        asked = replace(
+            brief, session=owned_session(request.actor, brief.session), text=brief.text[:LONGEST_PROMPT]
+        )
+        if given := brief_in(request, request.checkout(), asked, ExcludedPaths(brief.excluded)):
+            answer.given = replace(given, session=brief.session)
+    if write and (ruling := _gate(request, write)):
+        answer.ruling = replace(
+            ruling, given=replace(ruling.given, session=write.session, folder=write.folder)
+        )
+    return answer
+
+
+def _gate(request: Request, write: SandboxWrite) -> Ruling | None:
+    attempt = Attempt(owned_session(request.actor, write.session), write.folder, "", {}, agent=write.agent)
+    if (mode := gate_mode(request.app.home, attempt)) == "off":
+        return None
+
+    def decide(runner: Runner, checkout: Checkout) -> Ruling | None:
+        view, sandbox = (
+            view_signals(runner, checkout),
+            Sandbox(write.root, runner.get(Tables).files(checkout.id)),
+        )
+        effects = sandbox.effects(write.command, write.folder, powershell=write.tool == "PowerShell")
+        writes = [Write(path, write.edits) for path in sandbox.inside(write.paths)]
+        writes += map(Write, sandbox.inside(changed_by(effects)))
+        dangers = [signal for each in writes for signal in view.dangers(each.path, each.spans)]
+        return ruling_on(attempt, mode, dangers, runner.get(Tasks).given(attempt.session))
+
+    return request.ask(decide)

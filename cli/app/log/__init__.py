@@ -1,0 +1,1 @@
+"""Operations on the log: audit, export, backup, backfill and erasure."""

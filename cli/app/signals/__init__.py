@@ -1,0 +1,1 @@
+"""Operations on signals, and the gate before a write."""

@@ -1,0 +1,1 @@
+"""The benchmarks that users can run. Nothing else imports them."""

@@ -1,1 +1,0 @@
-"""The command line: each module words one subject's operations for a terminal."""

@@ -1,1 +1,0 @@
-"""What the operations on concepts share, and what has no command of its own."""

@@ -1,0 +1,1 @@
+"""`lodemap hook`: the thin client that coding agents run. It imports next to nothing."""

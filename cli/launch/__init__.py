@@ -1,0 +1,1 @@
+"""The commands that start another way in: `serve`, `mcp` and `hook`."""

@@ -1,0 +1,101 @@
+"""What the resident serves: commands, calls of operations and the gate, on one long-lived application."""
+
+import ctypes
+import gc
+import sys
+import threading
+import traceback
+from pathlib import Path
+from typing import TextIO, cast
+
+from lodemap.cli.app.application import Application
+from lodemap.cli.calls.client import INTAKE
+from lodemap.cli.calls.dispatch import answer
+from lodemap.cli.resident.streams import RemoteStream, ThreadOutput, has_hung_up
+from lodemap.cli.resident.wire import CALL, HOOK_CALL, LOG, Channel
+from lodemap.cli.terminal.call import Call, local_request
+from lodemap.cli.terminal.console import Terminal
+from lodemap.cli.terminal.program import run
+from lodemap.domain.progress import Reporter
+from lodemap.ingest.log.rotation import back_up_if_due
+
+
+class Service:
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._app: Application | None = None
+        self._opening = threading.Lock()
+        self._next_intake = threading.Lock()
+        self._intake = threading.Lock()
+        self._output = sys.stdout = ThreadOutput(sys.stdout)
+
+    def run(
+        self,
+        channel: Channel,
+        arguments: list[str],
+        folder: str,
+        environment: dict[str, str],
+        ttys: list[bool],
+    ) -> int:
+        if arguments != INTAKE:
+            return self._run(channel, arguments, folder, environment, ttys)
+        # Every tool call sends one. One that waits does the work of all, so they must not pile up.
+        if not self._next_intake.acquire(blocking=False):
+            return 0
+        with self._intake:
+            self._next_intake.release()
+            return self._run(channel, arguments, folder, environment, ttys)
+
+    def _run(
+        self,
+        channel: Channel,
+        arguments: list[str],
+        folder: str,
+        environment: dict[str, str],
+        ttys: list[bool],
+    ) -> int:
+        stdin, stdout, stderr = (cast(TextIO, RemoteStream(channel, *each)) for each in enumerate(ttys))
+        terminal = Terminal(Path(folder), environment, stdin, stdout, stderr)
+        request = local_request(terminal, lambda: self.application(terminal), lambda: has_hung_up(channel))
+        self._output.current.stream = stdout
+        try:
+            if arguments[:1] not in ([CALL], [HOOK_CALL]):
+                return run(arguments, Call(terminal, request))
+            stdout.write(answer(arguments[1], request))
+            return 0
+        except Exception as error:
+            traceback.print_exc()
+            terminal.error(
+                f"Lodemap failed unexpectedly: {error!r}", f"The details are in {self._home / LOG}."
+            )
+            return 1
+
+    def application(self, reporter: Reporter | None = None) -> Application:
+        """Opened when first needed, so that each command hears why if it cannot be."""
+        with self._opening:
+            if self._app is None:
+                self._app = Application(self._home, reporter, resident=True)
+            return self._app
+
+    def loaded_projects(self) -> list[str]:
+        return self._app.loaded.projects() if self._app else []
+
+    def unload_unused(self, seconds: float) -> None:
+        if self._app and self._app.unload_unused(seconds):
+            gc.collect()
+            # glibc keeps what was freed unless it is asked to give it back.
+            if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+                trim(0)
+
+    def back_up(self) -> None:
+        """In the background, if it is due."""
+        app = self._app
+        if app and not ((chore := app.chores.get("backup")) and chore.is_alive()):
+            terminal = Terminal(self._home, {}, sys.stdin, sys.stderr, sys.stderr)
+            chore = threading.Thread(target=back_up_if_due, args=(self._home, app.log, terminal))
+            chore.start()
+            app.chores["backup"] = chore
+
+    def close(self) -> None:
+        if self._app:
+            self._app.close()

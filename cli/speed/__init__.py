@@ -1,1 +1,0 @@
-"""The speed benchmark: whole processes, timed on a scratch clone beside their baselines."""

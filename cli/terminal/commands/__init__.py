@@ -1,0 +1,1 @@
+"""The words for each subject's answers, and the few commands that are written by hand."""

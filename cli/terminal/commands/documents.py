@@ -1,0 +1,103 @@
+"""`lodemap document`, `recall` and `embeddings`."""
+
+from textwrap import indent
+from typing import Annotated, Any
+
+from lodemap.cli.app.documents.embeddings import EmbeddingsStatus, embeddings_status, install_embeddings
+from lodemap.cli.app.documents.operations import (
+    DocumentDetails,
+    add_document,
+    delete_document,
+    list_documents,
+    show_document,
+    validate_document,
+)
+from lodemap.cli.app.documents.recall import recall, recall_everywhere
+from lodemap.cli.app.operation import Arg
+from lodemap.cli.terminal.call import Call
+from lodemap.cli.terminal.declare import handler, wording
+from lodemap.domain.paths import some_files
+from lodemap.projections.context.all_projects import RecallEverywhere
+from lodemap.projections.documents.projection import DocumentSummary
+from lodemap.projections.documents.recall import RecallAnswer
+
+wording(add_document)(
+    lambda added: f'{"Replaced" if added.replaces else "Added"} {added.id} "{added.title}".'
+)
+wording(validate_document)(
+    lambda checked: f'"{checked.title}" is valid.' + " Adding it needs --replace." * checked.replaces
+)
+wording(list_documents, lists="documents")(
+    lambda answer: "\n".join(map(_line, answer.documents)) or "No documents."
+)
+wording(install_embeddings)(
+    lambda answer: f"Installed {answer.model}. `lodemap embeddings status --wait` builds the index now."
+)
+
+
+@wording(show_document)
+def _shown(
+    document: DocumentDetails, source: Annotated[bool, Arg("Print its source instead of its text.")] = False
+) -> str:
+    return f"{_line(document)}\n\n{((source and document.source) or document.text).rstrip()}"
+
+
+@handler(delete_document)
+def _delete(
+    call: Call,
+    arguments: dict[str, Any],
+    yes: Annotated[bool, Arg("Do not ask first.", flag="--yes -y --force")] = False,
+) -> int:
+    if not yes and not arguments["dry_run"]:
+        [planned] = call.run(delete_document, **arguments | {"dry_run": True}).documents
+        if not call.confirm(f'This erases "{planned.title}" for good.', "Go ahead?"):
+            call.terminal.notice("Nothing was erased.")
+            return 1
+    [gone] = (answer := call.run(delete_document, **arguments)).documents
+    call.show(
+        answer, lambda _: f"Would erase {_line(gone)}" if arguments["dry_run"] else f"Erased {gone.id}."
+    )
+    return 0
+
+
+@wording(embeddings_status)
+def _embeddings(found: EmbeddingsStatus) -> str:
+    if not found.model:
+        return "No model. `lodemap embeddings install` gets one."
+    return (
+        f"{found.model} ({found.dimensions} dimensions): {found.embedded:,} of {found.passages:,} passages."
+    )
+
+
+@wording(recall, recall_everywhere)
+def _recalled(answer: RecallAnswer | RecallEverywhere, call: Call) -> str:
+    if answer.note:
+        call.terminal.notice(answer.note)
+    parts = []
+    for group in answer.context_groups:
+        lines = [_project_of(group) + _line(group.document)]
+        for each in answer.results:
+            if (each.document, _project_of(each)) == (group.document.id, _project_of(group)):
+                lines += [f"  {each.citation}  {each.heading}", indent(each.text, "    ")]
+        parts.append(
+            "\n".join([*lines, *(f"  via {f.source} {f.relation} {f.target}" for f in group.evidence)])
+        )
+    parts = parts or ["No document matches. `lodemap document add FILE` saves one."]
+    related = [
+        f"  {_project_of(each)}{each.kind} {each.id}: {' '.join(each.text.split())[:120]}"
+        for each in answer.related
+    ]
+    return "\n\n".join(parts + ["\n".join(["Related:", *related])] * bool(related))
+
+
+def _project_of(found: object) -> str:
+    return f"{name}: " if (name := getattr(found, "project", "")) else ""
+
+
+def _line(document: DocumentSummary) -> str:
+    line = f"{document.id}  {document.title}  ({document.name})" + "".join(
+        f" #{tag}" for tag in document.tags
+    )
+    return (line + f"  stale: {some_files(document.changed)} changed since" * document.stale).replace(
+        "\n", " "
+    )

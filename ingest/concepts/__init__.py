@@ -1,0 +1,1 @@
+"""Records decisions about concepts: from people, from a provider and from AgentNavi."""

@@ -1,0 +1,1 @@
+"""Reads and checks the documents that are to be saved."""

@@ -1,0 +1,78 @@
+"""Finds the folder, file, symbol or lines that a target names, for signals and `audit`."""
+
+import os
+from collections.abc import Callable
+from typing import Any, cast
+
+from lodemap.domain.anchors import Place
+from lodemap.domain.errors import InvalidInput, NotFound
+from lodemap.domain.located_signals import ROOT
+from lodemap.domain.targets import Target, parse_target
+from lodemap.projections.graph.engine import Database
+from lodemap.projections.graph.projection import Graph
+from lodemap.projections.graph.targets import TargetResolver
+from lodemap.projections.runner import Runner
+from lodemap.projections.signals.view import SignalView
+
+
+class _GraphOnDemand:
+    """Only a bare name needs the graph, which is slow to build."""
+
+    def __init__(self, runner: Runner, checkout: str) -> None:
+        self._runner = runner
+        self._checkout = checkout
+
+    def rows(self, query: str, **values: Any) -> Any:
+        with self._runner.get(Graph).reading(self._checkout) as database:
+            return database.rows(query, **values)
+
+
+def place_of(
+    runner: Runner,
+    view: SignalView,
+    spelled: Callable[[str], list[str]],
+    typed: str,
+    *,
+    or_gone: bool = False,
+) -> Place:
+    """With `or_gone`, a path that only orphans still name will do."""
+    root, checkout_files = view.checkout.root, view.located.checkout_files
+    target = parse_target(typed)
+    if not spelled(target.path):
+        raise InvalidInput(f"{target.path} is outside the project.", f"Name something under {root}.")
+    if view.located.is_unmapped and not view.checkout.on_disk:
+        return _unseen(view, spelled(target.path)[0], target)
+    for path in spelled(typed):
+        for place in (path, f"{path}/") if path else (ROOT,):
+            exists = checkout_files.below(place) if place.endswith("/") else place in checkout_files.files
+            if exists or (or_gone and place in view.located.by_path):
+                return Place(place)
+    database = cast(Database, _GraphOnDemand(runner, view.checkout.id))
+    try:
+        subject = TargetResolver(checkout_files.files, runner, database, spelled).named(typed)[0]
+    except NotFound as error:
+        paths = spelled(target.path)
+        if any(os.path.lexists(root / each) for each in paths) and checkout_files.files.keys().isdisjoint(
+            paths
+        ):
+            raise NotFound(
+                f"{target.path} is ignored or empty, so it is not mapped.", "Mark the folder above it."
+            ) from error
+        raise NotFound(error.message, error.hint.partition(" For a deleted one")[0]) from error
+    if target.lines:
+        return Place(subject.path, *target.lines)
+    named = [each for each in checkout_files.symbols(subject.path) if each.name == subject.symbol]
+    if not named:
+        return Place(subject.path)
+    # Of overloads and declarations, the one with the body.
+    symbol = max(named, key=lambda each: each.end - each.start)
+    return Place(subject.path, symbol.start, symbol.end, symbol.name)
+
+
+def _unseen(view: SignalView, path: str, target: Target) -> Place:
+    """With no map to check it against, a target is taken at its word. A folder's path ends in a slash."""
+    if not path:
+        return Place(ROOT)
+    if target.path.endswith("/") or any(known.startswith(f"{path}/") for known in view.located.by_path):
+        return Place(f"{path}/")
+    return Place(path, *(target.lines or (0, 0)), target.name)

@@ -1,0 +1,1 @@
+"""Puts the answer of `context` together, within a budget of tokens."""

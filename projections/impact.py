@@ -1,0 +1,60 @@
+"""The answer of `impact`: what some targets or a diff reach, with the signals and concepts there."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from lodemap.domain.errors import InvalidInput, NotFound
+from lodemap.domain.projects import Checkout
+from lodemap.projections.concepts.projection import Concepts
+from lodemap.projections.graph.differences import FormerVersion, touched
+from lodemap.projections.graph.impact import ImpactAnswer, trace_impact
+from lodemap.projections.graph.projection import Graph
+from lodemap.projections.graph.targets import ImpactTarget, TargetResolver
+from lodemap.projections.runner import Runner
+from lodemap.projections.signals.projection import signals_of
+from lodemap.projections.tables import Tables
+
+
+def impact_of_targets(
+    runner: Runner, checkout: Checkout, spelled: Callable[[str], list[str]], names: Sequence[str], depth: int
+) -> ImpactAnswer:
+    with runner.get(Graph).reading(checkout.id) as database:
+        known = TargetResolver(runner.get(Tables).files(checkout.id), runner, database, spelled)
+        targets = list(
+            dict.fromkeys(each for name in names for each in _targets(runner, checkout, known, name))
+        )
+        return _with_signals(runner, checkout, targets, trace_impact(database, targets, depth))
+
+
+def impact_of_changes(
+    runner: Runner, checkout: Checkout, formers: Mapping[str, FormerVersion | None], depth: int
+) -> ImpactAnswer:
+    """`formers` has the earlier version of each file that differs, or None for a new one."""
+    targets, lost = touched(runner, checkout.id, runner.get(Tables).files(checkout.id), formers)
+    if not targets:
+        return ImpactAnswer([], [], [], [])
+    with runner.get(Graph).reading(checkout.id) as database:
+        return _with_signals(runner, checkout, targets, trace_impact(database, targets, depth, lost))
+
+
+def _targets(runner: Runner, checkout: Checkout, subjects: TargetResolver, target: str) -> list[ImpactTarget]:
+    """A file, a folder or a symbol is meant before a concept, unless the target is `concept:NAME`."""
+    concept_map = runner.get(Concepts).concept_map(checkout.id)
+    if target.startswith("concept:"):
+        return [
+            ImpactTarget(path) for path in sorted(concept_map.named(target.removeprefix("concept:")).files)
+        ]
+    try:
+        return subjects.named(target)
+    except (NotFound, InvalidInput):
+        if concept := concept_map.meant_by(target):
+            return [ImpactTarget(path) for path in sorted(concept.files)]
+        raise
+
+
+def _with_signals(
+    runner: Runner, checkout: Checkout, subjects: Sequence[ImpactTarget], answer: ImpactAnswer
+) -> ImpactAnswer:
+    paths = [*(each.path for each in subjects), *(each.path for each in answer.dependents + answer.tests)]
+    answer.signals = signals_of(runner, checkout, paths)
+    answer.concepts = runner.get(Concepts).concept_map(checkout.id).of_files(paths)
+    return answer
