@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TextIO, cast
 
 from lodemap.cli.app.application import Application
+from lodemap.cli.app.request import Request
 from lodemap.cli.calls.client import INTAKE
 from lodemap.cli.calls.dispatch import answer
 from lodemap.cli.resident.streams import RemoteStream, ThreadOutput, has_hung_up
@@ -37,31 +38,17 @@ class Service:
         environment: dict[str, str],
         ttys: list[bool],
     ) -> int:
-        if arguments != INTAKE:
-            return self._run(channel, arguments, folder, environment, ttys)
-        # Every tool call sends one. One that waits does the work of all, so they must not pile up.
-        if not self._next_intake.acquire(blocking=False):
-            return 0
-        with self._intake:
-            self._next_intake.release()
-            return self._run(channel, arguments, folder, environment, ttys)
-
-    def _run(
-        self,
-        channel: Channel,
-        arguments: list[str],
-        folder: str,
-        environment: dict[str, str],
-        ttys: list[bool],
-    ) -> int:
         stdin, stdout, stderr = (cast(TextIO, RemoteStream(channel, *each)) for each in enumerate(ttys))
         terminal = Terminal(Path(folder), environment, stdin, stdout, stderr)
         request = local_request(terminal, lambda: self.application(terminal), lambda: has_hung_up(channel))
         self._output.current.stream = stdout
         try:
-            if arguments[:1] not in ([CALL], [HOOK_CALL]):
+            if arguments == INTAKE:
+                self._take_in(request)
+            elif arguments[:1] in ([CALL], [HOOK_CALL]):
+                stdout.write(answer(arguments[1], request))
+            else:
                 return run(arguments, Call(terminal, request))
-            stdout.write(answer(arguments[1], request))
             return 0
         except Exception as error:
             traceback.print_exc()
@@ -69,6 +56,13 @@ class Service:
                 f"Lodemap failed unexpectedly: {error!r}", f"The details are in {self._home / LOG}."
             )
             return 1
+
+    def _take_in(self, request: Request) -> None:
+        """Every tool call asks for it. One that waits does the work of all, so they must not pile up."""
+        if self._next_intake.acquire(blocking=False):
+            with self._intake:
+                self._next_intake.release()
+                answer(INTAKE[1], request)
 
     def application(self, reporter: Reporter | None = None) -> Application:
         """Opened when first needed, so that each command hears why if it cannot be."""

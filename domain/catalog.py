@@ -20,23 +20,21 @@ from lodemap.domain import (
 from lodemap.domain.errors import LogTooNew
 from lodemap.domain.events import Event
 
-_SUBJECTS = (
-    tokens,
-    commits,
-    concepts,
-    documents,
-    explore,
-    payloads,
-    projects,
-    savings,
-    scans,
-    signals,
-    tasks,
-)
-
 EVENTS: dict[str, type[Event]] = {
     kind.NAME: kind
-    for subject in _SUBJECTS
+    for subject in (
+        commits,
+        concepts,
+        documents,
+        explore,
+        payloads,
+        projects,
+        savings,
+        scans,
+        signals,
+        tasks,
+        tokens,
+    )
     for kind in vars(subject).values()
     if isinstance(kind, type) and issubclass(kind, Event) and hasattr(kind, "NAME")
 }

@@ -25,7 +25,7 @@ PROJECT = "/projects/{project}"
 _Project = Annotated[Name, Meta(description="Its name or id.")]
 _Checkout = Annotated[Name, Meta(description="A checkout's id, if not the oldest on the server.")]
 _Moment = Annotated[Name, Meta(description="Answer as of a position in the log, a time, or `3d` ago.")]
-_Words = Annotated[str, Meta(max_length=5000)]
+_QueryText = Annotated[str, Meta(max_length=5000)]
 """A text in an address."""
 
 
@@ -82,4 +82,4 @@ def _over_http(parameter: Parameter, method: str) -> Parameter:
     if isinstance(parameter.arg.http, str):
         return replace(parameter, name=parameter.arg.http, type=Name)  # It stands in the path.
     is_text = get_args(parameter.type)[:2] == get_args(Text)
-    return replace(parameter, type=_Words) if is_text and method == "GET" else parameter
+    return replace(parameter, type=_QueryText) if is_text and method == "GET" else parameter

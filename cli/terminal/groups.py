@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Callable
 from difflib import get_close_matches
-from functools import lru_cache
 from inspect import cleandoc
 from itertools import takewhile
 
@@ -108,7 +107,6 @@ class CommandGroup(click.Group):
             formatter.write("".join(f"  {line}\n" for line in examples(self)))
 
 
-@lru_cache(256)
 def _find(name: str) -> click.Command | None:
     if name in FAMILIES:
         return CommandGroup(name, help=FAMILIES[name])

@@ -15,7 +15,7 @@ from urllib.parse import quote, urlsplit
 from lodemap.domain.redaction import redact_and_trim
 from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.hooks.spool import OUTBOX, RECORD, REJECTED, SERVER, Spool
-from lodemap.ingest.hooks.tools import RUNNING, without_contents
+from lodemap.ingest.hooks.tools import RUNNING, edits_of, without_contents
 from lodemap.ingest.text import marked_encoding
 
 RecordFields = dict[str, Any]
@@ -178,13 +178,7 @@ def _bare(write: RecordFields) -> RecordFields:
     command = str(given.get("command") or "")
     if write["tool"] in RUNNING:
         bare["command"] = redact_and_trim(without_contents(command), _LONGEST_EDIT)
-    listed = given.get("edits")
-    edits = [
-        (str(each[f"old_{name}"]), str(each.get(f"new_{name}", "")))
-        for each in (listed if isinstance(listed, list) else [given])
-        for name in ("string", "str")
-        if isinstance(each, dict) and f"old_{name}" in each
-    ]
+    edits = edits_of(given)
     if sum(len(old) + len(new) for old, new in edits) <= _LONGEST_EDIT:
         bare["edits"] = [[redact_and_trim(text, 2 * _LONGEST_EDIT) for text in pair] for pair in edits]
     return {key: value for key, value in write.items() if key != "input"} | bare

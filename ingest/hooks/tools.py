@@ -5,6 +5,7 @@ from lodemap.ingest.shell.programs import may_change_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
 READING = ("Read", "NotebookRead")
@@ -121,3 +122,14 @@ def _without_strings(command: str) -> str:
         kept.append(command[at:end])
         at = end
     return "".join(kept)
+
+
+def edits_of(given: "Mapping[str, Any]") -> list[tuple[str, str]]:
+    """The old and new texts of an edit tool's call, in any client's spelling."""
+    listed = given.get("edits")
+    return [
+        (str(each[f"old_{name}"]), str(each.get(f"new_{name}", "")))
+        for each in (listed if isinstance(listed, list) else [given])
+        for name in ("string", "str")
+        if isinstance(each, dict) and f"old_{name}" in each
+    ]

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.located_signals import LineSpan
-from lodemap.ingest.hooks.tools import RUNNING, tool_fields
+from lodemap.ingest.hooks.tools import RUNNING, edits_of, tool_fields
 from lodemap.ingest.shell.command import UNKNOWN
 from lodemap.ingest.shell.effects import Effects, effects_of, files_in_diff
 
@@ -61,16 +61,9 @@ def planned_writes(tool: str, given: Mapping[str, Any], folder: str) -> list[Wri
                     effects.suspected += files_in_diff(os.fsdecode(diff.read_bytes()), folder)
         writes += map(Write, changed_by(effects))
     elif not writes and (fields := tool_fields(tool, dict(given), "", None)):
-        listed = given.get("edits")
-        edits = [
-            (str(each[f"old_{name}"]), str(each.get(f"new_{name}", "")))
-            for each in (listed if isinstance(listed, list) else [given])
-            for name in ("string", "str")
-            if isinstance(each, dict) and f"old_{name}" in each
-        ]
         content, paths = given.get("content"), fields["paths"]
         for path in paths if isinstance(paths, list) else ():
-            writes.append(Write(path, edits, content if isinstance(content, str) else None))
+            writes.append(Write(path, edits_of(given), content if isinstance(content, str) else None))
     for write in writes:
         write.path = os.path.normpath(os.path.join(folder, write.path.replace("\0", "")))
     return writes

@@ -12,7 +12,6 @@ from lodemap.domain.redaction import redact_and_trim
 from lodemap.domain.tasks import ContextGiven, SessionCompacted, TaskActed, TaskClosed, TaskLookup, TaskResult
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
 from lodemap.ingest.log import EventLog
-from lodemap.ingest.signals.ruling import Ruling
 from lodemap.ingest.tasks.records import Batch, Record, derived_id, steps_of
 from lodemap.ingest.tasks.sandbox import Sandbox
 
@@ -43,13 +42,6 @@ class SandboxWrite(Struct):
     """Old and new text. Without them, any of the file may change."""
     command: _Long = ""
     tool: _Short = ""
-
-
-class HookAnswer(Struct):
-    rejected: list[str]
-    """The ids of the records that cannot be read."""
-    given: Record | None = None
-    ruling: Ruling | None = None
 
 
 def owned_session(actor: str, session: str) -> str:

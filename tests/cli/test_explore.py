@@ -235,7 +235,6 @@ def test_ctrl_c_ends_in_the_maps_answer(shop, model, resident, monkeypatch, in_r
         [*PROGRAM, "explore", WHERE, "--json"],
         cwd=shop.root,
         stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         until(lambda: endpoint.requests)
         process.send_signal(signal.SIGINT)

@@ -57,7 +57,7 @@ class DocumentCheck(Struct):
     ok: bool = True
 
 
-_File = Annotated[Name, Arg(metavar="FILE", positional=True)]
+_DocumentFile = Annotated[Name, Arg(metavar="FILE", positional=True)]
 _Text = Annotated[str | None, Arg("The file's content, since the server cannot read yours", flag=False)]
 _Source = Annotated[str, Arg(flag=False)]
 _Metadata = Annotated[Metadata | None, Arg(flag=False)]
@@ -81,7 +81,7 @@ _Document = Annotated[Name, Arg(metavar="ID|PATH|TITLE", positional=True)]
 )
 def add_document(
     request: Request,
-    name: _File,
+    name: _DocumentFile,
     text: _Text = None,
     source: _Source = "",
     metadata: _Metadata = None,
@@ -125,7 +125,7 @@ def add_document(
 )
 def validate_document(
     request: Request,
-    name: _File,
+    name: _DocumentFile,
     text: _Text = None,
     source: _Source = "",
     metadata: _Metadata = None,

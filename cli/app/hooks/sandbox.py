@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from lodemap.cli.app.hooks.briefing import brief_in
@@ -14,18 +14,20 @@ from lodemap.domain.projects import Checkout
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
 from lodemap.ingest.signals.ruling import Attempt, Ruling, gate_mode, ruling_on
 from lodemap.ingest.signals.writes import Write, changed_by
+from lodemap.ingest.tasks.records import Record
 from lodemap.ingest.tasks.sandbox import Sandbox
-from lodemap.ingest.tasks.sandbox_intake import (
-    HookAnswer,
-    SandboxIntake,
-    SandboxRecord,
-    SandboxWrite,
-    owned_session,
-)
+from lodemap.ingest.tasks.sandbox_intake import SandboxIntake, SandboxRecord, SandboxWrite, owned_session
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.projection import view_signals
 from lodemap.projections.tables import Tables
 from lodemap.projections.tasks.projection import Tasks
+
+
+class HookAnswer(Struct):
+    rejected: list[str]
+    """The ids of the records that cannot be read."""
+    given: Record | None = None
+    ruling: Ruling | None = None
 
 
 @operation(route="POST /hook hook", role="writer", internal=True)

@@ -18,7 +18,7 @@ from lodemap.ingest.signals.sharing import export_lines, import_lines
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.view import SignalView
 
-_File = Annotated[Filter, Arg(positional=True)]
+_SharedFile = Annotated[Filter, Arg(positional=True)]
 
 
 class SharingAnswer(Struct):
@@ -33,7 +33,7 @@ class SharingAnswer(Struct):
 @operation(command="signal import")
 def import_signals(
     request: Request,
-    file: _File = "",
+    file: _SharedFile = "",
     pheropath: Annotated[bool, Arg("Read PheroPath's attributes and sidecars instead.")] = False,
 ) -> SharingAnswer:
     """Take in what is new in FILE, by default .lodemap-signals.jsonl at the root.
@@ -49,7 +49,7 @@ def import_signals(
 @operation(command="signal export")
 def export_signals(
     request: Request,
-    file: _File = "",
+    file: _SharedFile = "",
     pheropath: Annotated[bool, Arg("Write PheroPath's attribute on each marked file instead.")] = False,
     sidecars: Annotated[bool, Arg("The same, but in sidecars even where attributes work.")] = False,
 ) -> SharingAnswer:
