@@ -1,9 +1,9 @@
 """What a projection is: a named, versioned view of one project's events, with a checkpoint."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
-from typing import ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from lodemap.domain.events import Event, Recorded
 from lodemap.domain.log import Head
@@ -12,12 +12,15 @@ from lodemap.domain.progress import Reporter
 P = TypeVar("P", bound="Projection")
 ProjectionRow = tuple[str, str, Hashable]
 """A table's name, a key and the value."""
+Embed = Callable[[str, Sequence[str]], Any]
+"""Runs the model with this id on passages, for an array of their vectors; None if it is not installed."""
 
 
 class Sources(Protocol):
     """All that a projection may consult. It never reads the clock or the working tree."""
 
     reporter: Reporter
+    embed: Embed
 
     def payload(self, digest: str) -> bytes | None:
         """A payload of the log, or None if it was erased or set aside as damaged."""

@@ -25,7 +25,7 @@ from lodemap.projections.folder import (
     unseal,
     write_label,
 )
-from lodemap.projections.projection import P, Projection
+from lodemap.projections.projection import Embed, P, Projection
 
 T = TypeVar("T")
 
@@ -71,6 +71,7 @@ class Runner:
         """Set by whoever can build in another process. Those who will need every large projection call it."""
         self.on_use: Callable[[], None] = lambda: None
         """Called at the start of each answer."""
+        self.embed: Embed = lambda _model, _texts: None
         self.rebuilding = threading.Lock()
         """Held by whoever builds aside."""
         self._open: dict[type[Projection], _Open] = {}
@@ -136,6 +137,7 @@ class Runner:
         """A runner of the same project with a folder of its own, which reports as this thread does."""
         other = Runner(self._log, self._project, self.folder / name)
         other.reporter, other.strict, other.head_start = self.reporter, self.strict, self.head_start
+        other.embed = self.embed
         return other
 
     def get(self, kind: type[P]) -> P:

@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache, partial
 from itertools import count
@@ -95,8 +95,14 @@ class Application:
             reporter,
             partial(build_text_index_in_parallel, self.home, project),
         )
+        runner.embed = self._embed
         runner.on_use = partial(self.loaded.use, project)
         return runner
+
+    def _embed(self, model: str, texts: Sequence[str]) -> object:
+        from lodemap.ingest.models.embedding import MODELS, embed_if_installed
+
+        return embed_if_installed(self.home / MODELS, model, texts)
 
     def past(self, project: str) -> Past:
         if project not in self._pasts:

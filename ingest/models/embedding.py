@@ -19,6 +19,8 @@ from numpy.typing import NDArray
 from lodemap.domain.errors import InvalidInput, LodemapError
 from lodemap.ingest.installation import install_command
 
+MODELS = "models"
+"""The folder of the home that holds the model."""
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 _RECORD = "model.json"
@@ -88,6 +90,11 @@ def embed(
 ) -> NDArray[np.float32]:
     """One vector of length 1 for each text."""
     return _run(folder / model.id, model, [model.prefixes[not question] + text[:4000] for text in texts])
+
+
+def embed_if_installed(folder: Path, model_id: str, texts: Sequence[str]) -> NDArray[np.float32] | None:
+    model = installed(folder)
+    return embed(folder, model, texts) if model and model.id == model_id else None
 
 
 def _run(folder: Path, model: EmbeddingModel, texts: list[str]) -> NDArray[np.float32]:

@@ -1,6 +1,6 @@
 """The `vectors` projection: one vector for each passage, by the installed model. It holds no words."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -14,7 +14,10 @@ from lodemap.domain.log import Head
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.projections.database import SqlProjection
 from lodemap.projections.documents.chunk_index import ChunkIndex, ChunkScores, TextChunk
+from lodemap.projections.documents.projection import Documents
 from lodemap.projections.projection import Projection, ProjectionRow, Sources
+from lodemap.projections.tables import Tables
+from lodemap.projections.vectors.memory_index import concept_chunks, memory_chunks
 
 _SCHEMA = sql.MetaData()
 _VECTORS = sql.Table(
@@ -64,10 +67,10 @@ def _signs(bits: NDArray[np.bool_]) -> NDArray[np.uint64]:
 
 
 class Vectors(SqlProjection):
-    """The runner applies erasures. Embedding is slow, so vectors are added apart from it, by `store`."""
+    """Each commit drops the vectors of passages that are gone. Embedding is slow, so it is on demand."""
 
     NAME = "vectors"
-    VERSION = 1
+    VERSION = 2
     EVENTS = (PayloadsErased,)
     SCHEMA = _SCHEMA
 
@@ -77,7 +80,7 @@ class Vectors(SqlProjection):
         self._model = ""
         self._stored: dict[str, bytes] = {}
         self._matrices: WeakKeyDictionary[ChunkIndex, Matrix] = WeakKeyDictionary()
-        self._erased: set[str] = set()
+        self._has_erasure = False
 
     def matrix(self, model: str, chunk_index: ChunkIndex) -> Matrix:
         stored = self.stored(model)
@@ -97,36 +100,62 @@ class Vectors(SqlProjection):
 
     def store(self, model: str, keys: Sequence[str], vectors: ChunkScores) -> None:
         self.stored(model)
-        rows = {key: vector.astype(np.float16).tobytes() for key, vector in zip(keys, vectors, strict=True)}
+        rows = {key: _packed(vector) for key, vector in zip(keys, vectors, strict=True)}
         self.put(_VECTORS, [(key, model, vector) for key, vector in rows.items()])
         self.db.commit()
         self._stored.update(rows)
         self._matrices.clear()
 
     def rows(self, live: Projection) -> Iterator[ProjectionRow]:
-        """None: vectors come from the model as passages are asked for, not from events."""
-        return iter(())
+        """A rebuilt copy first embeds each current passage that `live` has a vector for."""
+        assert isinstance(live, Vectors)
+        held = live.db.execute(sql.select(_VECTORS.c.key, _VECTORS.c.model)).all()
+        chunks = self._chunks(self.sources.get(Tables).checkouts()) if held else {}
+        if live is not self:
+            self.db.execute(_VECTORS.delete())
+            for key, model in held:
+                if key in chunks and (vectors := self.sources.embed(model, [chunks[key].words])) is not None:
+                    self.put(_VECTORS, [(key, model, _packed(vectors[0]))])
+        installed = {
+            model for model in {row.model for row in held} if self.sources.embed(model, []) is not None
+        }
+        for key, model, vector in self.db.execute(sql.select(_VECTORS)).all():
+            # The next use drops a replaced model's vectors, and an erasure those of former concepts.
+            is_spare = key.startswith("concept:") and key not in chunks
+            if not is_spare and model in installed:
+                yield "vectors", key, vector
 
     def apply(self, recorded: Recorded) -> None:
-        if isinstance(recorded.event, PayloadsErased):
-            self._erased.update(recorded.event.digests)
+        self._has_erasure = True
 
     def commit(self, head: Head) -> None:
-        erased, self._erased = self._erased, set()
-        if erased:
-            # A concept's words come from many payloads, so any erasure takes its vector.
-            erased.add("concept")
-            keys = self.db.scalars(sql.select(_VECTORS.c.key)).all()
-            self._drop([key for key in keys if not erased.isdisjoint(key.split(":"))])
+        keys = self.db.scalars(sql.select(_VECTORS.c.key)).all()
+        chunks = self._chunks(()) if keys else {}
+        # A concept's words come from many payloads, so any erasure takes its vector.
+        gone = [
+            key for key in keys if (self._has_erasure if key.startswith("concept:") else key not in chunks)
+        ]
+        self._drop(gone)
         super().commit(head)
-        if erased:
+        if self._has_erasure:
             self.db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+        self._has_erasure = False
+
+    def _chunks(self, checkouts: Iterable[str]) -> dict[str, TextChunk]:
+        """Every current passage by its key, with the concepts of these checkouts."""
+        chunks = [*self.sources.get(Documents).library().chunk_index.passages, *memory_chunks(self.sources)]
+        chunks += [chunk for checkout in checkouts for chunk in concept_chunks(self.sources, checkout)]
+        return {chunk.key: chunk for chunk in chunks}
 
     def _drop(self, keys: Collection[str]) -> None:
         if keys:
             self.db.execute(
                 _VECTORS.delete().where(_VECTORS.c.key == sql.bindparam("gone")), [{"gone": k} for k in keys]
             )
-        for key in keys:
-            self._stored.pop(key, None)
-        self._matrices.clear()
+            for key in keys:
+                self._stored.pop(key, None)
+            self._matrices.clear()
+
+
+def _packed(vector: ChunkScores) -> bytes:
+    return vector.astype(np.float16).tobytes()

@@ -14,10 +14,10 @@ import numpy as np
 from lodemap.cli.app.application import Application
 from lodemap.cli.app.documents import embeddings
 from lodemap.cli.app.documents import operations as documents
-from lodemap.cli.app.documents.indexing import MODELS, lacking
+from lodemap.cli.app.documents.indexing import lacking
 from lodemap.cli.app.documents.recall import recall
 from lodemap.cli.app.request import Request
-from lodemap.ingest.models.embedding import installed
+from lodemap.ingest.models.embedding import MODELS, installed
 from lodemap.projections.vectors.projection import Vectors
 
 _PER_DOCUMENT = 1000

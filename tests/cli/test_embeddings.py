@@ -89,6 +89,36 @@ def test_deleting_a_document_leaves_its_vectors_in_no_file(root, home, model):
     assert not any(gone[:64] in file.read_bytes() for file in (home / "projections").rglob("*.db*"))
 
 
+@pytest.mark.parametrize(
+    ("change", "how"),
+    [
+        ("UPDATE vectors SET vector = (SELECT max(vector) FROM vectors)", "changed"),
+        ("INSERT INTO vectors SELECT 'unknown', model, vector FROM vectors LIMIT 1", "extra"),
+    ],
+)
+def test_verifying_finds_a_wrong_vector_and_a_rebuild_mends_it(root, home, model, change, how):
+    lodemap(root, "embeddings", "install", "--from", model)
+    task = lodemap(root, "task", "start", "repair the engine", "--json").json["id"]
+    recall(root)
+    lodemap(root, "task", "close", task, "--summary", "It runs.")
+    recall(root)
+    sound = lodemap(root, "replay", "vectors", "--verify", "--json").json
+    assert (sound["ok"], sound["projections"][0]["comparison"]["rows"]) == (True, len(stored(home)))
+    (folder,) = home.glob("projections/*/vectors")
+    with closing(sqlite3.connect(folder / "vectors.db")) as database, database:
+        database.execute(change)
+    (folder / "seal").unlink()
+    (folder / "projection.json").touch()
+
+    found = lodemap(root, "replay", "vectors", "--verify", "--json")
+
+    assert found.status == 1
+    assert {each["how"] for each in found.json["projections"][0]["comparison"]["differences"]} == {how}
+    lodemap(root, "replay", "vectors", "--reset")
+    assert recall(root)["results"][0]["title"] == "Office"
+    assert lodemap(root, "replay", "--verify").status == 0
+
+
 def test_the_resident_builds_the_index_in_the_background(root, home, model, resident, tmp_path):
     lodemap_process(root, "embeddings", "install", "--from", model)
     (root / "long.md").write_text("".join(f"# Part {n}\nText {n}.\n" for n in range(60)))

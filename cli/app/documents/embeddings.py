@@ -4,13 +4,14 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from lodemap.cli.app.documents.indexing import MODELS, catch_up, chunk_indexes, lacking
+from lodemap.cli.app.documents.indexing import catch_up, chunk_indexes, lacking
 from lodemap.cli.app.operation import Arg, Filter, operation
 from lodemap.cli.app.request import Request
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.paths import storable
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.models import embedding
+from lodemap.ingest.models.embedding import MODELS
 from lodemap.projections.runner import Runner
 
 

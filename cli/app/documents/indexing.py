@@ -8,14 +8,13 @@ from lodemap.cli.app.request import Request
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
-from lodemap.ingest.models.embedding import embed, installed
+from lodemap.ingest.models.embedding import MODELS, embed, installed
 from lodemap.projections.documents.chunk_index import ChunkIndex, TextChunk
 from lodemap.projections.documents.projection import Documents
 from lodemap.projections.runner import Runner
 from lodemap.projections.vectors.memory_index import memory_index
 from lodemap.projections.vectors.projection import Vectors
 
-MODELS = "models"
 _BATCH = 16
 
 
@@ -74,7 +73,7 @@ def _fill(
 
         def store(runner: Runner, batch: list[TextChunk] = batch) -> None:
             # Words that were erased meanwhile must not come back as vectors.
-            live = {passage.key for passage in memory_index(runner, checkout.id).passages}
+            live = {each.key for each in memory_index(runner, checkout.id).passages}
             documents = runner.get(Documents).library().documents
             for owner in {passage.owner for passage in batch} & documents.keys():
                 live.update(passage.key for passage in documents[owner].passages)

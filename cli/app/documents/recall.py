@@ -7,14 +7,14 @@ from msgspec import Meta
 
 from lodemap.cli.app.all_projects import ask_each, project_requests
 from lodemap.cli.app.concepts.project_links import linked
-from lodemap.cli.app.documents.indexing import MODELS, chunk_indexes, try_catching_up
+from lodemap.cli.app.documents.indexing import chunk_indexes, try_catching_up
 from lodemap.cli.app.operation import Arg, Text, Tool, operation
 from lodemap.cli.app.request import Request
 from lodemap.domain.arguments import checked_text
 from lodemap.domain.concepts import is_named_in
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.projects import Checkout
-from lodemap.ingest.models.embedding import embed, installed
+from lodemap.ingest.models.embedding import MODELS, embed, installed
 from lodemap.projections.concepts.project_links import Linked
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.context.all_projects import RecallEverywhere, merge_recalls
