@@ -9,7 +9,7 @@ import watchfiles
 
 from lodemap.domain.ignore import GIT_IGNORE, OWN_IGNORE
 from lodemap.domain.progress import Reporter, Silent
-from lodemap.ingest.scan.listing import Walk
+from lodemap.ingest.scan.listing import TreeWalk
 
 MOST_WATCHES = 20_000
 """Past this many folders it polls, and leaves the system's watches to other programs."""
@@ -18,7 +18,7 @@ POLL_SECONDS = 2.0
 
 def watched_folders(root: Path, excluded: Collection[str]) -> list[str]:
     """The folders that a scan lists, and the Git directories, whose changes mean a commit or a switch."""
-    listing = Walk(root, excluded, Silent()).run()
+    listing = TreeWalk(root, excluded, Silent()).run()
     git = [os.path.dirname(rule) for rule in listing.rules if os.path.basename(rule) == "index"]
     return sorted({*(str(root / folder) for folder in listing.folders), *git})
 

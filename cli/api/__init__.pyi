@@ -37,7 +37,7 @@ from lodemap.domain.errors import ProjectionDamaged as ProjectionDamaged
 from lodemap.domain.errors import Unauthorised as Unauthorised
 from lodemap.domain.projects import ProjectAnswer
 from lodemap.domain.projects import ProjectsAnswer
-from lodemap.ingest.forget import ForgetAnswer
+from lodemap.ingest.forget.plan import ForgetAnswer
 from lodemap.ingest.log.verify import Verification
 from lodemap.ingest.sync.client import SyncAnswer
 from lodemap.projections.browsing.concepts import ConceptAnswer

@@ -7,7 +7,7 @@ from lodemap.cli.app.request import Request
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.reading import Reading
-from lodemap.ingest.scan.former import former_versions
+from lodemap.ingest.scan.diff_base import former_versions
 from lodemap.projections.graph.differences import FormerVersion
 from lodemap.projections.graph.impact import ImpactAnswer
 from lodemap.projections.impact import impact_of_changes, impact_of_targets

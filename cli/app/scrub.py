@@ -16,17 +16,17 @@ from lodemap.domain.errors import LodemapError
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.progress import Reporter
 from lodemap.domain.projects import Checkout
-from lodemap.ingest.drafts import drafted
+from lodemap.ingest.atomic_write import atomic_file
+from lodemap.ingest.forget.completion import complete_erasures
+from lodemap.ingest.forget.outbox import forgotten_records, outbox_spools
 from lodemap.ingest.hooks.spool import DRAFT, HELD, REJECTED, TROUBLE, Spool
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.log.backups import Backups
-from lodemap.ingest.log.follow_up import follow_up
-from lodemap.ingest.log.recovery import KEPT
+from lodemap.ingest.log.recovery import DAMAGED_FOLDER
 from lodemap.ingest.projects import Projects
 from lodemap.ingest.scan import Scanner
 from lodemap.ingest.settings import read_settings
 from lodemap.ingest.tasks.intake import Intake
-from lodemap.ingest.tasks.outbox import forgotten_records, outbox_spools
 from lodemap.ingest.vault.exports import OWN_FOLDER, exported_folders
 from lodemap.ingest.vault.folder import VaultFolder
 from lodemap.projections.past import Past
@@ -62,7 +62,7 @@ def erasing(app: OpenHome, reporter: Reporter) -> Iterator[None]:
         is_first = not note.exists()
         position = app.log.head().position
         if is_first:
-            with drafted(note) as draft:
+            with atomic_file(note) as draft:
                 draft.write_text(str(position))
         try:
             yield
@@ -91,7 +91,7 @@ def scrub(app: OpenHome, reporter: Reporter) -> None:
     note, log = app.home / PENDING, app.log
     noted = note.read_bytes()
     since = int(noted) if noted.isdigit() else 0
-    follow_up(log, since)
+    complete_erasures(log, since)
     projects: set[str] = set()
     for each in log.read(after=since, names=[PayloadsErased.NAME, Forgotten.NAME]):
         if not isinstance(each.event, PayloadsErased) or each.event.is_forgetting:
@@ -118,7 +118,7 @@ def drop_derived(app: OpenHome, projects: Iterable[str], reporter: Reporter) -> 
         with runner.rebuilding:
             app.past(project).drop()
             runner.answer(_empty if project in listed else _empty_wholly, first_use=True)
-        app.scanner.drop_ledger(project)
+        app.scanner.drop_scan_state(project)
 
 
 def _empty(runner: Runner) -> None:
@@ -153,7 +153,7 @@ def _clear_litter(home: Path) -> None:
                     os.unlink(file)
     with suppress(FileNotFoundError):
         os.truncate(home / LOG, 0)
-    for folder in (home / KEPT, home / "benchmark", home / "projections" / "cypher"):
+    for folder in (home / DAMAGED_FOLDER, home / "benchmark", home / "projections" / "cypher"):
         if folder.exists():
             shutil.rmtree(folder)
 
@@ -188,7 +188,7 @@ def follow_erasures(app: OpenHome, reporter: Reporter) -> None:
         }
         drop_derived(app, projects - {""}, reporter)
         if erasures:
-            with drafted(note) as draft:
+            with atomic_file(note) as draft:
                 draft.write_text(f"{erasures[-1].position} {erasures[-1].hash}")
 
 

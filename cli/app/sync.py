@@ -18,10 +18,10 @@ from lodemap.ingest.settings import read_settings
 from lodemap.ingest.sync import remotes
 from lodemap.ingest.sync.client import SyncAnswer, SyncExchange, server_project
 from lodemap.ingest.sync.connection import Connection, checked_token, checked_url, is_loopback
-from lodemap.ingest.sync.incoming import take
+from lodemap.ingest.sync.incoming import receive_events
 from lodemap.ingest.sync.outgoing import page_after
 from lodemap.ingest.sync.remotes import Remote
-from lodemap.ingest.sync.wire import MOST_EVENTS, Lane, Page, Receipt, Shared
+from lodemap.ingest.sync.wire import MOST_EVENTS, Lane, PushResult, SyncEvent, SyncPage
 
 TOKEN_VARIABLE = "LODEMAP_TOKEN"
 _NOTHING_LOST = (
@@ -53,7 +53,7 @@ def sync(
       lodemap sync --tasks
     """
     home, checkout = request.app.home, request.checkout()
-    known = remotes.remembered(home, checkout.project)
+    known = remotes.load_remote(home, checkout.project)
     if url is None and known is None:
         raise InvalidInput(f"{checkout.name} has no server yet.", "Name it once: lodemap sync URL")
     url = known.url if known and url is None else checked_url(url or "")
@@ -97,7 +97,7 @@ def sync(
 def disconnect(request: Request) -> Disconnected:
     """Drop the stored server and token, and send nothing."""
     project = request.checkout().project
-    known = remotes.remembered(request.app.home, project)
+    known = remotes.load_remote(request.app.home, project)
     remotes.disconnect(request.app.home, project)
     return Disconnected(known.url if known else None)
 
@@ -120,7 +120,7 @@ def pull(
     lane: Lane = "memory",
     after: Position = 0,
     seen: Annotated[str, Meta(max_length=80, pattern="^([0-9]{1,15}:[0-9a-f]{0,64})?$")] = "",
-) -> Page:
+) -> SyncPage:
     """Give a page of the shared events after a position, with their words."""
     checkout, caller = request.checkout(), request.caller or OWNER
     return page_after(
@@ -129,7 +129,7 @@ def pull(
 
 
 @operation(route="POST /sync", role="writer", internal=True)
-def push(request: Request, events: Annotated[list[Shared], Meta(max_length=MOST_EVENTS)]) -> Receipt:
+def push(request: Request, events: Annotated[list[SyncEvent], Meta(max_length=MOST_EVENTS)]) -> PushResult:
     """Add a home's shared events under the token's actor. The answer says which were refused, and why."""
     project = request.checkout().project
     receipt = receive(request, project, events, request.caller or OWNER)
@@ -139,10 +139,10 @@ def push(request: Request, events: Annotated[list[Shared], Meta(max_length=MOST_
 
 
 def receive(
-    request: Request, project: str, events: Sequence[Shared], pusher: Caller | None = None
-) -> Receipt:
+    request: Request, project: str, events: Sequence[SyncEvent], pusher: Caller | None = None
+) -> PushResult:
     """Take a page into this home's log, and scrub the home if it erases anything."""
     if not events:
-        return Receipt()
+        return PushResult()
     with erasing(request.app, request.reporter):
-        return take(request.app.log, project, events, pusher)
+        return receive_events(request.app.log, project, events, pusher)

@@ -22,7 +22,7 @@ from lodemap.cli.resident.wire import LOG
 from lodemap.domain.errors import Forbidden, InvalidInput, LodemapError, LogUnavailable
 from lodemap.domain.progress import Silent
 from lodemap.domain.tokens import EVERY_PROJECT, OWNER
-from lodemap.ingest.tasks.records import Record
+from lodemap.ingest.tasks.records import HookRecord
 
 
 class _Notices(Silent):
@@ -41,7 +41,7 @@ def answer(message: str, local: Request) -> str:
         # A hook's folder may hold bytes that are not UTF-8, which only `json` can escape.
         body = (
             json.dumps(msgspec.to_builtins(found)).encode()
-            if isinstance(found, Record)
+            if isinstance(found, HookRecord)
             else msgspec.json.encode(found)
         )
         reply = Reply(200, msgspec.Raw(body), notices.heard)

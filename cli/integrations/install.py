@@ -16,7 +16,7 @@ from msgspec import Struct
 from lodemap.cli.home import create_home
 from lodemap.cli.integrations.parts import IntegrationPart, parts_of
 from lodemap.domain.errors import InvalidInput, LodemapError
-from lodemap.ingest.drafts import write_privately
+from lodemap.ingest.atomic_write import write_private_file
 from lodemap.ingest.hooks.spool import SERVER
 
 InstallState = Literal["installed", "outdated", "absent", "unreadable"]
@@ -57,7 +57,7 @@ def hook_server(url: str, project: str | None, token: str | None) -> HookServer:
 def point_hooks(home: Path, server: HookServer | None) -> None:
     """At a server, or back at this home. The token stays out of the agents' settings."""
     if server:
-        write_privately(home / SERVER, msgspec.json.encode(server))
+        write_private_file(home / SERVER, msgspec.json.encode(server))
     else:
         (home / SERVER).unlink(missing_ok=True)
 

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 from lodemap.domain.redaction import redact_and_trim
 from lodemap.domain.tasks import TaskAction, TaskResult
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT, summary_of
-from lodemap.ingest.tasks.records import Record
+from lodemap.ingest.tasks.records import HookRecord
 from lodemap.ingest.text import marked_encoding
 
 _NAMES = ("events.jsonl", "semantic-overlays.jsonl")
@@ -105,10 +105,10 @@ class Journal:
     """Each project's tasks, as the records that hooks would have made, and its corrections."""
 
     def __init__(self, file: Path) -> None:
-        self.tasks: dict[JournalProject, list[list[Record]]] = {}
+        self.tasks: dict[JournalProject, list[list[HookRecord]]] = {}
         self.corrections: dict[JournalProject, list[CorrectionEntry]] = {}
         self.bad_lines: dict[int, str] = {}
-        self._tasks: dict[str, list[Record]] = {}
+        self._tasks: dict[str, list[HookRecord]] = {}
         self._sessions: dict[tuple[str, str | None], str] = {}
         self._latest: dict[str, CorrectionEntry] = {}
         seen: set[str] = set()
@@ -168,7 +168,7 @@ class Journal:
 
     def _open(self, line: _JournalLine, time: datetime, task: _TaskCreated) -> None:
         if task.task_id not in self._tasks:
-            prompt = Record(
+            prompt = HookRecord(
                 kind="prompt",
                 session=f"{task.agent or 'agentnavi'}:{task.external_session_id or task.task_id}",
                 folder="",
@@ -202,7 +202,7 @@ class Journal:
         if (records := self._tasks.get(task)) is None:
             raise ValueError(f"no earlier line creates the task {task}")
         records.append(
-            Record(
+            HookRecord(
                 kind=kind,
                 session=records[0].session,
                 folder="",

@@ -8,17 +8,17 @@ from pathlib import Path
 from filelock import FileLock
 
 from lodemap.domain.errors import LogDamaged
-from lodemap.ingest.drafts import drafted
-from lodemap.ingest.log import lines
+from lodemap.ingest.atomic_write import atomic_file
+from lodemap.ingest.log import jsonl
 from lodemap.ingest.log.event_log import EventLog
-from lodemap.ingest.log.exchange import parcels
+from lodemap.ingest.log.exchange import export_events
 
 _TIME = "%Y%m%dT%H%M%S%f"
 _NAME = re.compile(r"\d{8}T\d{12}Z-(\d+)\.jsonl\.zst")
 
 
 class Backups:
-    """Each is a compressed export, named for its time and its last position."""
+    """The backup folder. Each backup is a compressed export, named for its time and last position."""
 
     def __init__(self, home: Path) -> None:
         self.folder = home / "backups" / "log"
@@ -36,7 +36,7 @@ class Backups:
         return log.head().position != (position_of(newest) if newest else 0)
 
     def take(self, log: EventLog, keep: int, *, files: bool) -> Path:
-        """Older ones go only once it is whole, which it never is if what it reads of the log is damaged."""
+        """Write a backup, and then delete old ones. A damaged log raises before any is deleted."""
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(self._lock):
             self._clear_drafts()
@@ -45,9 +45,9 @@ class Backups:
             earlier = (datetime.strptime(each.name[:22], f"{_TIME}%z") for each in self.files()[:1])
             named = max([datetime.now(UTC), *(each + timedelta(microseconds=1) for each in earlier)])
             file = self.folder / f"{named:{_TIME}}Z-{last}.jsonl.zst"
-            with drafted(file) as draft:
-                encoded = lines.encode(parcels(log, until=last, files=files), log.origin)
-                lines.write_lines(encoded, draft, compressed=True)
+            with atomic_file(file) as draft:
+                encoded = jsonl.encode(export_events(log, until=last, files=files), log.origin)
+                jsonl.write_lines(encoded, draft, compressed=True)
             for old in [each for each in self.files() if each != file][keep - 1 :]:
                 old.unlink()
         return file
@@ -64,7 +64,7 @@ class Backups:
 
 
 def refuse_if_gone(home: Path) -> None:
-    """An empty log would otherwise take its place unnoticed, and in time push out its backups."""
+    """Raise if the log is missing but has backups, which a new empty log would in time replace."""
     file, backups = home / "log.db", Backups(home)
     if not (file.exists() and file.stat().st_size) and backups.files():
         raise LogDamaged(

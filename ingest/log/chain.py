@@ -17,7 +17,7 @@ _HASH_LENGTH = 64
 DAMAGE_HINT = "`lodemap log verify` shows how far the damage goes, and `lodemap log recover` mends it."
 
 
-class Row(Struct, frozen=True):
+class EventRow(Struct, frozen=True):
     """An event as it is stored."""
 
     position: int
@@ -25,7 +25,7 @@ class Row(Struct, frozen=True):
     state: bytes
 
 
-class _Body(Struct, frozen=True):
+class _StoredEnvelope(Struct, frozen=True):
     id: str
     time: datetime
     project: str
@@ -34,36 +34,36 @@ class _Body(Struct, frozen=True):
     event: msgspec.Raw
 
 
-_bodies = msgspec.json.Decoder(_Body)
+_bodies = msgspec.json.Decoder(_StoredEnvelope)
 
 
 def _link(previous: str, position: int, topic: str, body: bytes) -> str:
     return hashlib.sha256(f"{previous}\n{position}\n{topic}\n".encode() + body).hexdigest()
 
 
-def seal(envelope: Envelope, position: int, previous: str) -> Row:
+def encode_row(envelope: Envelope, position: int, previous: str) -> EventRow:
     topic = f"{envelope.event.NAME}@{envelope.event.VERSION}"
-    return _sealed(topic, msgspec.json.encode(envelope), position, previous)
+    return _linked_row(topic, msgspec.json.encode(envelope), position, previous)
 
 
-def relink(row: Row, position: int, previous: str) -> Row:
-    """The same event, byte for byte, at a place in another chain."""
-    return _sealed(row.topic, body_of(row), position, previous)
+def relink(row: EventRow, position: int, previous: str) -> EventRow:
+    """Hash the same stored bytes for a position in another chain."""
+    return _linked_row(row.topic, body_of(row), position, previous)
 
 
-def _sealed(topic: str, body: bytes, position: int, previous: str) -> Row:
-    return Row(position, topic, _link(previous, position, topic, body).encode() + body)
+def _linked_row(topic: str, body: bytes, position: int, previous: str) -> EventRow:
+    return EventRow(position, topic, _link(previous, position, topic, body).encode() + body)
 
 
-def body_of(row: Row) -> bytes:
+def body_of(row: EventRow) -> bytes:
     return row.state[_HASH_LENGTH:]
 
 
-def hash_of(row: Row) -> str:
+def hash_of(row: EventRow) -> str:
     return row.state[:_HASH_LENGTH].decode("ascii", "replace")
 
 
-def follows(row: Row, previous: str) -> bool:
+def follows(row: EventRow, previous: str) -> bool:
     """Whether the row is exactly what was appended after the event with that hash."""
     return hash_of(row) == _link(previous, row.position, row.topic, row.state[_HASH_LENGTH:])
 
@@ -75,7 +75,7 @@ def split_topic(topic: str) -> tuple[str, int]:
     return name, int(version)
 
 
-def unseal(row: Row) -> Recorded:
+def decode_row(row: EventRow) -> Recorded:
     try:
         body = _bodies.decode(row.state[_HASH_LENGTH:])
         event = decode_event(*split_topic(row.topic), body.event)

@@ -22,7 +22,7 @@ _PAGE = 500
 
 
 class EventLog:
-    """The one truth of a home. Any number of threads and processes may use it at once."""
+    """A home's event log. Any number of threads and processes may use it at once."""
 
     def __init__(self, store: Store, path: Path | None = None) -> None:
         self.store = store
@@ -100,12 +100,12 @@ class EventLog:
         only_if: Unchanged | None = None,
         predecessors: Mapping[str, str] | None = None,
     ) -> list[Recorded]:
-        """Append events that were decided here and now."""
+        """Wrap new events in envelopes, and append them."""
         envelopes = [self.envelope(project, event, actor) for event in events]
         return self.append(envelopes, payloads, only_if=only_if, predecessors=predecessors)
 
     def envelope(self, project: str, event: Event, actor: str = "lodemap") -> Envelope:
-        """Fix an event's id, time and origin."""
+        """Wrap an event with a new id, the current time and this log's origin."""
         return Envelope(uuid.uuid4().hex, datetime.now(UTC), project, self.origin, actor, event)
 
     def erase(self, project: str, digests: Iterable[str], reason: str = "", actor: str = "lodemap") -> None:
@@ -131,7 +131,7 @@ class EventLog:
     ) -> Iterator[Recorded]:
         while True:
             rows = self.store.rows(after, until, _PAGE, project, names)
-            yield from map(chain.unseal, rows)
+            yield from map(chain.decode_row, rows)
             if len(rows) < _PAGE:
                 return
             after = rows[-1].position

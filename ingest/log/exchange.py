@@ -1,4 +1,4 @@
-"""Events as they travel between logs: each with its exact stored bytes and the payloads that it names."""
+"""Exports events with their payloads, and merges such events into a log."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -13,7 +13,7 @@ from lodemap.domain.log import Head
 from lodemap.domain.payloads import COLLECTED, ELSEWHERE, LOST, PayloadsErased, erasures
 from lodemap.domain.scans import FileDelta, FilesScanned
 from lodemap.ingest.log import chain
-from lodemap.ingest.log.chain import Row
+from lodemap.ingest.log.chain import EventRow
 from lodemap.ingest.log.event_log import EventLog
 from lodemap.ingest.log.store import Erased, Transaction
 from lodemap.ingest.payload_deltas import standalone
@@ -22,28 +22,28 @@ from lodemap.ingest.payloads import Payload
 _PAGE = 500
 
 
-class Parcel(Struct, frozen=True):
-    row: Row
+class EventPackage(Struct, frozen=True):
+    row: EventRow
     previous: str
-    """The hash before it in the log that it comes from, by which it can be checked alone."""
+    """The previous hash in the source log, which lets this event be verified alone."""
     payloads: tuple[Payload, ...] = ()
-    """Those that it names, but for file contents that an earlier parcel brought."""
+    """The event's payloads, except file contents that an earlier package holds."""
     erased: tuple[str, ...] = ()
-    """Those that it names, and that log has erased."""
+    """The digests of the event's payloads that the source log has erased."""
 
 
-class Merged(Struct):
+class MergeResult(Struct):
     added: int = 0
     held: int = 0
     """Events that the log already had."""
     names: set[str] = set()
-    """Of the events that were added."""
+    """The names of the events that were added."""
 
 
-def parcels(
+def export_events(
     log: EventLog, *, after: int = 0, until: int | None = None, project: str | None = None, files: bool = True
-) -> Iterator[Parcel]:
-    """Raises `LogDamaged` rather than pass damage on. Without `files`, files' texts and facts stay behind."""
+) -> Iterator[EventPackage]:
+    """Yield verified events, or raise `LogDamaged`. Without `files`, omit files' texts and facts."""
     store, sent = log.store, set[str]()
     until = log.head().position if until is None else until
     before = Head()
@@ -52,21 +52,23 @@ def parcels(
             previous = before.hash if row.position == before.position + 1 else log.hash_at(row.position - 1)
             if previous is None or not chain.follows(row, previous):
                 raise LogDamaged(f"The log is damaged at event {row.position}.", chain.DAMAGE_HINT)
-            event = chain.unseal(row).event
+            event = chain.decode_row(row).event
             named = list(event.payloads())
             if isinstance(event, PayloadsErased):
                 sent.difference_update(event.digests)
             elif isinstance(event, FilesScanned) and files:
                 named += [digest for digest in event.read(log).payloads() if digest not in sent]
                 sent.update(named)
-            stored = [_sound(digest, store.payload(digest)) for digest in dict.fromkeys(named)]
+            stored = [_verified(digest, store.payload(digest)) for digest in dict.fromkeys(named)]
             erased = tuple(each.digest for each in stored if isinstance(each, Erased))
-            yield Parcel(row, previous, tuple(each for each in stored if isinstance(each, Payload)), erased)
+            yield EventPackage(
+                row, previous, tuple(each for each in stored if isinstance(each, Payload)), erased
+            )
             before = Head(row.position, chain.hash_of(row))
         after = rows[-1].position
 
 
-def _sound(digest: str, stored: Payload | Erased | None) -> Payload | Erased:
+def _verified(digest: str, stored: Payload | Erased | None) -> Payload | Erased:
     sound = standalone(stored) if isinstance(stored, Payload) else stored
     if sound is None:
         raise LogDamaged(f"The log's payload {digest} is damaged or missing.", chain.DAMAGE_HINT)
@@ -84,15 +86,15 @@ def file_delta(event: Event, payloads: Iterable[Payload | None]) -> FileDelta:
     return FileDelta()
 
 
-def merge(log: EventLog, incoming: Iterable[Parcel]) -> Merged:
+def merge(log: EventLog, incoming: Iterable[EventPackage]) -> MergeResult:
     """Append the events that are new, all or none. An empty log ends with the very chain of the source.
 
-    The parcels must have been checked, as `lines.decode` does. A home merges inside `scrub.erasing`.
+    The packages must be verified, as by `jsonl.decode`. A home merges inside `scrub.erasing`.
     """
     with log.store.write() as transaction:
         merger = _Merger(log, transaction)
-        for parcel in incoming:
-            merger.take(parcel)
+        for package in incoming:
+            merger.take(package)
         merger.finish()
     return merger.merged
 
@@ -107,30 +109,32 @@ class _Merger:
         self._files: dict[str, dict[str, FileEntry]] = {}
         """By project, the latest version of each file that came."""
         self._awaited: dict[str, tuple[str, str]] = {}
-        """Payloads that did not come, each with its project and why, until an erasure accounts for them."""
+        """Missing payloads, with project and reason. `finish` records them as erased."""
         self._erasure_at = lru_cache(maxsize=256)(self._read_erasure)
         self._passed: set[str] = set()
         """The ids of the erasures that came before, in the order of the other log."""
-        self.merged = Merged()
+        self.merged = MergeResult()
 
-    def take(self, parcel: Parcel) -> None:
-        envelope = chain.unseal(parcel.row).envelope
+    def take(self, package: EventPackage) -> None:
+        envelope = chain.decode_row(package.row).envelope
         if isinstance(envelope.event, PayloadsErased):
             self._passed.add(envelope.id)
         if self._transaction.holds_event(envelope.id):
             self.merged.held += 1
             return
         delta, files = (
-            file_delta(envelope.event, parcel.payloads),
+            file_delta(envelope.event, package.payloads),
             self._files.setdefault(envelope.project, {}),
         )
-        named, erased = dict.fromkeys([*envelope.event.payloads(), *delta.payloads()]), set(parcel.erased)
-        admitted = [each for each in parcel.payloads if each.digest in named and self._admits(each, envelope)]
+        named, erased = dict.fromkeys([*envelope.event.payloads(), *delta.payloads()]), set(package.erased)
+        admitted = [
+            each for each in package.payloads if each.digest in named and self._admits(each, envelope)
+        ]
         self._transaction.insert_payloads(admitted, delta.predecessors(files))
         files.update((entry.path, entry) for entry in delta.changed)
         for digest in self._transaction.missing_payloads(named):
             self._awaited.setdefault(digest, (envelope.project, ELSEWHERE if digest in erased else LOST))
-        self._append(envelope, parcel.row)
+        self._append(envelope, package.row)
         self.merged.added += 1
         self.merged.names.add(envelope.event.NAME)
 
@@ -142,7 +146,7 @@ class _Merger:
             for event in erasures(digests, reason):
                 self._append(self._log.envelope(project, event))
 
-    def _append(self, envelope: Envelope, row: Row | None = None) -> None:
+    def _append(self, envelope: Envelope, row: EventRow | None = None) -> None:
         position = self._transaction.append(envelope, row).position
         if isinstance(event := envelope.event, PayloadsErased):
             # What another log dropped for room, or lost, this one may still have and need.

@@ -39,7 +39,7 @@ def open_log(home: Path) -> EventLog:
 
 
 def _origin(file: Path) -> str:
-    """Homes that share a database each have their own, so that none takes another's folders for its own."""
+    """Read or create this home's id, which tells its checkouts from other homes' in a shared log."""
     if not file.exists():
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         origin = uuid.uuid4().hex

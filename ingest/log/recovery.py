@@ -1,4 +1,4 @@
-"""Builds a sound log from a damaged one and its backups, and says what could not be found."""
+"""Rebuilds a damaged log from its readable rows and its backups, and reports what is lost."""
 
 import os
 import shutil
@@ -22,7 +22,7 @@ from lodemap.ingest.log.salvage import Salvage
 from lodemap.ingest.log.sqlite import SQLiteStore
 from lodemap.ingest.log.store import STREAM
 
-KEPT = "damaged"
+DAMAGED_FOLDER = "damaged"
 """The folder of the home in which the originals stay."""
 _NAME = "log.db"
 _SUFFIXES = ("", "-wal", "-shm")
@@ -50,7 +50,7 @@ class Recovery(Struct):
     head: Head
     original: str = ""
     sources: dict[str, int] = {}
-    """How many events each gave."""
+    """The number of events that were recovered from each source."""
     missing: list[Gap] = []
     end_known: bool = True
     """False if events may have followed the last one of which there is a trace."""
@@ -70,14 +70,14 @@ def recover(home: Path, others: Sequence[Path], reporter: Reporter) -> Recovery:
     file, backups = home / _NAME, Backups(home).files()
     if not file.exists() and not backups and not others:
         raise NotFound(f"{home} has no log and no backup.", "Name a backup with --from, or use `log import`.")
-    kept = home / KEPT / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z"
+    kept = home / DAMAGED_FOLDER / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z"
     kept.mkdir(parents=True, mode=0o700)
     try:
         # Before SQLite opens it, which may move the write-ahead file into it.
         for name in (_NAME + suffix for suffix in _SUFFIXES[:2]):
             if (home / name).exists():
                 shutil.copy(home / name, kept)
-        sound = _sound_head(file, reporter)
+        sound = _verified_head(file, reporter)
     except BaseException:
         shutil.rmtree(kept)
         raise
@@ -107,7 +107,7 @@ def recover(home: Path, others: Sequence[Path], reporter: Reporter) -> Recovery:
     return report
 
 
-def _sound_head(file: Path, reporter: Reporter) -> Head | None:
+def _verified_head(file: Path, reporter: Reporter) -> Head | None:
     if not file.exists() or not file.stat().st_size:
         return None
     try:
@@ -119,7 +119,7 @@ def _sound_head(file: Path, reporter: Reporter) -> Head | None:
 
 
 def _last_position(file: Path) -> int | None:
-    """If SQLite can still reach the end of the events, or of their index."""
+    """The last event's position, if SQLite can still read it from the events or their index."""
     for statement in (
         f"SELECT max(originator_version) FROM events WHERE originator_id = '{STREAM}'",
         "SELECT max(position) FROM event_index",
@@ -151,7 +151,7 @@ def _rebuild(salvage: Salvage, damaged: Path, others: list[Path], new: Path, rep
             salvage.drop_events(name)
             problems.append(f"{name} is of another home's log, and was left out.")
     with EventLog(SQLiteStore(new, origin), new) as log:
-        salvaged = merge(log, salvage.parcels()).added
+        salvaged = merge(log, salvage.packages()).added
         if not (found := log.verify(reporter)).ok:
             raise LogDamaged(
                 f"The salvaged log is not sound: {found.problems[0].message}", "Nothing was changed."
@@ -169,7 +169,7 @@ def _rebuild(salvage: Salvage, damaged: Path, others: list[Path], new: Path, rep
 
 
 def _origin(salvage: Salvage) -> str:
-    """The log's own row has no checksum, so a backup or an event that all but agrees with it corrects it."""
+    """The log's id. Its row has no checksum, so a nearly equal id from another source wins."""
     stated = [*salvage.origins.values(), salvage.likely_origin()]
     first = next(filter(None, stated), uuid.uuid4().hex)
     alike = (each for each in stated[1:] if sum(a == b for a, b in zip(each, first, strict=False)) > 16)

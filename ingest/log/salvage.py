@@ -12,10 +12,10 @@ from lodemap.domain.errors import InvalidInput, LogDamaged, LogTooNew
 from lodemap.domain.events import Envelope
 from lodemap.domain.payloads import LOST, PayloadsErased
 from lodemap.domain.projects import CheckoutAdded
-from lodemap.ingest.log import chain, lines
-from lodemap.ingest.log.chain import Row
-from lodemap.ingest.log.exchange import Parcel, file_delta
-from lodemap.ingest.log.pages import rows_in
+from lodemap.ingest.log import chain, jsonl
+from lodemap.ingest.log.chain import EventRow
+from lodemap.ingest.log.exchange import EventPackage, file_delta
+from lodemap.ingest.log.sqlite_pages import rows_in
 from lodemap.ingest.log.store import STREAM
 from lodemap.ingest.payload_deltas import DeltaPayload, standalone
 from lodemap.ingest.payloads import Payload
@@ -43,7 +43,7 @@ class Salvage:
         self._sources: list[str] = []
         self._payload = lru_cache(maxsize=64)(self._find_payload)
         self.origins: dict[str, str] = {}
-        """By source, of those that still say."""
+        """The log id that each source states."""
         self.taken: Counter[str] = Counter()
         self.positions: list[tuple[int, int]] = []
         """The runs of positions that `parcels` found."""
@@ -60,7 +60,7 @@ class Salvage:
         for rowid, values in rows_in(file):
             match values:
                 case [str(stream), int(position), str(topic), bytes(state)] if stream == STREAM:
-                    self._add_event(source, Row(position, topic, state))
+                    self._add_event(source, EventRow(position, topic, state))
                 case [str(digest), None, bytes(), bytes(data), str(base), int(generation)]:
                     self._db.execute(
                         "INSERT INTO deltas VALUES (?, ?, ?, ?, ?)", (digest, data, base, generation, source)
@@ -77,17 +77,17 @@ class Salvage:
         self._reopen_lost(source)
 
     def add_lines(self, file: Path, name: str) -> str:
-        """Returns what was wrong with the file, of which all before the fault is used."""
+        """Read an export up to its first fault. Returns that fault, or "" for none."""
         source = self._source(name)
-        if origin := lines.origin_of(file):
+        if origin := jsonl.origin_of(file):
             self.origins[name] = origin
         try:
             with file.open("rb") as stream:
-                for parcel in lines.decode(lines.read_lines(stream, name), name):
-                    self._add_event(source, parcel.row)
-                    for payload in parcel.payloads:
+                for package in jsonl.decode(jsonl.read_lines(stream, name), name):
+                    self._add_event(source, package.row)
+                    for payload in package.payloads:
                         self._add_payload(source, payload)
-                    for digest in parcel.erased:
+                    for digest in package.erased:
                         self._add_erased(source, digest)
         except InvalidInput as error:
             return error.message
@@ -99,7 +99,7 @@ class Salvage:
         """What an earlier recovery lost was not erased on purpose, so an older source may give it."""
         statement = "SELECT position, topic, state FROM events WHERE source = ? AND topic LIKE ?"
         for row in self._db.execute(statement, (source, f"{PayloadsErased.NAME}@%")).fetchall():
-            event = each.event if (each := _opened(Row(*row))) else None
+            event = each.event if (each := _opened(EventRow(*row))) else None
             if isinstance(event, PayloadsErased) and event.reason == LOST:
                 lost = [(digest, source) for digest in event.digests]
                 self._db.executemany("DELETE FROM erased WHERE digest = ? AND source = ?", lost)
@@ -108,25 +108,25 @@ class Salvage:
         self._db.execute("DELETE FROM events WHERE source = ?", (self._sources.index(name),))
 
     def likely_origin(self) -> str:
-        """Of the last checkout that was added, for when no source says whose log it is."""
+        """The origin of the last `checkout.added` event, for when no source states one."""
         found = self._db.execute(
             "SELECT position, topic, state FROM events WHERE topic LIKE ? ORDER BY position DESC",
             (f"{CheckoutAdded.NAME}@%",),
         )
-        return next((each.origin for row in found if (each := _opened(Row(*row)))), "")
+        return next((each.origin for row in found if (each := _opened(EventRow(*row)))), "")
 
     def names(self, first: int, last: int) -> dict[str, int]:
-        """What the index still knows of some events."""
+        """Count the event names that the salvaged index has for a range of positions."""
         statement = "SELECT name, count(*) FROM names WHERE position BETWEEN ? AND ? GROUP BY name"
         return dict(self._db.execute(statement, (first, last)))
 
-    def parcels(self) -> Iterator[Parcel]:
+    def packages(self) -> Iterator[EventPackage]:
         """The log's events in order; then those that only a source with another chain has."""
         before, hashes = 0, dict.fromkeys(range(len(self._sources)), "")
         strays: list[tuple[int, int]] = []
         stored = self._db.execute("SELECT * FROM events ORDER BY position, source")
         for position, found in groupby(stored, lambda each: int(each[0])):
-            copies = [(source, Row(position, topic, state)) for _, source, topic, state in found]
+            copies = [(source, EventRow(position, topic, state)) for _, source, topic, state in found]
             hashes = hashes if position == before + 1 else {}
             chosen = self._choose(copies, set(hashes.values()))
             for source, row in copies:
@@ -138,12 +138,12 @@ class Salvage:
                 hashes[chosen[0]] = chain.hash_of(chosen[1])
                 runs_on = self.positions and self.positions[-1][1] == position - 1
                 self.positions.append((self.positions.pop()[0] if runs_on else position, position))
-                yield from self._parcel(*chosen, envelope)
+                yield from self._package(*chosen, envelope)
         for position, source in strays:
             statement = "SELECT position, topic, state FROM events WHERE position = ? AND source = ?"
-            row = Row(*self._db.execute(statement, (position, source)).fetchone())
+            row = EventRow(*self._db.execute(statement, (position, source)).fetchone())
             if envelope := _opened(row):
-                yield from self._parcel(source, row, envelope)
+                yield from self._package(source, row, envelope)
         self._find_end()
 
     def _find_end(self) -> None:
@@ -157,13 +157,13 @@ class Salvage:
             if position == self.last_seen + 1 or self._db.execute(pair, (position - 1,)).fetchone():
                 self.last_seen = position
 
-    def _choose(self, copies: list[tuple[int, Row]], hashes: set[str]) -> tuple[int, Row] | None:
+    def _choose(self, copies: list[tuple[int, EventRow]], hashes: set[str]) -> tuple[int, EventRow] | None:
         for source, row in copies:
             if any(chain.follows(row, previous) for previous in hashes):
                 return source, row
         position = copies[0][1].position
         statement = "SELECT position, topic, state FROM events WHERE position = ?"
-        later = [Row(*each) for each in self._db.execute(statement, (position + 1,))]
+        later = [EventRow(*each) for each in self._db.execute(statement, (position + 1,))]
         for source, row in copies:
             # Only its own hash is damaged, if the next event follows the hash that it should have.
             for mended in (chain.relink(row, position, previous) for previous in hashes):
@@ -175,8 +175,8 @@ class Salvage:
                 return source, row
         return None
 
-    def _parcel(self, source: int, row: Row, envelope: Envelope) -> Iterator[Parcel]:
-        """Nothing for an event that was given before."""
+    def _package(self, source: int, row: EventRow, envelope: Envelope) -> Iterator[EventPackage]:
+        """Yield the event with its payloads, unless it was already yielded."""
         if not self._db.execute("INSERT OR IGNORE INTO given VALUES (?)", (envelope.id,)).rowcount:
             return
         self.taken[self._sources[source]] += 1
@@ -184,20 +184,20 @@ class Salvage:
         named = dict.fromkeys([*own, *file_delta(envelope.event, map(self._payload, own)).payloads()])
         payloads = tuple(filter(None, map(self._payload, named)))
         absent = set(named) - {payload.digest for payload in payloads}
-        yield Parcel(row, "", payloads, tuple(digest for digest in absent if self._is_erased(digest)))
+        yield EventPackage(row, "", payloads, tuple(digest for digest in absent if self._is_erased(digest)))
 
     def _source(self, name: str) -> int:
         self._sources.append(name)
         return len(self._sources) - 1
 
-    def _add_event(self, source: int, row: Row) -> None:
+    def _add_event(self, source: int, row: EventRow) -> None:
         if 0 < row.position < _FARTHEST:
             self._db.execute(
                 "INSERT INTO events VALUES (?, ?, ?, ?)", (row.position, source, row.topic, row.state)
             )
 
     def _add_payload(self, source: int, payload: Payload) -> None:
-        """Unless a newer source has erased it."""
+        """Keep a payload, unless a newer source has erased it."""
         self._db.execute(
             "INSERT OR IGNORE INTO payloads SELECT ?1, ?2, ?3"
             " WHERE NOT EXISTS (SELECT 1 FROM erased WHERE digest = ?1 AND source < ?4)",
@@ -224,7 +224,7 @@ class Salvage:
         return bool(self._db.execute("SELECT 1 FROM erased WHERE digest = ?", (digest,)).fetchone())
 
 
-def _opened(row: Row) -> Envelope | None:
+def _opened(row: EventRow) -> Envelope | None:
     with suppress(LogDamaged, LogTooNew):
-        return chain.unseal(row).envelope
+        return chain.decode_row(row).envelope
     return None

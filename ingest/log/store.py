@@ -15,7 +15,7 @@ from lodemap.domain.errors import LogTooNew
 from lodemap.domain.events import Envelope, Recorded
 from lodemap.domain.log import Head
 from lodemap.ingest.log import chain
-from lodemap.ingest.log.chain import Row
+from lodemap.ingest.log.chain import EventRow
 from lodemap.ingest.payload_deltas import SMALLEST_DELTA, DeltaPayload, delta_against, next_delta, standalone
 from lodemap.ingest.payloads import Payload
 
@@ -52,8 +52,8 @@ _PUT_PAYLOAD = (
 )
 
 
-class IndexRow(Struct, frozen=True):
-    """What an event is looked up by. It repeats part of the event, and `verify` compares the two."""
+class IndexEntry(Struct, frozen=True):
+    """An event's entry in the look-up index. `verify` compares it with the event."""
 
     position: int
     id: str
@@ -77,10 +77,10 @@ class Unchanged(Struct, frozen=True):
 
 
 class Conflict(Exception):
-    """Another writer got in first. Read what it wrote, and decide again."""
+    """An `Unchanged` condition failed. Read the new events, and retry."""
 
 
-class _Reader(ABC):
+class _TableReader(ABC):
     """What can be read both inside a transaction and outside one."""
 
     @abstractmethod
@@ -112,7 +112,7 @@ class _Reader(ABC):
         return _assembled(rows.pop(row[0], row), rows)
 
 
-class Transaction(_Reader):
+class Transaction(_TableReader):
     """One atomic write. No other writer runs meanwhile, so positions are committed in order."""
 
     def __init__(self, store: "Store", cursor: Any) -> None:
@@ -134,10 +134,14 @@ class Transaction(_Reader):
         )
         return not self.select(f"{statement} LIMIT 1", condition.after, *condition.names)
 
-    def append(self, envelope: Envelope, stored: Row | None = None) -> Recorded:
+    def append(self, envelope: Envelope, stored: EventRow | None = None) -> Recorded:
         """Link an event to the chain. One from another log keeps the bytes of its `stored` row."""
         position, previous = self.head.position + 1, self.head.hash
-        row = chain.relink(stored, position, previous) if stored else chain.seal(envelope, position, previous)
+        row = (
+            chain.relink(stored, position, previous)
+            if stored
+            else chain.encode_row(envelope, position, previous)
+        )
         entry = position, envelope.id, envelope.project, envelope.event.NAME
         self._execute_many("INSERT INTO lodemap.event_index VALUES (?, ?, ?, ?)", [entry])
         self._events.append(StoredEvent(STREAM, position, row.topic, row.state))
@@ -189,7 +193,7 @@ class Transaction(_Reader):
             self._cursor.executemany(self._store.dialect(statement), rows)
 
 
-class Store(_Reader):
+class Store(_TableReader):
     """`sqlite.py` and `postgres.py` add the connections, the schema and the upkeep."""
 
     origin: str
@@ -228,7 +232,7 @@ class Store(_Reader):
         limit: int,
         project: str | None = None,
         names: Collection[str] | None = None,
-    ) -> list[Row]:
+    ) -> list[EventRow]:
         if project is None and names is None:
             return self._recorded(lambda: self.recorder.select_notifications(after + 1, limit, until))
         # The notification log knows no projects, and would read all events to find a rare topic.
@@ -245,19 +249,19 @@ class Store(_Reader):
             values = [value for name in set(names) for value in (*values, name)]
         return self._indexed(f"{page} {first}", *values) if page else []
 
-    def index_rows(self, after: int, limit: int) -> list[IndexRow]:
+    def index_rows(self, after: int, limit: int) -> list[IndexEntry]:
         statement = "SELECT * FROM lodemap.event_index WHERE position > ? ORDER BY position LIMIT ?"
-        return [IndexRow(*found) for found in self.select(statement, after, limit)]
+        return [IndexEntry(*found) for found in self.select(statement, after, limit)]
 
     def payloads(self, after: str, limit: int) -> list[Payload | Erased]:
         """A page of all payloads, in the order of their digests."""
         rows = self.select(f"{_PAYLOADS} WHERE digest > ? ORDER BY digest LIMIT ?", after, limit)
         return [self._stored(row) for row in rows if isinstance(row[0], str)]
 
-    def _recorded(self, select: Callable[[], Sequence[StoredEvent]]) -> list[Row]:
+    def _recorded(self, select: Callable[[], Sequence[StoredEvent]]) -> list[EventRow]:
         return [_row(each.originator_version, each.topic, each.state) for each in self._read(select)]
 
-    def _indexed(self, positions: str, *values: object) -> list[Row]:
+    def _indexed(self, positions: str, *values: object) -> list[EventRow]:
         statement = (
             "SELECT originator_version, topic, state FROM lodemap.events"
             f" WHERE originator_id = '{STREAM}' AND originator_version {self.among(positions)} ORDER BY 1"
@@ -323,8 +327,8 @@ def _payload_row(payload: Payload) -> tuple[object, ...]:
     return payload.digest, None, payload.salt, payload.data, *delta
 
 
-def _row(position: int, topic: object, state: object) -> Row:
-    return Row(position, _blob(topic).decode("utf-8", "replace"), _blob(state))
+def _row(position: int, topic: object, state: object) -> EventRow:
+    return EventRow(position, _blob(topic).decode("utf-8", "replace"), _blob(state))
 
 
 def _blob(value: object) -> bytes:

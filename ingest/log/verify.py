@@ -13,8 +13,8 @@ from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.progress import Reporter
 from lodemap.domain.scans import FileDelta, FilesScanned
 from lodemap.ingest.log import chain
-from lodemap.ingest.log.chain import Row
-from lodemap.ingest.log.store import Erased, IndexRow, Store
+from lodemap.ingest.log.chain import EventRow
+from lodemap.ingest.log.store import Erased, IndexEntry, Store
 from lodemap.ingest.payloads import Payload
 
 MAX_PROBLEMS = 20
@@ -43,12 +43,14 @@ class Verification(Struct, frozen=True):
 
 
 def verify(store: Store, reporter: Reporter, noted: Head | None = None) -> Verification:
-    audit = _Audit(store, reporter)
-    problems = tuple(islice(audit.problems(noted), MAX_PROBLEMS))
-    return Verification(not problems, audit.events, audit.payloads, audit.erased, audit.head, problems)
+    verifier = _Verifier(store, reporter)
+    problems = tuple(islice(verifier.problems(noted), MAX_PROBLEMS))
+    return Verification(
+        not problems, verifier.events, verifier.payloads, verifier.erased, verifier.head, problems
+    )
 
 
-class _Audit:
+class _Verifier:
     def __init__(self, store: Store, reporter: Reporter) -> None:
         self._store = store
         self._reporter = reporter
@@ -100,7 +102,7 @@ class _Audit:
         self._check_erased(erased)
 
     def _check_erased(self, erased: list[Erased]) -> None:
-        """Many at once, so that an erasure is not read again for each payload that it names."""
+        """Check that an event erased each of these payloads, reading each such event once."""
         by_position: dict[int, list[str]] = {}
         for each in erased:
             by_position.setdefault(each.position, []).append(each.digest)
@@ -137,10 +139,10 @@ class _Audit:
         if beyond and not self._store.rows(before.position, before.position + 1, 1):
             yield _missing(before.position + 1)
 
-    def _check_event(self, row: Row, indexed: IndexRow | None) -> Iterator[Problem]:
-        envelope = chain.unseal(row).envelope
+    def _check_event(self, row: EventRow, indexed: IndexEntry | None) -> Iterator[Problem]:
+        envelope = chain.decode_row(row).envelope
         at = row.position
-        if indexed != IndexRow(at, envelope.id, envelope.project, envelope.event.NAME):
+        if indexed != IndexEntry(at, envelope.id, envelope.project, envelope.event.NAME):
             yield Problem("index", f"The index does not match event {at}.", at)
         named = list(dict.fromkeys(self._named_by(envelope.event)))
         for digest in self._store.missing_payloads(named) if named else ():
@@ -164,7 +166,7 @@ def _erased_by(store: Store, position: int) -> frozenset[str]:
     for row in store.rows(position - 1, position, 1):
         if row.topic.startswith(f"{PayloadsErased.NAME}@"):
             try:
-                event = chain.unseal(row).event
+                event = chain.decode_row(row).event
             except LogDamaged:
                 break
             if isinstance(event, PayloadsErased):
@@ -176,7 +178,7 @@ def _missing(position: int) -> Problem:
     return Problem("missing", f"Event {position} is missing.", position)
 
 
-def _broken(row: Row, indexed: IndexRow | None) -> Problem:
+def _broken(row: EventRow, indexed: IndexEntry | None) -> Problem:
     at = row.position
     if indexed and str(indexed.id).encode() not in row.state:
         return Problem("reordered", f"Event {at} is not the one that was appended at that place.", at)

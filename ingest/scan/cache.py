@@ -1,4 +1,4 @@
-"""Disposable files that only save a scan time. One that is not exactly as written counts as absent."""
+"""Loads and saves the scanner's cache files. One with a wrong checksum counts as missing."""
 
 import os
 import zlib

@@ -16,7 +16,7 @@ from lodemap.domain.scans import FileDelta, FilesScanned
 from lodemap.ingest.extractors import is_streamed
 from lodemap.ingest.log import EventLog, Payload
 from lodemap.ingest.reading import Content, Reading, binary
-from lodemap.ingest.scan.ledger import Ledger
+from lodemap.ingest.scan.state import ScanState
 from lodemap.ingest.scan.workers import Workers
 from lodemap.ingest.text import is_binary
 
@@ -38,13 +38,13 @@ class Changes:
     """One scan's changes to the files of one checkout."""
 
     def __init__(
-        self, log: EventLog, ledger: Ledger, checkout: Checkout, reader_version: Callable[[str], str]
+        self, log: EventLog, scan_state: ScanState, checkout: Checkout, reader_version: Callable[[str], str]
     ) -> None:
         self._log = log
-        self._ledger = ledger
+        self._scan_state = scan_state
         self._checkout = checkout
         self._reader_version = reader_version
-        self._files = ledger.checkout(checkout.id).files
+        self._files = scan_state.checkout(checkout.id).files
         self._gone: dict[str, list[str]] = {}
         self._changed: list[FileEntry] = []
         self._renamed: list[tuple[str, str]] = []
@@ -63,14 +63,14 @@ class Changes:
         full: bool,
         only: Collection[str] | None = None,
     ) -> None:
-        """With `only`, every other path is known to be as the log has it."""
+        """Record how the tree differs from the log. With `only`, compare just those paths."""
         files, version = self._files, self._reader_version
         blobs = tree.blobs if only is None else {p: tree.blobs[p] for p in sorted(only) if p in tree.blobs}
         known = files.keys() if only is None else [path for path in only if path in files]
         for path in sorted(filterfalse(tree.blobs.__contains__, known)):
             if files[path].blob and files[path].size:
                 self._gone.setdefault(files[path].blob, []).append(path)
-        doubtful = [
+        maybe_changed = [
             (path, blob)
             for path, blob in blobs.items()
             if full
@@ -80,8 +80,8 @@ class Changes:
             or old.extractor != version(path)
         ]
         unknown = []
-        for path, blob in doubtful:
-            if not full and (entry := self._ledger.seen(path, blob, version(path))):
+        for path, blob in maybe_changed:
+            if not full and (entry := self._scan_state.seen(path, blob, version(path))):
                 self._add(Reading(entry))
             else:
                 unknown.append(path)
@@ -95,10 +95,12 @@ class Changes:
         self._append(removed=sorted(filterfalse(tree.blobs.__contains__, known)))
 
     def _prepare(self, file: Content | FileEntry, full: bool) -> Content | Reading:
-        """A file's reading if no parser is needed for it."""
+        """Return the file's result if it needs no parser, and otherwise its content."""
         if isinstance(file, FileEntry):
             return Reading(file)
-        if not full and (entry := self._ledger.seen(file.path, file.blob, self._reader_version(file.path))):
+        if not full and (
+            entry := self._scan_state.seen(file.path, file.blob, self._reader_version(file.path))
+        ):
             return Reading(entry)
         if not is_streamed(file.path) and is_binary(file.data):
             return Reading(binary(file))
@@ -126,7 +128,7 @@ class Changes:
             self._append()
 
     def _is_stored(self, payload: Payload) -> bool:
-        """A file that was read again mends its payloads, if they were damaged."""
+        """Whether the log has the payload undamaged. If not, the scan stores it again."""
         try:
             self._log.payload(payload.digest)
         except LogDamaged:
@@ -145,10 +147,10 @@ class Changes:
         )
         payload = Payload.of(msgspec.msgpack.encode(delta))
         event = FilesScanned(self._checkout.id, payload.digest)
-        known = ChainMap(self._files, *(each.files for each in self._ledger.checkouts.values()))
+        known = ChainMap(self._files, *(each.files for each in self._scan_state.checkouts.values()))
         payloads = [*self._payloads, payload]
         self._log.record(self._checkout.project, [event], payloads, predecessors=delta.predecessors(known))
-        self._ledger.catch_up()
+        self._scan_state.catch_up()
         self.counts["events"] += 1
         self._changed, self._renamed, self._payloads = [], [], []
         self._bytes, self._since = 0, time.monotonic()

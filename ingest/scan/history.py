@@ -17,7 +17,7 @@ _DETAIL = (("--name-status", "-M", "-l300"), ("--name-status", "-M100%"))
 
 
 def history_key(git: Git, head: str) -> str:
-    """Changes whenever more history may be within reach."""
+    """A key that changes when the head moves or a shallow clone is deepened."""
     return f"{head} {zlib.crc32(ascii(sorted(git.shallow_edge())).encode())}"
 
 

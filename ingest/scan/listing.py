@@ -12,16 +12,16 @@ from lodemap.domain.ignore import GIT_IGNORE, OWN_IGNORE, IgnoreFile, verdict
 from lodemap.domain.progress import Reporter
 from lodemap.ingest.git import Git, GitFailed
 from lodemap.ingest.reading import MAX_TEXT_BYTES
-from lodemap.ingest.scan.stamps import moved, stamp
+from lodemap.ingest.scan.stamps import changed_paths, stamp
 from lodemap.ingest.text import decode
 
-_NEVER = frozenset((".git", ".hg", ".svn", ".jj"))
-_LITTER = frozenset(
+_VCS_FOLDERS = frozenset((".git", ".hg", ".svn", ".jj"))
+_TOOL_OUTPUT = frozenset(
     {"node_modules", "__pycache__", ".tox", ".mypy_cache", ".ruff_cache", ".pytest_cache", ".DS_Store"}
     | {".lodemap"}  # Drafts of documents, which are not indexed until they are added.
 )
 """Left out unless tracked, even where nobody wrote an ignore file."""
-_LITTER_SIGNS = ("pyvenv.cfg", "CACHEDIR.TAG", "conda-meta")
+_TOOL_FOLDER_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG", "conda-meta")
 
 
 class Listing(Struct):
@@ -37,9 +37,9 @@ class Listing(Struct):
     indexes: dict[str, tuple[Git, int]] = {}
     """For each index, its repository and a checksum of the names that it tracks."""
 
-    def rules_hold(self, now: int) -> bool:
-        """`git status` rewrites an index, though it tracks the same names as before."""
-        for file in moved("", self.rules, follow=True):
+    def rules_are_current(self, now: int) -> bool:
+        """Whether the ignore rules and tracked names are unchanged, even if Git rewrote its index."""
+        for file in changed_paths("", self.rules, follow=True):
             if file not in self.indexes:
                 return False
             current, (git, tracked) = stamp(file, now, follow=True), self.indexes[file]
@@ -52,8 +52,8 @@ class Listing(Struct):
         return True
 
 
-class _Scope(Struct, frozen=True):
-    """What is in force in a folder."""
+class _FolderRules(Struct, frozen=True):
+    """The ignore rules and tracked paths that apply in a folder."""
 
     git_rules: tuple[IgnoreFile, ...] = ()
     own_rules: tuple[IgnoreFile, ...] = ()
@@ -82,7 +82,7 @@ def checksum(entries: dict[str, bool] | None) -> int:
     return -1 if entries is None else zlib.crc32(ascii(sorted(entries.items())).encode())
 
 
-class Walk:
+class TreeWalk:
     def __init__(self, root: Path, excluded: Collection[str], reporter: Reporter) -> None:
         self._root = os.path.join(root, "")
         self._excluded = excluded
@@ -91,13 +91,13 @@ class Walk:
         self._listing = Listing()
 
     def run(self) -> Listing:
-        pending = [("", _Scope())]
+        pending = [("", _FolderRules())]
         while pending:
             pending += self._visit(*pending.pop())
         self._listing.files.sort()
         return self._listing
 
-    def _visit(self, folder: str, scope: _Scope) -> list[tuple[str, _Scope]]:
+    def _visit(self, folder: str, scope: _FolderRules) -> list[tuple[str, _FolderRules]]:
         listing = self._listing
         place = self._root + folder
         listing.folders[folder] = stamp(place, self._now)
@@ -116,7 +116,11 @@ class Walk:
                 return []  # A linked worktree is a checkout of its own.
             else:
                 scope = self._enter_repository(git, folder, scope)
-        elif folder and folder[:-1] not in scope.tracked and any(sign in entries for sign in _LITTER_SIGNS):
+        elif (
+            folder
+            and folder[:-1] not in scope.tracked
+            and any(sign in entries for sign in _TOOL_FOLDER_MARKERS)
+        ):
             return []
         if GIT_IGNORE in entries:
             scope = structs.replace(
@@ -130,21 +134,21 @@ class Walk:
         for name, is_folder in entries.items():
             path = folder + name
             own = verdict(scope.own_rules, path, is_folder) if scope.own_rules else None
-            if own or name in _NEVER or (is_folder and place + name in self._excluded):
+            if own or name in _VCS_FOLDERS or (is_folder and place + name in self._excluded):
                 continue
             tracked = path in scope.tracked
             if tracked and not is_folder:
                 listing.files.append(path)
             elif tracked:
                 below.append((path + "/", scope))
-            elif own is False or not (name in _LITTER or self._ignored(scope, path, is_folder)):
+            elif own is False or not (name in _TOOL_OUTPUT or self._ignored(scope, path, is_folder)):
                 if is_folder:
                     below.append((path + "/", structs.replace(scope, tracked=frozenset())))
                 else:
                     listing.files.append(path)
         return below
 
-    def _ignored(self, scope: _Scope, path: str, is_folder: bool) -> bool:
+    def _ignored(self, scope: _FolderRules, path: str, is_folder: bool) -> bool:
         if verdict(scope.git_rules, path, is_folder):
             return True
         # Tracked folders are entered without a verdict, which is only needed once something untracked shows.
@@ -153,7 +157,7 @@ class Walk:
                 return True
         return False
 
-    def _enter_repository(self, git: Git, folder: str, outer: _Scope) -> _Scope:
+    def _enter_repository(self, git: Git, folder: str, outer: _FolderRules) -> _FolderRules:
         for file in (git.folder / "index", git.shared / "config"):
             self._watch(str(file))
         settings_folder = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
@@ -180,7 +184,7 @@ class Walk:
             str(git.shared / "info" / "exclude"),
         )
         rules = tuple(found for file in files for found in self._rules(file, folder, follow=True))
-        return _Scope(rules, outer.own_rules, tracked, (*outer.repositories, git.shared))
+        return _FolderRules(rules, outer.own_rules, tracked, (*outer.repositories, git.shared))
 
     def _watch(self, file: str) -> None:
         self._listing.rules[file] = stamp(file, self._now, follow=True)

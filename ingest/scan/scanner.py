@@ -1,4 +1,4 @@
-"""Runs scans one at a time for each project, and keeps what makes the next one quick."""
+"""Runs one scan at a time for each project, and caches state between scans."""
 
 import os
 import threading
@@ -25,22 +25,22 @@ from lodemap.ingest.reading import reader_version
 from lodemap.ingest.scan.changes import Changes, Tree
 from lodemap.ingest.scan.commit_tree import CommitTree
 from lodemap.ingest.scan.history import history_key, new_commits
-from lodemap.ingest.scan.ledger import Ledger
+from lodemap.ingest.scan.state import ScanState
 from lodemap.ingest.scan.work_tree import WorkTree
 from lodemap.ingest.scan.workers import Workers
 
 _SILENT = Silent()
 
 
-class _Warm:
+class _ProjectCache:
     """What is kept of one project between scans."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.ledger: Ledger | None = None
+        self.scan_state: ScanState | None = None
         self.trees: dict[str, WorkTree] = {}
-        self.agreed: dict[str, Head] = {}
-        """Where the ledger stood when each tree was last found to agree with it."""
+        self.in_sync_at: dict[str, Head] = {}
+        """For each work tree, the head of the scan state that it last matched."""
         self.reader_version = cache(reader_version)
         self.missing: list[str] = []
         """The extras that were not installed when those versions were looked up."""
@@ -53,15 +53,15 @@ class Scanner:
         self._log = log
         self._folder = cache_folder
         self._workers = workers or Workers()
-        self._projects: dict[str, _Warm] = {}
+        self._projects: dict[str, _ProjectCache] = {}
         # A home inside a project would otherwise change with every scan of it.
         own = [cache_folder, log.path.parent] if log.path else [cache_folder]
         self._excluded = frozenset(map(os.path.realpath, own))
 
     def scan(self, checkout: Checkout, *, full: bool = False, reporter: Reporter = _SILENT) -> ScanReport:
         """Record what changed on disk. `full` trusts nothing from earlier scans, and reads every file."""
-        with self._turn(checkout, reporter, afresh=full) as (warm, ledger):
-            tree = warm.trees.get(checkout.id)
+        with self._locked(checkout, reporter, afresh=full) as (cached, scan_state):
+            tree = cached.trees.get(checkout.id)
             if tree is None:
                 tree = WorkTree(checkout.root, self._folder / f"{checkout.id}.stamps", self._excluded)
             git = Git.of(checkout.root)
@@ -71,12 +71,12 @@ class Scanner:
                 head, branch = "", ""  # The walk meets the same failure, and reports it.
             tree.refresh(reporter, full=full)
             finished = ScanFinished(checkout.id, head, storable(branch))
-            only = tree.doubtful if warm.agreed.pop(checkout.id, None) == ledger.head else None
-            report = self._record(checkout, warm, ledger, tree, git, finished, reporter, full, only)
-            tree.doubtful, warm.agreed[checkout.id] = set(), ledger.head
+            only = tree.maybe_changed if cached.in_sync_at.pop(checkout.id, None) == scan_state.head else None
+            report = self._record(checkout, cached, scan_state, tree, git, finished, reporter, full, only)
+            tree.maybe_changed, cached.in_sync_at[checkout.id] = set(), scan_state.head
             # Later scans of a warm process leave saving to `close`.
-            if checkout.id not in warm.trees:
-                warm.trees[checkout.id] = tree
+            if checkout.id not in cached.trees:
+                cached.trees[checkout.id] = tree
                 tree.save()
             return report
 
@@ -90,48 +90,50 @@ class Scanner:
         head = git.commit(commit)
         if not head:
             raise NotFound(f"{git_dir} has no commit {commit}.", "Fetch it first.")
-        with self._turn(checkout, reporter) as (warm, ledger):
+        with self._locked(checkout, reporter) as (cached, scan_state):
             finished = ScanFinished(checkout.id, head)
-            return self._record(checkout, warm, ledger, CommitTree(git, head), git, finished, reporter, False)
+            return self._record(
+                checkout, cached, scan_state, CommitTree(git, head), git, finished, reporter, False
+            )
 
     def unload(self, project: str, *, wait: bool = True) -> bool:
         """Free the memory and watches that are kept for a project. Without `wait`, False during a scan."""
-        if warm := self._projects.get(project):
-            if not warm.lock.acquire(blocking=wait):
+        if cached := self._projects.get(project):
+            if not cached.lock.acquire(blocking=wait):
                 return False
             try:
-                for tree in list(warm.trees.values()):
+                for tree in list(cached.trees.values()):
                     tree.save()
                     tree.close()
-                warm.ledger, warm.trees, warm.agreed = None, {}, {}
-                warm.reader_version.cache_clear()
+                cached.scan_state, cached.trees, cached.in_sync_at = None, {}, {}
+                cached.reader_version.cache_clear()
             finally:
-                warm.lock.release()
+                cached.lock.release()
         return True
 
     def forget(self, checkout: Checkout) -> None:
         """Delete what is cached of a checkout that was removed. It waits for no scan."""
-        if warm := self._projects.get(checkout.project):
-            warm.agreed.pop(checkout.id, None)
-            if tree := warm.trees.pop(checkout.id, None):
+        if cached := self._projects.get(checkout.project):
+            cached.in_sync_at.pop(checkout.id, None)
+            if tree := cached.trees.pop(checkout.id, None):
                 tree.close()
         with suppress(OSError):
             (self._folder / f"{checkout.id}.stamps").unlink()
 
-    def drop_ledger(self, project: str) -> None:
+    def drop_scan_state(self, project: str) -> None:
         """Delete what is cached of the project's part of the log."""
-        warm = self._projects.setdefault(project, _Warm())
-        with warm.lock:
-            warm.ledger = None
+        cached = self._projects.setdefault(project, _ProjectCache())
+        with cached.lock:
+            cached.scan_state = None
             for ending in ("ledger", "draft"):
                 (self._folder / f"{project}.{ending}").unlink(missing_ok=True)
 
     @contextmanager
     def paused(self, projects: Iterable[str]) -> Iterator[None]:
-        """No scan of these runs meanwhile, so none counts on a payload that is being erased."""
+        """Block scans of these projects, so that none reuses a payload that is being erased."""
         with ExitStack() as held:
             for project in sorted(projects):
-                held.enter_context(self._projects.setdefault(project, _Warm()).lock)
+                held.enter_context(self._projects.setdefault(project, _ProjectCache()).lock)
             yield
 
     def close(self) -> None:
@@ -140,12 +142,12 @@ class Scanner:
             self.unload(project)
 
     @contextmanager
-    def _turn(
+    def _locked(
         self, checkout: Checkout, reporter: Reporter, *, afresh: bool = False
-    ) -> Iterator[tuple[_Warm, Ledger]]:
+    ) -> Iterator[tuple[_ProjectCache, ScanState]]:
         """Wait for other scans of the project, so that this one starts from all that they recorded."""
-        warm = self._projects.setdefault(checkout.project, _Warm())
-        with warm.lock, ExitStack() as held:
+        cached = self._projects.setdefault(checkout.project, _ProjectCache())
+        with cached.lock, ExitStack() as held:
             try:
                 self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                 lock = FileLock(self._folder / f"{checkout.project}.lock")
@@ -159,18 +161,18 @@ class Scanner:
                     f"The folder {self._folder} cannot be used: {error.strerror}.",
                     "Check that it is writable and that its disk has room. It is safe to delete.",
                 ) from error
-            if warm.ledger is None or afresh:
+            if cached.scan_state is None or afresh:
                 file = self._folder / f"{checkout.project}.ledger"
-                warm.ledger = Ledger(self._log, checkout.project, file, afresh=afresh)
-            warm.ledger.catch_up()
-            yield warm, warm.ledger
-            warm.ledger.save()
+                cached.scan_state = ScanState(self._log, checkout.project, file, afresh=afresh)
+            cached.scan_state.catch_up()
+            yield cached, cached.scan_state
+            cached.scan_state.save()
 
     def _record(
         self,
         checkout: Checkout,
-        warm: _Warm,
-        ledger: Ledger,
+        cached: _ProjectCache,
+        scan_state: ScanState,
         tree: Tree,
         git: Git | None,
         finished: ScanFinished,
@@ -178,18 +180,18 @@ class Scanner:
         full: bool,
         only: Collection[str] | None = None,
     ) -> ScanReport:
-        if warm.missing != (missing := list(missing_extras())):
-            warm.missing, warm.agreed, only = missing, {}, None
-            warm.reader_version.cache_clear()
-        changes = Changes(self._log, ledger, checkout, warm.reader_version)
-        counts, state = changes.counts, ledger.checkout(checkout.id)
+        if cached.missing != (missing := list(missing_extras())):
+            cached.missing, cached.in_sync_at, only = missing, {}, None
+            cached.reader_version.cache_clear()
+        changes = Changes(self._log, scan_state, checkout, cached.reader_version)
+        counts, state = changes.counts, scan_state.checkout(checkout.id)
         history = history_key(git, finished.head) if git and finished.head else ""
         commits: list[Commit] = []
         with ThreadPoolExecutor(1) as beside:
             reading = None
             if git and history and (full or history != state.history):
                 covered = "" if full else state.history
-                reading = beside.submit(new_commits, git, finished.head, dict(ledger.commits), covered)
+                reading = beside.submit(new_commits, git, finished.head, dict(scan_state.commits), covered)
             changes.take_in(tree, self._workers, reporter, full=full, only=only)
             try:
                 commits = reading.result() if reading else []
@@ -201,6 +203,6 @@ class Scanner:
         counts["commits"] = len(commits)
         if events or state.finished != finished:
             counts["events"] += len(self._log.record(checkout.project, [*events, finished], payloads))
-            ledger.catch_up()
+            scan_state.catch_up()
         state.history = history
         return ScanReport(len(state.files), **counts, head=finished.head, branch=finished.branch)

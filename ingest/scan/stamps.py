@@ -5,21 +5,21 @@ import time
 from operator import attrgetter
 
 UNSURE = 0
-"""Changed so lately that another change could leave the same metadata. It equals no later stamp."""
+"""The stamp of a file that changed too recently to trust its metadata. It never matches."""
 ABSENT = 1
 
 _SECOND = 1_000_000_000
 _FINE_TICK = 30_000_000
 # The change time catches an edit whose modification time was put back.
-_TELLING = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
+_COMPARED = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
 
 def fingerprint(status: os.stat_result) -> int:
-    return hash(_TELLING(status))
+    return hash(_COMPARED(status))
 
 
 def stamp(path: str, now: int, *, follow: bool = False) -> int:
-    """Take it before reading what it stands for. `now` is in nanoseconds, and earlier still."""
+    """Hash a path's metadata. Call it before reading the file, with an earlier `now` in nanoseconds."""
     try:
         status = os.stat(path, follow_symlinks=follow)
     except OSError:
@@ -34,15 +34,15 @@ def stamp(path: str, now: int, *, follow: bool = False) -> int:
     return UNSURE if recent else fingerprint(status)
 
 
-def moved(
+def changed_paths(
     prefix: str, stamps: dict[str, int], *, follow: bool = False, linked: set[str] | None = None
 ) -> list[str]:
-    """The paths whose stamps no longer hold. Those that have a second name are added to `linked`."""
+    """The paths whose stamps changed. Those with several hard links are added to `linked`."""
     found = []
     stat = os.stat if follow else os.lstat
     for path, known in stamps.items():
         try:
-            current = hash(_TELLING(status := stat(prefix + path)))
+            current = hash(_COMPARED(status := stat(prefix + path)))
             if linked is not None and status.st_nlink > 1:
                 linked.add(path)
         except OSError:

@@ -1,4 +1,4 @@
-"""The files of a checkout on disk, looked at no more than is needed to know what changed."""
+"""Tracks a checkout's files on disk, and reads only those that may have changed."""
 
 import hashlib
 import os
@@ -18,31 +18,31 @@ from lodemap.ingest.extractors import is_streamed
 from lodemap.ingest.extractors.protocol import OPEN_FLAGS
 from lodemap.ingest.reading import LINK, MAX_TEXT_BYTES, SECRET, TOO_LARGE, Content, unread
 from lodemap.ingest.scan import cache
-from lodemap.ingest.scan.identities import LIVE, identify
-from lodemap.ingest.scan.listing import Listing, Walk, checksum, entries_of
-from lodemap.ingest.scan.notices import Notices
-from lodemap.ingest.scan.stamps import UNSURE, moved, stamp
+from lodemap.ingest.scan.blob_ids import LIVE, blob_id
+from lodemap.ingest.scan.inotify import InotifyWatch
+from lodemap.ingest.scan.listing import Listing, TreeWalk, checksum, entries_of
+from lodemap.ingest.scan.stamps import UNSURE, changed_paths, stamp
 
 
-class _Stamps(Struct, array_like=True):
+class _StampTable(Struct, array_like=True):
     """A table of stamps as it is cached. The names are bytes, because they need not be UTF-8."""
 
     names: bytes
     values: list[int]
 
     @classmethod
-    def of(cls, table: dict[str, int]) -> "_Stamps":
+    def of(cls, table: dict[str, int]) -> "_StampTable":
         return cls(os.fsencode("\0".join(table)), list(table.values()))
 
     def table(self) -> dict[str, int]:
         return dict(zip(os.fsdecode(self.names).split("\0"), self.values, strict=False))
 
 
-class _Cached(Struct):
-    files: _Stamps
-    folders: _Stamps
-    names: _Stamps
-    rules: _Stamps
+class _CachedTree(Struct):
+    files: _StampTable
+    folders: _StampTable
+    names: _StampTable
+    rules: _StampTable
     blobs: dict[str, str]
 
 
@@ -57,13 +57,13 @@ class WorkTree:
         self._stamps: dict[str, int] = {}
         self.blobs: dict[str, str] = {}
         """Every file by its storable path, with its blob's id, or "" if it must be read to know that."""
-        self.doubtful: set[str] | None = None
-        """The paths whose blobs were put in doubt since the caller last emptied this; None for any."""
-        self._notices = Notices(self._prefix)
+        self.maybe_changed: set[str] | None = None
+        """The paths that may have changed since the caller last emptied this; None for all."""
+        self._inotify = InotifyWatch(self._prefix)
         self._is_reused = False
-        self._unheralded: set[str] = set()
-        """Files to look at though there is no notice of them: written lately, or through another name."""
-        if cached := cache.load(file, _Cached):
+        self._always_checked: set[str] = set()
+        """Files to stat even without an inotify event: those just written, and hard links."""
+        if cached := cache.load(file, _CachedTree):
             self._listing = Listing([], cached.folders.table(), cached.names.table(), cached.rules.table())
             self._stamps, self.blobs = cached.files.table(), cached.blobs
 
@@ -73,17 +73,17 @@ class WorkTree:
         if full:
             self._stamps, self.blobs = {}, {}
         # A process that scans only once has no use for notices.
-        touched = self._notices.touched(self._listing.folders) if self._is_reused else None
+        touched = self._inotify.touched(self._listing.folders) if self._is_reused else None
         self._is_reused = True
         try:
-            self._look(reporter, touched, now, full)
+            self._find_changes(reporter, touched, now, full)
         except BaseException:
-            self._notices.close()  # Those that were read are spent.
+            self._inotify.close()  # Those that were read are spent.
             raise
 
-    def _look(self, reporter: Reporter, touched: set[str] | None, now: int, full: bool) -> None:
-        if full or not self._listing_holds(touched, now):
-            listing = Walk(self._root, self._excluded, reporter).run()
+    def _find_changes(self, reporter: Reporter, touched: set[str] | None, now: int, full: bool) -> None:
+        if full or not self._listing_is_current(touched, now):
+            listing = TreeWalk(self._root, self._excluded, reporter).run()
             if listing.names[""] == checksum(None):
                 raise LodemapError(
                     f"The folder {storable(str(self._root))} cannot be read.",
@@ -93,22 +93,22 @@ class WorkTree:
             self.blobs = {path: self.blobs.get(path, "") for path in map(storable, listing.files)}
             self._listing = listing
             self._unsaved = True
-            touched = self.doubtful = None
-        stamps = _among(self._stamps, None if touched is None else touched | self._unheralded)
-        self._unheralded = set()
-        for name in moved(self._prefix, stamps, linked=self._unheralded):
+            touched = self.maybe_changed = None
+        stamps = _among(self._stamps, None if touched is None else touched | self._always_checked)
+        self._always_checked = set()
+        for name in changed_paths(self._prefix, stamps, linked=self._always_checked):
             self.blobs[storable(name)] = ""
             self._stamps[name] = UNSURE
-            self._unheralded.add(name)
-            if self.doubtful is not None:
-                self.doubtful.add(storable(name))
+            self._always_checked.add(name)
+            if self.maybe_changed is not None:
+                self.maybe_changed.add(storable(name))
 
-    def _listing_holds(self, touched: set[str] | None, now: int) -> bool:
+    def _listing_is_current(self, touched: set[str] | None, now: int) -> bool:
         listing = self._listing
-        if not listing.folders or not listing.rules_hold(now):
+        if not listing.folders or not listing.rules_are_current(now):
             return False
         # An editor that saves by renaming touches the folder, but leaves the same names in it.
-        for folder in moved(self._prefix, _among(listing.folders, touched)):
+        for folder in changed_paths(self._prefix, _among(listing.folders, touched)):
             current = stamp(self._prefix + folder, now)
             if checksum(entries_of(self._prefix + folder)) != listing.names[folder]:
                 return False
@@ -139,12 +139,12 @@ class WorkTree:
     def save(self) -> None:
         if self._unsaved:
             tables = (self._stamps, self._listing.folders, self._listing.names, self._listing.rules)
-            files, folders, names, rules = map(_Stamps.of, tables)
-            cache.save(self._file, _Cached(files, folders, names, rules, self.blobs))
+            files, folders, names, rules = map(_StampTable.of, tables)
+            cache.save(self._file, _CachedTree(files, folders, names, rules, self.blobs))
             self._unsaved = False
 
     def close(self) -> None:
-        self._notices.close()
+        self._inotify.close()
 
 
 def read_file(path: str, place: str) -> Content | FileEntry:
@@ -161,7 +161,7 @@ def read_file(path: str, place: str) -> Content | FileEntry:
     if is_chunk(path):
         return unread(path, status.st_size, "")
     if is_streamed(path):
-        return Content(path, identify(Path(place)), b"", os.fsencode(os.path.abspath(place)), status.st_size)
+        return Content(path, blob_id(Path(place)), b"", os.fsencode(os.path.abspath(place)), status.st_size)
     if status.st_size > MAX_TEXT_BYTES:
         return unread(path, status.st_size, TOO_LARGE)
     with open(os.open(place, OPEN_FLAGS), "rb") as stream:

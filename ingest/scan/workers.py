@@ -59,7 +59,7 @@ class Workers:
             waiting.add(future)
             jobs.put((batch, future))
             if len(own) < min(len(waiting), self._count) and (
-                worker := self._borrow(jobs, at_any_rate=not own)
+                worker := self._acquire_worker(jobs, even_if_full=not own)
             ):
                 own.append(worker)
 
@@ -83,34 +83,34 @@ class Workers:
                 future.cancel()
             for _ in own:
                 jobs.put(None)
-            self._give_back(own, are_busy=bool(waiting))
+            self._release_workers(own, are_busy=bool(waiting))
 
     def close(self) -> None:
         """End every worker now."""
         with self._lock:
             ended, idle, self._all, self._idle = self._all, self._idle, set(), []
         for worker in ended:
-            worker.dismiss()
+            worker.stop()
         for worker in idle:
             worker.thread.join()
 
-    def _borrow(self, jobs: _Jobs, *, at_any_rate: bool) -> "_Worker | None":
+    def _acquire_worker(self, jobs: _Jobs, *, even_if_full: bool) -> "_Worker | None":
         with self._lock:
-            if not self._idle and len(self._all) >= self._count and not at_any_rate:
+            if not self._idle and len(self._all) >= self._count and not even_if_full:
                 return None
             worker = self._idle.pop() if self._idle else _Worker(self._command, self._seconds)
             self._all.add(worker)
             worker.assign(jobs)
             return worker
 
-    def _give_back(self, workers: list["_Worker"], *, are_busy: bool) -> None:
+    def _release_workers(self, workers: list["_Worker"], *, are_busy: bool) -> None:
         for worker in workers:
             with self._lock:
                 if worker in self._all and len(self._idle) < self._count and not are_busy:
                     self._idle.append(worker)
                     continue
                 self._all.discard(worker)
-            worker.dismiss()
+            worker.stop()
             worker.thread.join()
 
 
@@ -127,7 +127,7 @@ class _Worker:
         self.thread = threading.Thread(target=self._work, daemon=True)
         self.thread.start()
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
         self._dismissed = True
         self.assign(None)
         if process := self._process:

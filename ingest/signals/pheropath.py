@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.paths import native
 from lodemap.domain.signals import Strength
-from lodemap.ingest.drafts import replace_file
+from lodemap.ingest.atomic_write import replace_file
 from lodemap.ingest.signals.shared_file import is_plausible
 from lodemap.ingest.text import decode
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from lodemap.domain.fence import fenced
 from lodemap.domain.located_signals import Signal, key_of, signal_line
 from lodemap.ingest.settings import SettingsInvalid, read_settings
-from lodemap.ingest.tasks.records import Record
+from lodemap.ingest.tasks.records import HookRecord
 
 _MOST_TOLD = 8
 _LONGEST_TOLD = 800
@@ -36,7 +36,7 @@ class Attempt(Struct):
 
 class Ruling(Struct):
     decision: Literal["deny", "ask", "warn"]
-    given: Record
+    given: HookRecord
     once: bool = False
     """A refusal that ends when the agent has read it."""
 
@@ -63,5 +63,7 @@ def ruling_on(
     if len(met) > _MOST_TOLD:
         lines.append(f"and {len(met) - _MOST_TOLD} more, which `sniff` shows")
     text = f"{_OPENINGS[mode]}\n" + fenced("\n".join(lines), "signals left on this code")
-    given = Record(kind="given", session=attempt.session, folder=attempt.folder, text=text, keys=list(met))
+    given = HookRecord(
+        kind="given", session=attempt.session, folder=attempt.folder, text=text, keys=list(met)
+    )
     return Ruling("ask" if mode == "ask" else "warn" if mode == "warn" else "deny", given, mode == "hold")

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from lodemap.domain.anchors import Anchor
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.signals import LONGEST_MESSAGE, Days, Strength, TypeName
-from lodemap.ingest.drafts import replace_file
+from lodemap.ingest.atomic_write import replace_file
 from lodemap.ingest.text import decode
 
 NAME = ".lodemap-signals.jsonl"

@@ -21,9 +21,9 @@ from lodemap.ingest.log import EventLog
 from lodemap.ingest.projects import Projects
 from lodemap.ingest.sync import remotes
 from lodemap.ingest.sync.connection import Connection
-from lodemap.ingest.sync.outgoing import NAMES, Placed, outgoing, pages, wiped_until
+from lodemap.ingest.sync.outgoing import NAMES, PositionedEvent, outgoing, pages, wiped_until
 from lodemap.ingest.sync.remotes import Cursors, Remote
-from lodemap.ingest.sync.wire import Lane, Page, Receipt, Shared
+from lodemap.ingest.sync.wire import Lane, PushResult, SyncEvent, SyncPage
 
 
 class SyncAnswer(Struct):
@@ -84,7 +84,7 @@ class SyncExchange:
         log: EventLog,
         home: Path,
         reporter: Reporter,
-        receive: Callable[[Sequence[Shared]], Receipt],
+        receive: Callable[[Sequence[SyncEvent]], PushResult],
         server: Connection,
         project: str,
         remote: Remote,
@@ -99,7 +99,7 @@ class SyncExchange:
         self._remote = remote
         self._answer = answer
         self._path = f"/projects/{remote.project}/sync"
-        self._came: set[str] = set()
+        self._pulled_ids: set[str] = set()
 
     def run(self) -> None:
         remote = self._remote
@@ -115,13 +115,13 @@ class SyncExchange:
 
     def _save(self) -> None:
         self._remote.own = self._log.head()
-        remotes.remember(self._home, self._project, self._remote)
+        remotes.save_remote(self._home, self._project, self._remote)
 
     def _pull(self, lane: Lane) -> None:
         remote, more = self._remote, True
         while more:
             cursors = remote.lanes.setdefault(lane, Cursors())
-            page = self._server.get(self._path, Page, lane=lane, after=cursors.pulled, seen=remote.seen)
+            page = self._server.get(self._path, SyncPage, lane=lane, after=cursors.pulled, seen=remote.seen)
             if page.restarted:
                 self._reporter.notice("The server's log is not the one last seen; starting over.")
                 remote.lanes = {}
@@ -130,7 +130,7 @@ class SyncExchange:
             self._answer.problems += [
                 f"The server's event {r.id} was left out: {r.reason}." for r in receipt.refused
             ]
-            self._came.update(each.id for each in page.events)
+            self._pulled_ids.update(each.id for each in page.events)
             cursors.pulled, remote.seen, more = page.after, page.head, page.more
             self._save()
 
@@ -155,11 +155,11 @@ class SyncExchange:
         answer.unsent += len(refused)
         self._save()
 
-    def _send(self, page: list[Placed]) -> dict[str, str]:
-        """Why each that was refused was."""
+    def _send(self, page: list[PositionedEvent]) -> dict[str, str]:
+        """Push a page, and return the reason for each refused event by its id."""
         if page[0][1].size > LARGEST_BODY - 100:
             return {page[0][1].id: "it is larger than a server takes"}
-        receipt = self._server.post(self._path, Receipt, events=[each for _, each in page])
+        receipt = self._server.post(self._path, PushResult, events=[each for _, each in page])
         self._answer.pushed += receipt.added
         self._remote.seen = receipt.head
         return {each.id: each.reason for each in receipt.refused}
@@ -173,11 +173,11 @@ class SyncExchange:
         for recorded in chain(again, new):
             # Every log works out for itself the erasures that follow from a deletion.
             follows = isinstance(recorded.event, PayloadsErased) and recorded.envelope.actor == "lodemap"
-            if not follows and recorded.envelope.id not in self._came:
+            if not follows and recorded.envelope.id not in self._pulled_ids:
                 yield recorded
 
     def _adapted(self, event: Event) -> Event:
         if isinstance(event, ConceptsLinked):
-            other = remotes.remembered(self._home, event.other)
+            other = remotes.load_remote(self._home, event.other)
             return replace(event, other=other.project) if other and other.url == self._remote.url else event
         return event

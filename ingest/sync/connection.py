@@ -1,4 +1,4 @@
-"""Calls a Lodemap server's API, waits when it says to, and words its failures."""
+"""An HTTP client for a Lodemap server, which retries when rate-limited and explains errors."""
 
 import ipaddress
 import time
@@ -20,7 +20,7 @@ _KINDS: dict[int, type[LodemapError]] = {401: Unauthorised, 403: Forbidden, 404:
 
 
 def checked_url(typed: str) -> str:
-    """Without what `lodemap serve` prints after `#`."""
+    """Validate a server's URL, and drop its fragment and API prefix."""
     try:
         parts = urlsplit(typed.strip())
         is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

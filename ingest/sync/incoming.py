@@ -15,53 +15,55 @@ from lodemap.domain.signals import Change
 from lodemap.domain.tasks import TaskStarted
 from lodemap.domain.tokens import Caller
 from lodemap.ingest.log import EventLog, chain
-from lodemap.ingest.log.exchange import Parcel, merge
+from lodemap.ingest.log.exchange import EventPackage, merge
 from lodemap.ingest.log.store import Erased
 from lodemap.ingest.payloads import Payload
-from lodemap.ingest.sync.holdings import Holdings, Thing, thing_of
-from lodemap.ingest.sync.wire import OF_TASKS, Receipt, Refusal, Shared, opened
+from lodemap.ingest.sync.shared_state import ItemKey, SharedState, item_key
+from lodemap.ingest.sync.wire import TASK_EVENTS, PushResult, RefusedEvent, SyncEvent, decode_sync_event
 from lodemap.ingest.tasks.records import derived_id
 
 _CLOCK_ERROR = timedelta(days=1)
 _NEEDS_ADMIN = "only an admin may erase a document, or what someone else made"
 
 
-def take(log: EventLog, project: str, page: Sequence[Shared], pusher: Caller | None = None) -> Receipt:
-    """A server names the `pusher`. A home trusts its server with names, but with no more than the project.
+def receive_events(
+    log: EventLog, project: str, page: Sequence[SyncEvent], pusher: Caller | None = None
+) -> PushResult:
+    """Validate a page of events and append the allowed ones. A server passes the `pusher`.
 
     Call it inside `scrub.erasing`.
     """
     fresh = {each.id: each for each in page if not log.store.holds_event(each.id)}
     if not fresh:
-        return Receipt()
-    screen, refused = _Screen(log, project, pusher), []
+        return PushResult()
+    incoming, refused = _IncomingFilter(log, project, pusher), []
     for shared in fresh.values():
         try:
-            screen.admit(*opened(shared, project))
+            incoming.admit(*decode_sync_event(shared, project))
         except (ValueError, RecursionError, msgspec.DecodeError) as error:
-            refused.append(Refusal(shared.id, str(error)[:300]))
+            refused.append(RefusedEvent(shared.id, str(error)[:300]))
         except LogTooNew:
             if not pusher:
                 raise
-            refused.append(Refusal(shared.id, "the server's Lodemap is too old for it"))
-    count = len(screen.admitted)
-    return Receipt(count - merge(log, screen.parcels()).held, refused)
+            refused.append(RefusedEvent(shared.id, "the server's Lodemap is too old for it"))
+    count = len(incoming.admitted)
+    return PushResult(count - merge(log, incoming.packages()).held, refused)
 
 
-class _Screen:
+class _IncomingFilter:
     def __init__(self, log: EventLog, project: str, pusher: Caller | None) -> None:
         self._log = log
         self._project = project
         self._pusher = pusher
         self._is_admin = pusher is None or pusher.may(project, "admin")
-        self._holdings = Holdings(log, project)
+        self._shared_state = SharedState(log, project)
         self._named: set[str] = set()
         self.admitted: list[tuple[Envelope, list[Payload]]] = []
 
     def admit(self, envelope: Envelope, payloads: list[Payload]) -> None:
         """Raises `ValueError` with the reason for refusing it, or a part of it."""
         if self._pusher:
-            envelope = self._vouched(envelope, self._pusher)
+            envelope = self._attributed(envelope, self._pusher)
         event = envelope.event
         if isinstance(event, PayloadsErased | Forgotten):
             return self._admit_erasure(envelope)
@@ -69,7 +71,7 @@ class _Screen:
             if self._would_erase(event):
                 raise ValueError(_NEEDS_ADMIN)
             return None
-        if isinstance(event, OF_TASKS) and thing_of(event) in self._holdings.forgotten:
+        if isinstance(event, TASK_EVENTS) and item_key(event) in self._shared_state.forgotten:
             return None
         # Naming another's payload would be a way to read it, and then to erase it.
         if not all(map(self._is_free, event.payloads())):
@@ -77,33 +79,35 @@ class _Screen:
         self._named.update(event.payloads())
         return self._keep(envelope, payloads)
 
-    def parcels(self) -> list[Parcel]:
-        """What has ended is erased in the same transaction, so that a crash cannot leave it readable."""
-        holdings, admitted = self._holdings, self.admitted.copy()
+    def packages(self) -> list[EventPackage]:
+        """The admitted events, with the erasures that they imply, for one transaction."""
+        shared_state, admitted = self._shared_state, self.admitted.copy()
         if any(isinstance(envelope.event, DocumentDeleted | Forgotten) for envelope, _ in admitted):
-            naming = holdings.index.naming.items()
+            naming = shared_state.index.naming.items()
             late = [
-                digest for digest, event in naming if holdings.has_ended(event) and holdings.words(digest)
+                digest
+                for digest, event in naming
+                if shared_state.is_erased(event) and shared_state.words(digest)
             ]
             admitted += [(self._log.envelope(self._project, e), []) for e in erasures(late, FORGOTTEN)]
-        parcels = []
+        packages = []
         for envelope, payloads in admitted:
-            kept = () if holdings.has_ended(envelope.event) else tuple(payloads)
+            kept = () if shared_state.is_erased(envelope.event) else tuple(payloads)
             absent = {*envelope.event.payloads()} - {each.digest for each in kept}
-            parcels.append(Parcel(chain.seal(envelope, 1, ""), "", kept, tuple(absent)))
-        return parcels
+            packages.append(EventPackage(chain.encode_row(envelope, 1, ""), "", kept, tuple(absent)))
+        return packages
 
     def _keep(self, envelope: Envelope, payloads: list[Payload]) -> None:
-        self._holdings.note(envelope)
+        self._shared_state.note(envelope)
         self.admitted.append((envelope, payloads))
 
-    def _vouched(self, envelope: Envelope, pusher: Caller) -> Envelope:
+    def _attributed(self, envelope: Envelope, pusher: Caller) -> Envelope:
         event = envelope.event
         if max(envelope.time, getattr(event, "at", envelope.time)) > datetime.now(UTC) + _CLOCK_ERROR:
             raise ValueError("it is dated more than a day ahead of the server's clock")
         if isinstance(event, ConceptsLinked) and not pusher.may(event.other):
             raise ValueError("it links to a project that the server lacks, or that you may not read")
-        if isinstance(event, TaskStarted) and ("task", event.task) in self._holdings.index.makers:
+        if isinstance(event, TaskStarted) and ("task", event.task) in self._shared_state.index.creators:
             raise ValueError("another task has its id")
         if isinstance(event, Change):
             event = replace(event, via=pusher.actor)
@@ -123,36 +127,38 @@ class _Screen:
             and event.document == deleted.document
             and event.at <= deleted.at
             and self._is_readable(digest)
-            for digest, event in self._holdings.index.naming.items()
+            for digest, event in self._shared_state.index.naming.items()
         )
 
     def _is_readable(self, digest: str) -> bool:
         coming = (each.digest for _, payloads in self.admitted for each in payloads)
-        return bool(self._holdings.words(digest)) or digest in coming
+        return bool(self._shared_state.words(digest)) or digest in coming
 
-    def _may_erase(self, thing: Thing | None) -> bool:
+    def _may_erase(self, item: ItemKey | None) -> bool:
         if self._is_admin or self._pusher is None:
             return True
         return bool(
-            thing and thing[0] != "document" and self._holdings.index.makers.get(thing) == self._pusher.actor
+            item
+            and item[0] != "document"
+            and self._shared_state.index.creators.get(item) == self._pusher.actor
         )
 
     def _admit_erasure(self, envelope: Envelope) -> None:
-        """Cut down to what the project holds, and then to what the pusher may erase."""
-        event, index = envelope.event, self._holdings.index
+        """Admit the part of an erasure that is in this project and that the pusher may erase."""
+        event, index = envelope.event, self._shared_state.index
         part: Event
         if isinstance(event, PayloadsErased):
             asked = [d for d in event.digests if d in index.naming and self._is_readable(d)]
-            allowed = [digest for digest in asked if self._may_erase(thing_of(index.naming[digest]))]
+            allowed = [digest for digest in asked if self._may_erase(item_key(index.naming[digest]))]
             part = PayloadsErased(tuple(allowed), FORGOTTEN)
         else:
             assert isinstance(event, Forgotten)
             listed = [*(("task", t) for t in event.tasks), *(("signal", s) for s in event.signals)]
-            known = [t for t in listed if not self._pusher or t in index.makers]
-            things = [thing for thing in known if thing not in self._holdings.forgotten]
-            mine = [thing for thing in things if self._may_erase(thing)]
+            known = [t for t in listed if not self._pusher or t in index.creators]
+            items = [item for item in known if item not in self._shared_state.forgotten]
+            mine = [item for item in items if self._may_erase(item)]
             tasks, signals = (tuple(key for kind, key in mine if kind == k) for k in ("task", "signal"))
-            asked, allowed = [key for _, key in things], [*tasks, *signals]
+            asked, allowed = [key for _, key in items], [*tasks, *signals]
             part = Forgotten(tasks, signals=signals)
         is_whole = len(allowed) == len(asked)
         if allowed:

@@ -1,4 +1,4 @@
-"""Chooses what leaves a log, and packs it in pages."""
+"""Selects the events that a sync sends, and splits them into pages."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -14,18 +14,27 @@ from lodemap.domain.redaction import redact, redact_values
 from lodemap.domain.signals import SignalCleansed
 from lodemap.domain.tokens import Caller
 from lodemap.ingest.log import EventLog, Payload
-from lodemap.ingest.sync.holdings import Holdings, thing_of
-from lodemap.ingest.sync.wire import MOST_EVENTS, OF_SIGNALS, OF_TASKS, SHARED, Lane, Page, Shared, Words
+from lodemap.ingest.sync.shared_state import SharedState, item_key
+from lodemap.ingest.sync.wire import (
+    MOST_EVENTS,
+    SHARED,
+    SIGNAL_EVENTS,
+    TASK_EVENTS,
+    Lane,
+    SyncEvent,
+    SyncPage,
+    TextPayload,
+)
 
 PAGE_BYTES = 2 * 2**20
 """A larger event has a page to itself."""
 NAMES: dict[Lane, list[str]] = {
-    "memory": [kind.NAME for kind in SHARED if kind not in OF_TASKS],
-    "tasks": [kind.NAME for kind in (*OF_TASKS, *OF_SIGNALS)],
+    "memory": [kind.NAME for kind in SHARED if kind not in TASK_EVENTS],
+    "tasks": [kind.NAME for kind in (*TASK_EVENTS, *SIGNAL_EVENTS)],
 }
 
-Placed = tuple[int, Shared]
-"""With its position in the log that it leaves."""
+PositionedEvent = tuple[int, SyncEvent]
+"""An event with its position in the sender's log."""
 
 
 def outgoing(
@@ -34,18 +43,18 @@ def outgoing(
     lane: Lane,
     events: Iterable[Recorded],
     adapt: Callable[[Event], Event | None],
-) -> Iterator[Placed]:
-    """Those of the lane's events that may leave. `adapt` has the last word on each."""
-    holdings = Holdings(log, project)
+) -> Iterator[PositionedEvent]:
+    """Yield the lane's events that may be sent. `adapt` can change or drop each one."""
+    shared_state = SharedState(log, project)
     for recorded in events:
-        event = _leaving(recorded.event, lane, holdings)
+        event = _shareable(recorded.event, lane, shared_state)
         if event is None or (event := adapt(event)) is None:
             continue
         words = tuple(
-            Words(digest, stored.salt, content)
+            TextPayload(digest, stored.salt, content)
             for digest in event.payloads()
-            if not holdings.has_ended(event)
-            and (stored := holdings.words(digest))
+            if not shared_state.is_erased(event)
+            and (stored := shared_state.words(digest))
             and (content := log.payload(digest)) is not None
         )
         if isinstance(event, DocumentAdded) and not words:
@@ -53,10 +62,10 @@ def outgoing(
         event, words = _without_secrets(event, words)
         sent = recorded.envelope
         fields = event.NAME, event.VERSION, msgspec.to_builtins(event), words
-        yield recorded.position, Shared(sent.id, sent.time, sent.origin, sent.actor, *fields)
+        yield recorded.position, SyncEvent(sent.id, sent.time, sent.origin, sent.actor, *fields)
 
 
-def _without_secrets(event: Event, words: tuple[Words, ...]) -> tuple[Event, tuple[Words, ...]]:
+def _without_secrets(event: Event, words: tuple[TextPayload, ...]) -> tuple[Event, tuple[TextPayload, ...]]:
     """Words that were stored under older rules of redaction leave as a redacted copy."""
     fields = {value: name for name, value in asdict(event).items() if isinstance(value, str)}
     kept = []
@@ -72,27 +81,29 @@ def _without_secrets(event: Event, words: tuple[Words, ...]) -> tuple[Event, tup
         if field is None or content == each.content:
             kept.append(each)
         elif field != "detail":  # A command is erased by its digest alone, which a copy would not share.
-            kept.append(Words(Payload.salted(content, each.salt).digest, each.salt, content))
+            kept.append(TextPayload(Payload.salted(content, each.salt).digest, each.salt, content))
             event = replace(event, **{field: kept[-1].digest})
     return event, tuple(kept)
 
 
-def _leaving(event: Event, lane: Lane, holdings: Holdings) -> Event | None:
-    thing = thing_of(event)
-    if isinstance(event, OF_TASKS):
-        return None if thing in holdings.forgotten else event
-    quotes_a_task = isinstance(event, OF_SIGNALS) and bool(event.payloads()) and thing in holdings.proposed
+def _shareable(event: Event, lane: Lane, shared_state: SharedState) -> Event | None:
+    item = item_key(event)
+    if isinstance(event, TASK_EVENTS):
+        return None if item in shared_state.forgotten else event
+    quotes_a_task = (
+        isinstance(event, SIGNAL_EVENTS) and bool(event.payloads()) and item in shared_state.proposed
+    )
     if quotes_a_task != (lane == "tasks"):
         return None
     if isinstance(event, PayloadsErased):
         # The digest of a file's text would confirm a guess at it.
-        own = event.is_forgetting and tuple(d for d in event.digests if d in holdings.index.naming)
+        own = event.is_forgetting and tuple(d for d in event.digests if d in shared_state.index.naming)
         return replace(event, digests=own) if own else None
     return Forgotten(event.tasks, event.documents, event.signals) if isinstance(event, Forgotten) else event
 
 
-def pages(placed: Iterable[Placed]) -> Iterator[list[Placed]]:
-    page: list[Placed] = []
+def pages(placed: Iterable[PositionedEvent]) -> Iterator[list[PositionedEvent]]:
+    page: list[PositionedEvent] = []
     size = 0
     for each in placed:
         own = each[1].size
@@ -122,7 +133,7 @@ def wiped_until(log: EventLog, project: str) -> int:
 
 def page_after(
     log: EventLog, project: str, caller: Caller, lane: Lane, after: int, seen: str, end: int | None
-) -> Page:
+) -> SyncPage:
     """What a server offers a caller who last saw the head `seen`, up to the position `end`."""
     head = log.head(project)
     if end is not None and end < head.position:
@@ -131,7 +142,7 @@ def page_after(
     mark = f"{head.position}:{head.hash}"
     position, _, chained = seen.partition(":")
     if seen and log.hash_at(int(position)) != chained:
-        return Page([], 0, True, mark, restarted=True)
+        return SyncPage([], 0, True, mark, restarted=True)
 
     def visible(event: Event) -> Event | None:
         return None if isinstance(event, ConceptsLinked) and not caller.may(event.other) else event
@@ -139,4 +150,4 @@ def page_after(
     events = log.read(after=after, until=head.position, project=project, names=NAMES[lane])
     paged = pages(outgoing(log, project, lane, events, visible))
     page, more = next(paged, []), next(paged, None) is not None
-    return Page([each for _, each in page], page[-1][0] if more else head.position, more, mark)
+    return SyncPage([each for _, each in page], page[-1][0] if more else head.position, more, mark)

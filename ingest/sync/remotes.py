@@ -1,4 +1,4 @@
-"""What a home remembers of the server that a project syncs with. Without it, a sync only starts over."""
+"""Stores each project's sync server, token and cursors. Without them, a sync starts over."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from lodemap.domain.log import Head
-from lodemap.ingest.drafts import write_privately
+from lodemap.ingest.atomic_write import write_private_file
 from lodemap.ingest.sync.wire import Lane
 
 FOLDER = "sync"
@@ -34,14 +34,14 @@ class Remote(Struct):
     """The projects that the token could read, on which it depends which links were sent."""
 
 
-def remembered(home: Path, project: str) -> Remote | None:
+def load_remote(home: Path, project: str) -> Remote | None:
     with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeError):
         return msgspec.json.decode((home / FOLDER / f"{project}.json").read_bytes(), type=Remote)
     return None
 
 
-def remember(home: Path, project: str, remote: Remote) -> None:
-    write_privately(home / FOLDER / f"{project}.json", msgspec.json.encode(remote))
+def save_remote(home: Path, project: str, remote: Remote) -> None:
+    write_private_file(home / FOLDER / f"{project}.json", msgspec.json.encode(remote))
 
 
 def disconnect(home: Path, project: str) -> None:

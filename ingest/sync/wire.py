@@ -1,4 +1,4 @@
-"""A shared event as it travels, and its checks. It names no project, for which each log has its own id."""
+"""The wire format of sync, and its validation. It omits project ids, which differ by log."""
 
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, get_args
@@ -20,11 +20,11 @@ from lodemap.ingest.payloads import SALT_BYTES, Payload
 Lane = Literal["memory", "tasks"]
 """Each has its own cursors, so that tasks can be chosen on one day and not on the next."""
 
-OF_TASKS: tuple[type[Event], ...] = (TaskStarted, TaskActed, TaskClosed)
-OF_SIGNALS: tuple[type[Event], ...] = get_args(Change)
+TASK_EVENTS: tuple[type[Event], ...] = (TaskStarted, TaskActed, TaskClosed)
+SIGNAL_EVENTS: tuple[type[Event], ...] = get_args(Change)
 SHARED: tuple[type[Event], ...] = (
-    *OF_SIGNALS,
-    *OF_TASKS,
+    *SIGNAL_EVENTS,
+    *TASK_EVENTS,
     ConceptDecided,
     ConceptsLinked,
     DecisionUndone,
@@ -51,7 +51,7 @@ _FIELDS: dict[str, Any] = {
 _CONTENTS: dict[str, Any] = {"note": Note, "anchor": Anchor, "card": DocumentHeader, "content": Decision}
 
 
-class Words(Struct, frozen=True):
+class TextPayload(Struct, frozen=True):
     """A payload of people's text. It is not compressed, so its size is what the limit on a request sees."""
 
     digest: Digest
@@ -59,7 +59,7 @@ class Words(Struct, frozen=True):
     content: bytes
 
 
-class Shared(Struct, frozen=True):
+class SyncEvent(Struct, frozen=True):
     id: Id
     time: datetime
     origin: Id
@@ -68,7 +68,7 @@ class Shared(Struct, frozen=True):
     name: Id
     version: Annotated[int, Meta(ge=1, le=1000)]
     event: dict[str, Any]
-    words: tuple[Words, ...] = ()
+    words: tuple[TextPayload, ...] = ()
     """The payloads that it names, but for those that were erased."""
 
     @property
@@ -76,8 +76,8 @@ class Shared(Struct, frozen=True):
         return len(msgspec.json.encode(self))
 
 
-class Page(Struct):
-    events: list[Shared]
+class SyncPage(Struct):
+    events: list[SyncEvent]
     after: int
     """Where the next page starts."""
     more: bool
@@ -87,19 +87,19 @@ class Page(Struct):
     """The log does not hold `seen`, as after a restore. Every cursor is void, and the page is empty."""
 
 
-class Refusal(Struct, frozen=True):
+class RefusedEvent(Struct, frozen=True):
     id: str
     reason: str
 
 
-class Receipt(Struct):
+class PushResult(Struct):
     added: int = 0
-    refused: list[Refusal] = []
+    refused: list[RefusedEvent] = []
     head: str = ""
 
 
-def opened(shared: Shared, project: str) -> tuple[Envelope, list[Payload]]:
-    """Raises `ValueError` for what is not shared, or would break a query in every home that took it."""
+def decode_sync_event(shared: SyncEvent, project: str) -> tuple[Envelope, list[Payload]]:
+    """Decode and validate a received event. Raises `ValueError` if it is malformed or not synced."""
     try:
         event = decode_event(shared.name, shared.version, msgspec.json.encode(shared.event))
     except LogTooNew:

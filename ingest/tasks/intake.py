@@ -18,18 +18,18 @@ from lodemap.domain.tasks import ContextGiven, HookTried, SessionCompacted, Task
 from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.hooks.spool import DRAFT, HELD, RECORD, REJECTED, Spool
 from lodemap.ingest.log import EventLog
-from lodemap.ingest.tasks.records import Batch, Record, derived_id
+from lodemap.ingest.tasks.records import EventBatch, HookRecord, derived_id
 
 SILENT_SECONDS = 6 * 3600
 """An open task that nothing was heard of for this long was interrupted."""
 _REMEMBERED_SECONDS = 4 * SILENT_SECONDS
 _BATCH = 500
 
-Locate = Callable[[str], Checkout | None]
+CheckoutLocator = Callable[[str], Checkout | None]
 """The checkout around a folder, or None where nothing is to be recorded."""
 
 
-class Current(Struct):
+class SessionTask(Struct):
     """A session's latest task. What a background subagent does after the stop still belongs to it."""
 
     task: str
@@ -44,32 +44,36 @@ class Current(Struct):
 
 
 class Intake:
-    """Only the owner of the home makes one. Threads take turns."""
+    """Moves spooled records into the log. It needs the home's lock, and is thread-safe."""
 
     def __init__(
-        self, log: EventLog, home: Path, locate: Locate, exclusion: Callable[[], Exclusion] = Exclusion
+        self,
+        log: EventLog,
+        home: Path,
+        locate: CheckoutLocator,
+        exclusion: Callable[[], Exclusion] = Exclusion,
     ) -> None:
         self._log = log
         self._locate = locate
         self._exclusion = exclusion
         self._spool = Spool(str(home))
         self._file = Path(self._spool.folder, "sessions.json")
-        self._turn = threading.Lock()
-        self._sessions: dict[str, Current] | None = None
-        self._stopped: list[Current] = []
+        self._lock = threading.Lock()
+        self._sessions: dict[str, SessionTask] | None = None
+        self._stopped: list[SessionTask] = []
 
     def take_stopped(self) -> dict[str, set[str]]:
         """By checkout, the tasks that have stopped since the last call, for one caller to rescan after."""
         stopped: dict[str, set[str]] = {}
-        with self._turn:
+        with self._lock:
             for each in self._stopped:
                 stopped.setdefault(each.checkout, set()).add(each.task)
             self._stopped = []
         return stopped
 
     def abandon(self, tasks: Collection[str]) -> None:
-        """What their sessions do from now on belongs to a new task."""
-        with self._turn:
+        """Detach tasks from their sessions, whose next records then open new tasks."""
+        with self._lock:
             sessions = self._sessions or self._load()
             self._sessions = {name: each for name, each in sessions.items() if each.task not in tasks}
             self._stopped = [each for each in self._stopped if each.task not in tasks]
@@ -77,11 +81,11 @@ class Intake:
                 self._save(self._sessions)
 
     def drain(self) -> int:
-        """Returns how many events were new.
+        """Take in the whole spool, and return the number of new events.
 
         It appends, saves the sessions, and only then deletes: after a crash, each step can be done again.
         """
-        with self._turn:
+        with self._lock:
             # If anything fails, the sessions are read again as they were saved.
             sessions, self._sessions = self._sessions or self._load(), None
             # Before the listing, so that the last words of a session that has died are in it.
@@ -90,7 +94,7 @@ class Intake:
             waiting = iter(self._spool.files(RECORD))
             # Each batch saves all sessions, so it grows with them.
             while files := list(islice(waiting, max(_BATCH, len(sessions)))):
-                batch = Batch(self._log, exclusion=self._exclusion())
+                batch = EventBatch(self._log, exclusion=self._exclusion())
                 for file in files:
                     try:
                         self._take(_read(file), sessions, batch)
@@ -105,7 +109,7 @@ class Intake:
             self._sessions = sessions
             return added
 
-    def _take(self, record: Record, sessions: dict[str, Current], batch: Batch) -> None:
+    def _take(self, record: HookRecord, sessions: dict[str, SessionTask], batch: EventBatch) -> None:
         kind, current = record.kind, sessions.get(record.session)
         if current and self._is_repeat(record, current):
             return None
@@ -131,7 +135,7 @@ class Intake:
             self._stopped.append(current)
         return None
 
-    def _is_repeat(self, record: Record, current: Current) -> bool:
+    def _is_repeat(self, record: HookRecord, current: SessionTask) -> bool:
         """Whether a crash left it in the spool after it was taken in. It must not end a later task."""
         if record.sort_key >= current.started:
             return False
@@ -140,20 +144,22 @@ class Intake:
             return self._log.store.holds_event(derived_id(key))
         return record.kind in ("start", "end")
 
-    def _open(self, record: Record, sessions: dict[str, Current], batch: Batch) -> Current | None:
+    def _open(
+        self, record: HookRecord, sessions: dict[str, SessionTask], batch: EventBatch
+    ) -> SessionTask | None:
         sessions.pop(record.session, None)
         checkout = self._locate(record.folder)
         if checkout is None:
             return None
         batch.add_start(checkout.project, checkout.id, record)
         root = storable(str(checkout.root))
-        current = Current(
+        current = SessionTask(
             record.task, checkout.project, checkout.id, root, record.sort_key, record.time, record.process
         )
         sessions[record.session] = current
         return current
 
-    def _note(self, record: Record, current: Current | None, batch: Batch) -> None:
+    def _note(self, record: HookRecord, current: SessionTask | None, batch: EventBatch) -> None:
         checkout = self._locate(record.folder)
         if checkout and record.kind == "compact":
             batch.add(record.id, checkout.project, record, SessionCompacted(record.session))
@@ -164,12 +170,12 @@ class Intake:
             )
             batch.add(record.id, checkout.project, record, given)
 
-    def _expire(self, sessions: dict[str, Current], dead: dict[str, str]) -> int:
-        now, batch, changed = time.time(), Batch(self._log), False
+    def _expire(self, sessions: dict[str, SessionTask], dead: dict[str, str]) -> int:
+        now, batch, changed = time.time(), EventBatch(self._log), False
         for name, current in list(sessions.items()):
             died, silence = dead.get(name) == current.task, now - current.heard
             if current.is_open and (died or silence > SILENT_SECONDS):
-                last = Record(kind="end", session=name, folder="", time=current.heard, id=current.task)
+                last = HookRecord(kind="end", session=name, folder="", time=current.heard, id=current.task)
                 _close(current, "interrupted", last, batch)
                 changed = True
             if died or silence > _REMEMBERED_SECONDS:
@@ -178,28 +184,28 @@ class Intake:
         added = batch.append()
         if changed:
             self._save(sessions)
-            for litter in self._spool.files(DRAFT) + self._spool.files(HELD):
+            for leftover in self._spool.files(DRAFT) + self._spool.files(HELD):
                 with suppress(OSError):
-                    if now - os.stat(litter).st_mtime > SILENT_SECONDS:
-                        os.unlink(litter)
+                    if now - os.stat(leftover).st_mtime > SILENT_SECONDS:
+                        os.unlink(leftover)
         return added
 
-    def _load(self) -> dict[str, Current]:
+    def _load(self) -> dict[str, SessionTask]:
         try:
-            return msgspec.json.decode(self._file.read_bytes(), type=dict[str, Current])
+            return msgspec.json.decode(self._file.read_bytes(), type=dict[str, SessionTask])
         except (FileNotFoundError, msgspec.DecodeError):
             return {}
 
-    def _save(self, sessions: dict[str, Current]) -> None:
+    def _save(self, sessions: dict[str, SessionTask]) -> None:
         draft = self._file.with_suffix(DRAFT)
         draft.parent.mkdir(exist_ok=True)
         draft.write_bytes(msgspec.json.encode(sessions))
         draft.replace(self._file)
 
 
-def _read(file: str) -> Record:
+def _read(file: str) -> HookRecord:
     # Not msgspec's parser, which refuses the lone surrogates that stand for a name that is not UTF-8.
-    record = msgspec.convert(json.loads(Path(file).read_bytes()), Record)
+    record = msgspec.convert(json.loads(Path(file).read_bytes()), HookRecord)
     # What could not be stored must fail here, and not with its whole batch.
     "".join([record.session, record.agent, *record.keys]).encode()
     os.fsencode("".join([record.folder, *record.paths]))
@@ -207,7 +213,7 @@ def _read(file: str) -> Record:
     return record
 
 
-def _close(current: Current, result: TaskResult, record: Record, batch: Batch) -> None:
+def _close(current: SessionTask, result: TaskResult, record: HookRecord, batch: EventBatch) -> None:
     summary = batch.summary(record, Path(native(current.root)))
     batch.add(f"{record.id} closed", current.project, record, TaskClosed(current.task, result, summary))
     current.is_open = False

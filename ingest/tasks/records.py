@@ -1,4 +1,4 @@
-"""A record is one thing that a client reported; this turns it into events."""
+"""Converts hook records, each one thing that an agent's client reported, into events."""
 
 import hashlib
 import os
@@ -21,7 +21,7 @@ from lodemap.ingest.shell.effects import Effects, effects_of
 _MOST_PATHS = 200
 
 
-class Record(Struct, kw_only=True):
+class HookRecord(Struct, kw_only=True):
     """The spool's format: a later release must still read it. Its text is already redacted."""
 
     kind: Literal["start", "compact", "prompt", "tool", "given", "stop", "end", "trial"]
@@ -56,7 +56,7 @@ class Record(Struct, kw_only=True):
         return derived_id(self.session, self.turn or self.id)[:12]
 
 
-class Batch:
+class EventBatch:
     """Events with ids that derive from their records, so that appending them twice adds nothing."""
 
     def __init__(self, log: EventLog, actor: str = "", exclusion: Exclusion | None = None) -> None:
@@ -68,29 +68,29 @@ class Batch:
         self._payloads: list[Payload] = []
 
     def text(self, text: str) -> str:
-        """The digest under which people's text will be stored, or "" for none."""
+        """Add text as a salted payload, and return its digest; "" for empty text."""
         if not text:
             return ""
         self._payloads.append(Payload.salted(text.encode(errors="replace")))
         return self._payloads[-1].digest
 
-    def add(self, key: str, project: str, record: Record, event: Event) -> None:
+    def add(self, key: str, project: str, record: HookRecord, event: Event) -> None:
         time = datetime.fromtimestamp(record.time, UTC)
         self._envelopes.append(
             Envelope(derived_id(key), time, project, self._log.origin, self._actor or record.client, event)
         )
 
-    def add_start(self, project: str, checkout: str, record: Record) -> None:
+    def add_start(self, project: str, checkout: str, record: HookRecord) -> None:
         prompt = self.text(record.text) if record.kind == "prompt" else ""
         started = TaskStarted(record.task, checkout, prompt, record.session, record.order)
         self.add(record.task, project, record, started)
 
-    def summary(self, record: Record, root: Path) -> str:
+    def summary(self, record: HookRecord, root: Path) -> str:
         """The digest of a closing message, or "" if there is none or it names an excluded path."""
         is_kept = record.kind == "stop" and not self._exclusion.within(root).is_named_in(record.text)
         return self.text(record.text) if is_kept else ""
 
-    def add_tool(self, project: str, task: str, root: Path, record: Record) -> None:
+    def add_tool(self, project: str, task: str, root: Path, record: HookRecord) -> None:
         exclusion = self._exclusion
         steps = steps_of(record, effects_of, os.path.isfile, os.path.lexists)
         is_hidden = exclusion.hides_command(record.text, record.folder) or any(
@@ -110,7 +110,7 @@ class Batch:
 
 
 def steps_of(
-    record: Record,
+    record: HookRecord,
     read_command: Callable[[str, str], Effects],
     is_file: Callable[[str], bool],
     remains: Callable[[str], bool],
@@ -135,7 +135,7 @@ def derived_id(*parts: str) -> str:
 
 
 def project_paths(root: Path, paths: Iterable[str]) -> tuple[str, ...]:
-    """Those of these absolute paths that lie in the checkout, or in another worktree of it, from its root."""
+    """Make paths relative to the checkout or its other worktrees, and drop those outside."""
     own = Git.of(root)
     found: dict[str, None] = {}
     for path in list(paths)[:_MOST_PATHS]:

@@ -1,4 +1,4 @@
-"""Paths that a hook in a sandbox names. They are only text here: none is looked up on this machine."""
+"""Resolves the paths that a remote hook reports, without touching this machine's disk."""
 
 import posixpath
 from collections.abc import Collection, Iterable
@@ -7,15 +7,15 @@ from lodemap.ingest.shell.effects import Effects, effects_of
 from lodemap.ingest.tasks.records import is_literal
 
 
-class Sandbox:
-    """The project's mapped files stand in for the sandbox's disk."""
+class SandboxPaths:
+    """Answers questions about a sandbox's paths from the project's list of files."""
 
     def __init__(self, root: str, files: Collection[str]) -> None:
         self._root = posixpath.normpath(root).rstrip("/") + "/"
         self._files = files
 
     def inside(self, paths: Iterable[str]) -> tuple[str, ...]:
-        """Those of these absolute paths that lie in the project, from its root."""
+        """Make absolute paths relative to the project, and drop those outside it."""
         plain = (posixpath.normpath(path.replace("\0", "")) for path in paths)
         found = (path.removeprefix(self._root) for path in plain if path.startswith(self._root))
         return tuple(dict.fromkeys(p for p in found if p and p[0] != "/" and ".git" not in p.split("/")))
@@ -24,7 +24,7 @@ class Sandbox:
         return effects_of(command, folder, self._is_folder, powershell=powershell)
 
     def is_file(self, path: str) -> bool:
-        """One that the map lacks may be new, so it counts if it is written like a file's name."""
+        """Whether it is a scanned file, or looks like the name of a new one."""
         return any(
             each in self._files or (is_literal(each) and not any(sign in each for sign in " |^\\"))
             for each in self.inside([path])

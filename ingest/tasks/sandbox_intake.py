@@ -12,15 +12,15 @@ from lodemap.domain.redaction import redact_and_trim
 from lodemap.domain.tasks import ContextGiven, SessionCompacted, TaskActed, TaskClosed, TaskLookup, TaskResult
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
 from lodemap.ingest.log import EventLog
-from lodemap.ingest.tasks.records import Batch, Record, derived_id, steps_of
-from lodemap.ingest.tasks.sandbox import Sandbox
+from lodemap.ingest.tasks.records import EventBatch, HookRecord, derived_id, steps_of
+from lodemap.ingest.tasks.sandbox import SandboxPaths
 
 _Short = Annotated[str, Meta(max_length=1000, pattern=r"^[^\x00]*$")]
 _Path = Annotated[str, Meta(max_length=5000, pattern="^/")]
 _Long = Annotated[str, Meta(max_length=50_000)]
 
 
-class SandboxRecord(Record, kw_only=True):
+class SandboxRecord(HookRecord, kw_only=True):
     session: _Short
     folder: _Path
     root: _Path
@@ -66,7 +66,7 @@ class SandboxIntake:
         self._files = files
         self._tasks = tasks
         self._turns: dict[str, list[_Turn]] = {}
-        self._batch = Batch(log, actor)
+        self._batch = EventBatch(log, actor)
 
     def take(self, records: Sequence[SandboxRecord]) -> None:
         for record in sorted(records, key=lambda each: each.sort_key):
@@ -101,7 +101,7 @@ class SandboxIntake:
             self._batch.add(record.id, project, record, SessionCompacted(record.session))
         elif kind == "given" and record.text:
             task = current.task if current and current.is_open else ""
-            paths = Sandbox("/", ()).inside(f"/{path}" for path in record.paths)
+            paths = SandboxPaths("/", ()).inside(f"/{path}" for path in record.paths)
             given = ContextGiven(record.session, self._batch.text(record.text), task, paths, (*record.keys,))
             self._batch.add(record.id, project, record, given)
         elif kind == "tool" and current:
@@ -110,13 +110,13 @@ class SandboxIntake:
             self._close(current, record.result, record)
 
     def _add_tool(self, task: str, record: SandboxRecord) -> None:
-        sandbox = Sandbox(record.root, self._files)
+        sandbox = SandboxPaths(record.root, self._files)
         for action, paths, detail, ok in steps_of(record, sandbox.effects, sandbox.is_file, lambda _: False):
             if (inside := sandbox.inside(paths)) or detail:
                 event = TaskActed(task, action, inside, self._batch.text(detail), ok, record.agent)
                 self._batch.add(f"{record.id} {action}", self._checkout.project, record, event)
 
-    def _close(self, turn: _Turn, result: TaskResult, record: Record) -> None:
+    def _close(self, turn: _Turn, result: TaskResult, record: HookRecord) -> None:
         summary = self._batch.text(record.text) if record.kind == "stop" else ""
         closed = TaskClosed(turn.task, result, summary)
         self._batch.add(f"{record.id} closed", self._checkout.project, record, closed)

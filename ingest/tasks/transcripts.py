@@ -12,9 +12,9 @@ import orjson
 from lodemap.ingest.hooks.clients import prompt_fields, summary_of
 from lodemap.ingest.hooks.quick_json import loads
 from lodemap.ingest.hooks.tools import tool_fields
-from lodemap.ingest.tasks.records import Record, derived_id
+from lodemap.ingest.tasks.records import HookRecord, derived_id
 
-Row = dict[str, Any]
+TranscriptLine = dict[str, Any]
 
 _EXIT = re.compile(r'(?:Process exited with code |Exit code: |"exit_code": ?)(-?\d+)')
 _CLAUDE_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
@@ -33,21 +33,21 @@ class Transcript:
     """One session's records in order, and the lines that could not be read."""
 
     def __init__(self, file: Path) -> None:
-        self.records: list[Record] = []
+        self.records: list[HookRecord] = []
         self.bad_lines: list[int] = []
         self.tokens: dict[str, int] = {}
-        """By reply, all that went in (cached or not) and came out."""
+        """The input (cached or not) and output tokens of each reply."""
         self._session = self._folder = self._turn = self._agent = ""
-        self._calls: dict[str, tuple[str, Row]] = {}
+        self._calls: dict[str, tuple[str, TranscriptLine]] = {}
         self._time = self._latest = 0.0
         self._read(file, self.bad_lines)
         for subagent in sorted(file.with_suffix("").glob("subagents/*.jsonl")):
             self._read(subagent, [])
         self.records.sort(key=lambda record: record.sort_key)
 
-    def turns(self) -> Iterator[list[Record]]:
-        """Each prompt with all that followed it."""
-        turn: list[Record] = []
+    def turns(self) -> Iterator[list[HookRecord]]:
+        """Group the records into turns: a prompt, and all up to the next one."""
+        turn: list[HookRecord] = []
         for record in self.records:
             if record.kind == "prompt" and not (turn and turn[0].task == record.task):
                 if turn:
@@ -68,7 +68,9 @@ class Transcript:
                     row = _parsed(line)
                     if "timestamp" in row:
                         self._time = datetime.fromisoformat(row["timestamp"]).timestamp()
-                    reader: Callable[[Row], None] = self._codex if "payload" in row else self._claude
+                    reader: Callable[[TranscriptLine], None] = (
+                        self._codex if "payload" in row else self._claude
+                    )
                     reader(row)
                 except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
                     bad_lines.append(number)
@@ -85,9 +87,9 @@ class Transcript:
             }
             key = derived_id(self._session, str(self._time), str(len(self.records)))
             own |= {"id": key, "turn": self._turn, "agent": self._agent}
-            self.records.append(msgspec.convert(own | fields, Record))
+            self.records.append(msgspec.convert(own | fields, HookRecord))
 
-    def _claude(self, row: Row) -> None:
+    def _claude(self, row: TranscriptLine) -> None:
         if row.get("type") not in ("user", "assistant"):
             return
         self._session, self._folder = f"claude:{row['sessionId']}", row["cwd"]
@@ -96,7 +98,9 @@ class Transcript:
         if usage := row["message"].get("usage"):
             # Each block of a reply has a line of its own, with the reply's usage so far.
             self.tokens[row["message"].get("id", "")] = sum(usage.get(kind) or 0 for kind in _CLAUDE_TOKENS)
-        blocks: list[Row] = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        blocks: list[TranscriptLine] = (
+            [{"type": "text", "text": content}] if isinstance(content, str) else content
+        )
         results = [block for block in blocks if block["type"] == "tool_result"]
         for block in blocks:
             if block["type"] == "tool_use":
@@ -104,9 +108,9 @@ class Transcript:
         for block in results:
             name, given = self._calls.pop(block["tool_use_id"], ("", {}))
             self._add(
-                "tool", tool_fields(name, given, _words(block.get("content")), not block.get("is_error"))
+                "tool", tool_fields(name, given, _text_of(block.get("content")), not block.get("is_error"))
             )
-        text = _words(blocks)
+        text = _text_of(blocks)
         if not text or results or self._agent or row.get("isMeta") or row.get("isCompactSummary"):
             return
         if row["type"] == "assistant":
@@ -120,7 +124,7 @@ class Transcript:
             self._turn = row.get("promptId") or row["uuid"]
             self._add("prompt", prompt_fields(text))
 
-    def _codex(self, row: Row) -> None:
+    def _codex(self, row: TranscriptLine) -> None:
         body = row["payload"]
         kind = body.get("type") if row["type"] in ("event_msg", "response_item") else row["type"]
         item = body.get("item", {}) if kind == "item_completed" else {}
@@ -131,13 +135,13 @@ class Transcript:
         elif kind in ("turn_context", "task_started"):
             self._folder, self._turn = body.get("cwd") or self._folder, body.get("turn_id") or self._turn
         elif kind == "user_message" or item.get("type") == "UserMessage":
-            self._add("prompt", prompt_fields(body.get("message") or _words(item.get("content"))))
+            self._add("prompt", prompt_fields(body.get("message") or _text_of(item.get("content"))))
         elif kind == "function_call":
             self._calls[body["call_id"]] = body["name"], _parsed(body["arguments"].encode() or b"{}")
         elif kind == "custom_tool_call":
             self._calls[body["call_id"]] = body["name"], {"input": body["input"]}
         elif kind in ("function_call_output", "custom_tool_call_output"):
-            self._codex_tool(*self._calls.pop(body["call_id"], ("", {})), _words(body["output"]))
+            self._codex_tool(*self._calls.pop(body["call_id"], ("", {})), _text_of(body["output"]))
         elif kind == "task_complete":
             result = "failed" if body.get("error") else "completed"
             self._add("stop", {"result": result, "text": summary_of(body.get("last_agent_message") or "")})
@@ -148,7 +152,7 @@ class Transcript:
         elif kind == "turn_aborted":
             self._add("stop", {"result": "cancelled"})
 
-    def _codex_tool(self, name: str, given: Row, output: str) -> None:
+    def _codex_tool(self, name: str, given: TranscriptLine, output: str) -> None:
         status = _EXIT.search(output)
         ok = status[1] == "0" if status else None
         if name == "apply_patch":
@@ -169,7 +173,7 @@ def _parsed(line: bytes) -> Any:
         return loads(line.decode(errors="replace"))  # A client may cut a string within a character.
 
 
-def _words(content: object) -> str:
+def _text_of(content: object) -> str:
     if isinstance(content, list):
         return "\n".join(block["text"] for block in content if block.get("type", "").endswith("text"))
     return content if isinstance(content, str) else ""

@@ -18,7 +18,7 @@ from lodemap.domain.progress import Silent
 from lodemap.domain.tasks import TaskStarted
 from lodemap.ingest.log import EventLog, Payload, chain
 from lodemap.ingest.log.backups import Backups
-from lodemap.ingest.log.chain import Row
+from lodemap.ingest.log.chain import EventRow
 from lodemap.ingest.log.sqlite_schema import TRIGGERS
 from tests.clock import later
 from tests.commands import lodemap, lodemap_process
@@ -146,7 +146,7 @@ def resealed(text, old, new):
     record = json.loads(text.splitlines()[1])
     body = json.dumps(record["envelope"], separators=(",", ":")).replace(old, new)
     topic = record["topic"].replace(old, new)
-    digest = chain.hash_of(chain.relink(Row(1, topic, b"0" * 64 + body.encode()), 1, ""))
+    digest = chain.hash_of(chain.relink(EventRow(1, topic, b"0" * 64 + body.encode()), 1, ""))
     event = f'{{"type":"event","position":1,"topic":"{topic}","hash":"{digest}","envelope":{body}}}'
     return "\n".join([text.splitlines()[0], event, '{"type":"end","events":1}'])
 

@@ -26,7 +26,7 @@ from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.documents.bundles import Bundle, read_bundle
 from lodemap.ingest.documents.uploaded import UploadedDocument, uploaded_bundle
-from lodemap.ingest.log.versions import Versions
+from lodemap.ingest.forget.file_versions import FileVersions
 from lodemap.ingest.paths import path_candidates
 from lodemap.projections.documents.projection import Document, Documents, DocumentSummary
 from lodemap.projections.moves import Moves
@@ -221,7 +221,7 @@ def delete_document(request: Request, document: _Document, dry_run: DryRun = Fal
     if dry_run:
         return DocumentsAnswer([gone])
     # What scans stored of its files goes too, but for the versions that some checkout still has.
-    versions = Versions(request.app.log)
+    versions = FileVersions(request.app.log)
     copies = sorted(versions.at(request.checkout().project, paths.__contains__) - versions.current.keys())
     with erasing(request.app, request.reporter):
         request.ask(erase)

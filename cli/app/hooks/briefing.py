@@ -8,7 +8,7 @@ from lodemap.domain.paths import ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.projects import NotAProject
 from lodemap.ingest.settings import read_settings
-from lodemap.ingest.tasks.records import Record, derived_id
+from lodemap.ingest.tasks.records import HookRecord, derived_id
 from lodemap.projections.context.briefing import prompt_briefing, session_briefing
 from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.tasks.projection import Tasks
@@ -16,7 +16,7 @@ from lodemap.projections.tasks.recall import load_topics
 
 
 @operation(internal=True)
-def brief(request: Request, asked: Record, behind: bool = False) -> Record | None:
+def brief(request: Request, asked: HookRecord, behind: bool = False) -> HookRecord | None:
     """A record of kind `given`, for the hook to spool once it has passed the text on."""
     request.take_in(settling=asked.kind == "prompt" and not behind)
     refusals: list[NotAProject] = []
@@ -27,19 +27,19 @@ def brief(request: Request, asked: Record, behind: bool = False) -> Record | Non
     return _say_once(request, asked, refusals[0]) if refusals else None
 
 
-def _say_once(request: Request, asked: Record, refusal: NotAProject) -> Record | None:
+def _say_once(request: Request, asked: HookRecord, refusal: NotAProject) -> HookRecord | None:
     said = request.app.home / "projections" / "notices" / derived_id(refusal.message)
     if said.exists() or not read_settings(request.app.home).hooks.inject:
         return None
     said.parent.mkdir(parents=True, exist_ok=True)
     said.touch()
     text = f"{refusal.message} {refusal.hint}"
-    return Record(kind="given", session=asked.session, folder=asked.folder, text=text)
+    return HookRecord(kind="given", session=asked.session, folder=asked.folder, text=text)
 
 
 def brief_in(
-    request: Request, checkout: Checkout, asked: Record, excluded: ExcludedPaths, *, behind: bool = False
-) -> Record | None:
+    request: Request, checkout: Checkout, asked: HookRecord, excluded: ExcludedPaths, *, behind: bool = False
+) -> HookRecord | None:
     settings = read_settings(request.app.home).hooks
     if not settings.inject:
         return None
@@ -55,7 +55,9 @@ def brief_in(
         ),
         first_use=True,
     )
-    return Record(kind="given", session=asked.session, folder=asked.folder, **asdict(told)) if told else None
+    return (
+        HookRecord(kind="given", session=asked.session, folder=asked.folder, **asdict(told)) if told else None
+    )
 
 
 @operation(internal=True)

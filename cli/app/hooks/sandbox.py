@@ -14,8 +14,8 @@ from lodemap.domain.projects import Checkout
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
 from lodemap.ingest.signals.ruling import Attempt, Ruling, gate_mode, ruling_on
 from lodemap.ingest.signals.writes import Write, changed_by
-from lodemap.ingest.tasks.records import Record
-from lodemap.ingest.tasks.sandbox import Sandbox
+from lodemap.ingest.tasks.records import HookRecord
+from lodemap.ingest.tasks.sandbox import SandboxPaths
 from lodemap.ingest.tasks.sandbox_intake import SandboxIntake, SandboxRecord, SandboxWrite, owned_session
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.projection import view_signals
@@ -26,7 +26,7 @@ from lodemap.projections.tasks.projection import Tasks
 class HookAnswer(Struct):
     rejected: list[str]
     """The ids of the records that cannot be read."""
-    given: Record | None = None
+    given: HookRecord | None = None
     ruling: Ruling | None = None
 
 
@@ -72,7 +72,7 @@ def _gate(request: Request, write: SandboxWrite) -> Ruling | None:
     def decide(runner: Runner, checkout: Checkout) -> Ruling | None:
         view, sandbox = (
             view_signals(runner, checkout),
-            Sandbox(write.root, runner.get(Tables).files(checkout.id)),
+            SandboxPaths(write.root, runner.get(Tables).files(checkout.id)),
         )
         effects = sandbox.effects(write.command, write.folder, powershell=write.tool == "PowerShell")
         writes = [Write(path, write.edits) for path in sandbox.inside(write.paths)]

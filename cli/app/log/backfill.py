@@ -23,7 +23,7 @@ from lodemap.ingest.concepts.imported import CorrectionImport
 from lodemap.ingest.importers.agentnavi import CorrectionEntry, Journal, is_journal
 from lodemap.ingest.importers.docnexus import find_store, index_rows, read_document
 from lodemap.ingest.tasks.intake import SILENT_SECONDS
-from lodemap.ingest.tasks.records import Batch, Record
+from lodemap.ingest.tasks.records import EventBatch, HookRecord
 from lodemap.ingest.tasks.transcripts import Transcript
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.documents.projection import Documents
@@ -172,7 +172,7 @@ class _Backfill:
 
         return self._in(checkout).ask(take)
 
-    def _take_task(self, checkout: Checkout | None, turn: list[Record], *, is_last: bool) -> None:
+    def _take_task(self, checkout: Checkout | None, turn: list[HookRecord], *, is_last: bool) -> None:
         running = is_last and turn[-1].kind != "stop" and time.time() - turn[-1].time < SILENT_SECONDS
         if checkout is None or running:
             self.answer.skipped += 1
@@ -205,7 +205,7 @@ def _places(request: Request, sources: Sequence[str]) -> list[Path]:
     return sorted(file for file in found if "subagents" not in file.parts[-3:])
 
 
-def _take(request: Request, checkout: Checkout, turn: list[Record], unfinished: TaskResult) -> int:
+def _take(request: Request, checkout: Checkout, turn: list[HookRecord], unfinished: TaskResult) -> int:
     prompt, last = turn[0], turn[-1]
 
     def is_known(tasks: Tasks) -> bool:
@@ -219,7 +219,7 @@ def _take(request: Request, checkout: Checkout, turn: list[Record], unfinished: 
     if tasks_of(request, checkout, is_known):
         return 0
     batch, task, project = (
-        Batch(request.app.log, exclusion=request.app.exclusion()),
+        EventBatch(request.app.log, exclusion=request.app.exclusion()),
         prompt.task,
         checkout.project,
     )

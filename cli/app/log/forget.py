@@ -15,10 +15,10 @@ from lodemap.domain.payloads import FORGOTTEN, erasures
 from lodemap.domain.projects import ProjectRegistered
 from lodemap.domain.signals import SignalImported, SignalProposed, SignalSecreted
 from lodemap.domain.tasks import TaskStarted
-from lodemap.ingest.forget import ForgetAnswer, ending_events, logged_id, plan_forgetting
-from lodemap.ingest.log.forgetting import Choice
-from lodemap.ingest.log.versions import Versions
-from lodemap.ingest.sync.remotes import remembered
+from lodemap.ingest.forget.file_versions import FileVersions
+from lodemap.ingest.forget.plan import ForgetAnswer, ending_events, logged_id, plan_forgetting
+from lodemap.ingest.forget.selection import ForgetSelection
+from lodemap.ingest.sync.remotes import load_remote
 
 
 @operation(command="forget")
@@ -50,7 +50,7 @@ def forget(
     request.take_in()
     project, name = logged_project(request)
     started = SignalSecreted.NAME, SignalProposed.NAME, SignalImported.NAME
-    choice = Choice(
+    choice = ForgetSelection(
         tasks={logged_id(log, project, "task", [TaskStarted.NAME], each) for each in task},
         signals={logged_id(log, project, "signal", started, each) for each in signal},
         documents={_document(request, project, each) for each in document},
@@ -59,13 +59,13 @@ def forget(
         everything=everything,
     )
     if dry_run:
-        if (remote := remembered(app.home, project)) and not everything:
+        if (remote := load_remote(app.home, project)) and not everything:
             request.reporter.notice(
                 f"The next sync with {remote.url} erases what was shared of this for the team too."
             )
-        return plan_forgetting(app.home, log, project, name, choice, Versions(log))
+        return plan_forgetting(app.home, log, project, name, choice, FileVersions(log))
     with erasing(app, request.reporter), app.scanner.paused(each.id for each in app.projects.list()):
-        versions = Versions(log)
+        versions = FileVersions(log)
         answer = plan_forgetting(app.home, log, project, name, choice, versions)
         if not (choice.digests or choice.tasks or answer.payloads):
             return answer
@@ -106,13 +106,15 @@ def _paths(request: Request, project: str, names: Sequence[str]) -> Iterator[str
     checkout = request.checkout()
     request.app.scan(checkout, request.reporter)
     known = {
-        path for places in Versions(request.app.log).places.values() for p, path in places if p == project
+        path for places in FileVersions(request.app.log).places.values() for p, path in places if p == project
     }
     for name in names:
         candidates = request.paths(checkout)(name) if name.strip() else []
         if candidates[:1] == [""]:
             raise InvalidInput(f"{name} is the whole project.", "Pass --all to forget that.")
-        path = next((each for each in candidates if any(map(Choice(paths={each}).covers, known))), None)
+        path = next(
+            (each for each in candidates if any(map(ForgetSelection(paths={each}).covers, known))), None
+        )
         if path is None:
             raise NotFound(
                 f"The log holds no text of {name[:200]!r} in {checkout.name}.",

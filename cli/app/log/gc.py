@@ -12,8 +12,8 @@ from lodemap.cli.app.scrub import drop_derived
 from lodemap.domain.arguments import parse_time
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.payloads import COLLECTED, erasures
+from lodemap.ingest.forget.file_versions import NAMES, FileVersions
 from lodemap.ingest.log import Conflict, Payload, Unchanged
-from lodemap.ingest.log.versions import NAMES, Versions
 from lodemap.ingest.settings import read_settings
 
 
@@ -52,7 +52,7 @@ def collect_garbage(
     project = logged_project(request)[0] if request.project else None
     with app.erasing:
         with app.scanner.paused(each.id for each in app.projects.list()):
-            versions = Versions(log)
+            versions = FileVersions(log)
             stored = ((digest, log.store.payload(digest)) for digest in versions.superseded(before, project))
             sizes = {digest: len(each.data) for digest, each in stored if isinstance(each, Payload)}
             if dry_run:

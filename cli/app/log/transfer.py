@@ -18,10 +18,10 @@ from lodemap.domain.log import Head
 from lodemap.domain.paths import storable
 from lodemap.domain.progress import Reporter
 from lodemap.domain.tokens import TokenCreated
-from lodemap.ingest.drafts import drafted
-from lodemap.ingest.log import EventLog, Verification, chain, lines
+from lodemap.ingest.atomic_write import atomic_file
+from lodemap.ingest.log import EventLog, Verification, chain, jsonl
 from lodemap.ingest.log.backups import Backups
-from lodemap.ingest.log.exchange import Parcel, merge, parcels
+from lodemap.ingest.log.exchange import EventPackage, export_events, merge
 from lodemap.ingest.log.opening import database_url
 from lodemap.ingest.log.recovery import Recovery, recover
 from lodemap.ingest.log.rotation import back_up_if_due
@@ -101,21 +101,21 @@ def export_to(request: Request, to: str | Callable[[str], object], *, force: boo
     request.take_in(settling=False)
     head = log.head()
 
-    def counted() -> Iterator[Parcel]:
+    def counted() -> Iterator[EventPackage]:
         nonlocal count
-        for count, parcel in enumerate(parcels(log, until=head.position, project=project), 1):  # noqa: B007
+        for count, parcel in enumerate(export_events(log, until=head.position, project=project), 1):  # noqa: B007
             request.reporter.progress("Exporting", parcel.row.position, head.position)
             yield parcel
 
     if not isinstance(to, str):
         size = 0
-        for line in lines.encode(counted()):
+        for line in jsonl.encode(counted()):
             to(line.decode())
             size += len(line)
         return Written("-", count, size, head)
     file = _destination(request, to, force)
-    with drafted(file) as draft:
-        lines.write_lines(lines.encode(counted()), draft, compressed=file.suffix == ".zst")
+    with atomic_file(file) as draft:
+        jsonl.write_lines(jsonl.encode(counted()), draft, compressed=file.suffix == ".zst")
     return Written(storable(str(file)), count, file.stat().st_size, head)
 
 
@@ -141,10 +141,10 @@ def import_from(request: Request, stream: IO[bytes], name: str, *, tokens: bool)
     app, holders = request.app, list[str]()
     known = [each.made for each in app.tokens.all()]
 
-    def is_wanted(parcel: Parcel) -> bool:
+    def is_wanted(parcel: EventPackage) -> bool:
         if chain.split_topic(parcel.row.topic)[0] != TokenCreated.NAME:
             return True
-        made = chain.unseal(parcel.row).event
+        made = chain.decode_row(parcel.row).event
         if isinstance(made, TokenCreated) and made not in known:
             holders.append(made.holder)
         return tokens
@@ -156,7 +156,7 @@ def import_from(request: Request, stream: IO[bytes], name: str, *, tokens: bool)
         )
     stream.seek(0)
     with erasing(app, request.reporter):
-        merged = merge(app.log, filter(is_wanted, lines.decode(lines.read_lines(stream, name), name)))
+        merged = merge(app.log, filter(is_wanted, jsonl.decode(jsonl.read_lines(stream, name), name)))
     return Imported(merged.added, merged.held, app.log.head(), tokens=holders, took_tokens=tokens)
 
 
@@ -181,7 +181,7 @@ def back_up_log(
         file = Backups(home).take(log, max(settings.backups, 1), files=settings.backup_files)
         return Written(storable(str(file)), head.position, file.stat().st_size, head, settings.backup_files)
     file = _destination(request, to, force)
-    with drafted(file) as draft:
+    with atomic_file(file) as draft:
         log.store.copy_to(draft)
         with EventLog.open(draft) as copy:
             found = copy.verify(request.reporter)

@@ -20,7 +20,7 @@ from lodemap.domain.projects import Checkout
 from lodemap.domain.signals import DANGER, Change, SignalState, fold
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.reading import Content, Reading
-from lodemap.ingest.scan.ledger import Ledger
+from lodemap.ingest.scan.state import ScanState
 from lodemap.ingest.scan.work_tree import read_file
 from lodemap.ingest.scan.workers import Workers
 from lodemap.projections.signals.located import LocatedSignals, load_signal
@@ -57,7 +57,7 @@ class ProjectDangers:
         self._changes: dict[str, list[tuple[str, Change]]] = defaultdict(list)
         self._states: dict[str, SignalState] = {}
         self._dangers: dict[str, StoredSignal] = {}
-        self._scans: Ledger | None = None
+        self._scans: ScanState | None = None
         self._renames: list[Commit] = []
         self._renames_position = 0
         self._checkouts: dict[Path, _CheckoutDangers] = {}
@@ -121,7 +121,7 @@ class ProjectDangers:
 
     def _scanned(self, checkout: Checkout) -> dict[str, FileEntry]:
         """One that was never scanned is taken to be like the project's largest."""
-        self._scans = self._scans or Ledger(self._log, self._project, self._snapshot)
+        self._scans = self._scans or ScanState(self._log, self._project, self._snapshot)
         self._scans.catch_up()
         known = {name: state.files for name, state in self._scans.checkouts.items()}
         return known.get(checkout.id) or max(known.values(), key=len, default={})

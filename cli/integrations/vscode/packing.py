@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape
 
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.paths import storable
-from lodemap.ingest.drafts import replace_file
+from lodemap.ingest.atomic_write import replace_file
 
 _MEDIA = {"json": "application/json", "js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 _MANIFEST = """<?xml version="1.0" encoding="utf-8"?>

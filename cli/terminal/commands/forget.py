@@ -6,7 +6,7 @@ from lodemap.cli.app.log.forget import forget
 from lodemap.cli.app.log.gc import Collected, collect_garbage
 from lodemap.cli.terminal.call import Call, Yes
 from lodemap.cli.terminal.declare import handler, run_and_show, wording
-from lodemap.ingest.forget import ForgetAnswer
+from lodemap.ingest.forget.plan import ForgetAnswer
 
 _SHOWN = 5
 

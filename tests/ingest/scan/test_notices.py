@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from lodemap.ingest.scan import notices
-from lodemap.ingest.scan.listing import Walk
+from lodemap.ingest.scan import inotify as notices
+from lodemap.ingest.scan.listing import TreeWalk
 from tests.repositories import Repository
 from tests.scanning import settle
 
@@ -125,7 +125,7 @@ def test_a_rewritten_index_is_read_but_the_tree_is_walked_only_if_it_tracks_othe
     (root / "a/one.txt").write_text("staged")
     repository.git("add", "a/one.txt")
     with monkeypatch.context() as patch:
-        patch.setattr(Walk, "run", None)
+        patch.setattr(TreeWalk, "run", None)
         assert side.scan(root).modified == 1
 
     repository.git("add", "--force", "hidden.txt")

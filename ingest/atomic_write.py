@@ -1,4 +1,4 @@
-"""Writes a file so that it is whole or absent: as a draft beside it, which then takes its place."""
+"""Writes a file atomically, through a temporary file that is then renamed."""
 
 import os
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from lodemap.ingest.fsync import full_fsync
 
 
 @contextmanager
-def drafted(file: Path) -> Iterator[Path]:
-    """An empty file that only its owner can read, and that takes the place of `file` once it is on disk."""
+def atomic_file(file: Path) -> Iterator[Path]:
+    """Yield a private temporary file, then flush it and rename it to `file`."""
     draft = file.with_name(f".{os.urandom(6).hex()}.draft")
     draft.touch(mode=0o600, exist_ok=False)
     try:
@@ -29,14 +29,14 @@ def drafted(file: Path) -> Iterator[Path]:
             os.close(folder)
 
 
-def write_privately(file: Path, content: bytes) -> None:
+def write_private_file(file: Path, content: bytes) -> None:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with drafted(file) as draft:
+    with atomic_file(file) as draft:
         draft.write_bytes(content)
 
 
 def replace_file(file: Path, content: bytes) -> None:
-    """For a file of the user's, with the usual mode. A link in its place is replaced, not followed."""
+    """Write a user's file with the default mode. A symbolic link is replaced, not followed."""
     draft = file.with_name(f".{os.urandom(6).hex()}.draft")
     try:
         draft.write_bytes(content)

@@ -12,7 +12,7 @@ from lodemap.domain.projects import CheckoutAdded
 from lodemap.domain.tasks import TaskStarted
 from lodemap.ingest.hooks.spool import OUTBOX, RECORD, Spool
 from lodemap.ingest.log import EventLog
-from lodemap.ingest.tasks.records import Record
+from lodemap.ingest.tasks.records import HookRecord
 
 _SAME_PROMPT_SECONDS = 5
 """How far the times of one prompt may differ between a hook and a transcript."""
@@ -37,7 +37,7 @@ def forgotten_records(home: Path, log: EventLog, project: str, forgotten: Forgot
     in_forgotten_task: dict[str, bool] = {}
     for file in files:
         try:
-            record = msgspec.json.decode(file.read_bytes(), type=Record)
+            record = msgspec.json.decode(file.read_bytes(), type=HookRecord)
         except FileNotFoundError:
             continue  # A hook has just delivered it.
         except (msgspec.DecodeError, ValueError):

@@ -11,13 +11,13 @@ from lodemap.domain.documents import DocumentAdded, DocumentDeleted
 from lodemap.domain.events import Event
 from lodemap.domain.payloads import Forgotten
 from lodemap.domain.signals import SignalCleansed
+from lodemap.ingest.forget.file_versions import FileVersions
+from lodemap.ingest.forget.outbox import forgotten_records
+from lodemap.ingest.forget.renames import earlier_versions
+from lodemap.ingest.forget.selection import ForgetSelection, expand_selection
 from lodemap.ingest.log import EventLog
-from lodemap.ingest.log.forgetting import Choice, widen
-from lodemap.ingest.log.renames import earlier_versions
-from lodemap.ingest.log.versions import Versions
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.signals import shared_file
-from lodemap.ingest.tasks.outbox import forgotten_records
 
 
 class ForgetAnswer(Struct):
@@ -45,7 +45,7 @@ def logged_id(log: EventLog, project: str, kind: str, names: Iterable[str], type
 
 
 def plan_forgetting(
-    home: Path, log: EventLog, project: str, name: str, choice: Choice, versions: Versions
+    home: Path, log: EventLog, project: str, name: str, choice: ForgetSelection, versions: FileVersions
 ) -> ForgetAnswer:
     """Completes `choice.digests`."""
     earlier = earlier_versions(log, project, choice.names) if choice.paths else set()
@@ -54,7 +54,7 @@ def plan_forgetting(
         e for (owner, _), each in versions.checkouts.items() if owner == project for e in each.values()
     )
     choice.former = {entry.path for entry in earlier} - {e.path for e in present if e not in earlier}
-    widen(log, project, choice)
+    expand_selection(log, project, choice)
 
     def is_chosen(path: str) -> bool:
         return choice.everything or choice.names(path) or path in choice.sources
@@ -88,7 +88,7 @@ def plan_forgetting(
     return ForgetAnswer(name, False, len(held) + len(unsent), *chosen, places, current, shared)
 
 
-def ending_events(log: EventLog, project: str, choice: Choice) -> list[Event]:
+def ending_events(log: EventLog, project: str, choice: ForgetSelection) -> list[Event]:
     """Deleting and cleansing keep a team's shared file, or another log, from bringing them back."""
     now = datetime.now(UTC)
     ends = dict.fromkeys(sorted(choice.documents), now)
@@ -102,7 +102,7 @@ def ending_events(log: EventLog, project: str, choice: Choice) -> list[Event]:
     ]
 
 
-def _forgotten(choice: Choice) -> Forgotten:
+def _forgotten(choice: ForgetSelection) -> Forgotten:
     named = choice.tasks, choice.documents, choice.signals, choice.paths | choice.former
     tasks, documents, signals, paths = (tuple(sorted(each)) for each in named)
     before = choice.before.isoformat(timespec="seconds") if choice.before else ""

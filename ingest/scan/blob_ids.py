@@ -1,4 +1,4 @@
-"""Names the version of a file of any size, in constant memory and bounded time."""
+"""Computes the blob id of a file of any size, in constant memory and bounded time."""
 
 import hashlib
 import os
@@ -14,8 +14,8 @@ LIVE = f"{SAMPLED}wal"
 _END_BYTES = 64 * 1024
 
 
-def identify(place: Path) -> str:
-    """Git's id for its bytes, or else a digest of what any change would alter."""
+def blob_id(place: Path) -> str:
+    """Git's blob id; for a huge file or a live database, a digest of its size, time and ends."""
     with open(os.open(place, OPEN_FLAGS), "rb") as stream:
         status, start = os.fstat(stream.fileno()), stream.read(_END_BYTES)
         digest = hashlib.sha1(b"blob %d\0%b" % (status.st_size, start), usedforsecurity=False)

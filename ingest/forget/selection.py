@@ -1,4 +1,4 @@
-"""Works out from the log alone which payloads hold the words of something that is to be forgotten."""
+"""Finds, from the log alone, the payloads that hold the text of what is to be forgotten."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -16,11 +16,11 @@ from lodemap.domain.tasks import OVERVIEW, ContextGiven, TaskActed, TaskClosed, 
 from lodemap.ingest.log.event_log import EventLog
 
 T = TypeVar("T")
-OfTask = TaskStarted | TaskActed | TaskClosed
+TaskEvent = TaskStarted | TaskActed | TaskClosed
 
 
-class Choice(Struct):
-    """Things of one project. `widen` adds what goes with them, and fills in `digests` and `sources`."""
+class ForgetSelection(Struct):
+    """What to forget in one project. `expand_selection` adds related items, `digests` and `sources`."""
 
     tasks: set[str] = set()
     documents: set[str] = set()
@@ -45,8 +45,8 @@ class Choice(Struct):
         return self.before is not None and time < self.before
 
 
-def widen(log: EventLog, project: str, choice: Choice) -> None:
-    words = _Words(log, project, choice)
+def expand_selection(log: EventLog, project: str, choice: ForgetSelection) -> None:
+    words = _PayloadFinder(log, project, choice)
     if choice.everything:
         choice.digests.update(d for each in log.read(project=project) for d in each.event.payloads())
     words.of_tasks()
@@ -55,8 +55,8 @@ def widen(log: EventLog, project: str, choice: Choice) -> None:
     words.of_answers()
 
 
-class _Words:
-    def __init__(self, log: EventLog, project: str, choice: Choice) -> None:
+class _PayloadFinder:
+    def __init__(self, log: EventLog, project: str, choice: ForgetSelection) -> None:
         self._log = log
         self._project = project
         self._choice = choice
@@ -66,12 +66,12 @@ class _Words:
     def of_tasks(self) -> None:
         choice, spans = self._choice, self._spans
         for each, event in self._read(TaskStarted, TaskActed, TaskClosed):
-            assert isinstance(event, OfTask)
+            assert isinstance(event, TaskEvent)
             first, last = spans.get(event.task, (each.time, each.time))
             spans[event.task] = min(first, each.time), max(last, each.time)
         choice.tasks.update(t for t, (_, last) in spans.items() if choice.everything or choice.is_old(last))
         for _, event in self._read(TaskStarted, TaskActed, TaskClosed):
-            assert isinstance(event, OfTask)
+            assert isinstance(event, TaskEvent)
             if event.task in choice.tasks:
                 choice.digests.update(event.payloads())
                 if isinstance(event, TaskStarted) and (prompt := self._content(event.prompt)):

@@ -1,4 +1,4 @@
-"""Asks Linux what changed in a work tree, so that a question need not look at every file.
+"""Finds changed files through Linux's inotify, so that a query need not stat every file.
 
 The kernel queues a notice before the call that made the change returns. So, unlike a watcher's thread,
 reading the queue is never late.
@@ -21,10 +21,10 @@ _SHARE_OF_WATCHES = 0.25
 """The rest of the user's limit is left for editors and other tools."""
 
 
-class Notices:
-    """Of one tree. Where they cannot be had, or some were lost, it says that anything may have changed."""
+class InotifyWatch:
+    """Watches one tree. Without inotify, or after lost events, it reports that anything changed."""
 
-    _all: ClassVar[WeakSet["Notices"]] = WeakSet()
+    _all: ClassVar[WeakSet["InotifyWatch"]] = WeakSet()
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
@@ -66,10 +66,10 @@ class Notices:
 
         if self._queue is None:
             return None
-        upsetting = flags.ISDIR | flags.Q_OVERFLOW | flags.DELETE_SELF | flags.MOVE_SELF | flags.UNMOUNT
+        needs_walk = flags.ISDIR | flags.Q_OVERFLOW | flags.DELETE_SELF | flags.MOVE_SELF | flags.UNMOUNT
         found, events = set[str](), self._queue.read(timeout=0)
         for event in events:
-            if event.mask & upsetting:
+            if event.mask & needs_walk:
                 return None
             if (folder := self._folders.get(event.wd)) is not None:
                 found.update((folder, folder + event.name))

@@ -1,11 +1,11 @@
-"""Reads rows from an SQLite file one page at a time, trusting no page for another. It never writes."""
+"""Reads the rows of a damaged SQLite file page by page, without following its B-trees."""
 
 import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-Value = int | str | bytes | None
+ColumnValue = int | str | bytes | None
 
 _TABLE_LEAF, _INDEX_LEAF, _INDEX_INNER = 13, 10, 2
 _INTEGER_SIZES = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6, 6: 8}
@@ -13,7 +13,7 @@ _WAL_HEADER, _FRAME_HEADER = 32, 24
 _USUAL_PAGE = 4096
 
 
-def rows_in(file: Path) -> Iterator[tuple[int | None, list[Value]]]:
+def rows_in(file: Path) -> Iterator[tuple[int | None, list[ColumnValue]]]:
     """Each row of every table and index, with its rowid if it has one. Damaged ones may be among them."""
     with ExitStack() as resources:
         pages = _Pages(file, resources)
@@ -56,7 +56,7 @@ class _Pages:
         stream.seek(self._newer.get(number, (number - 1) * self._size))
         return stream.read(self._size)
 
-    def cell(self, page: bytes, kind: int, at: int) -> tuple[int | None, list[Value]]:
+    def cell(self, page: bytes, kind: int, at: int) -> tuple[int | None, list[ColumnValue]]:
         size, at = _varint(page, at + 4 * (kind == _INDEX_INNER))
         rowid, at = _varint(page, at) if kind == _TABLE_LEAF else (None, at)
         if size > self.count * self._size:
@@ -85,9 +85,9 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
     return value << 8 | data[at + 8], at + 9
 
 
-def _values(record: bytes) -> list[Value]:
+def _values(record: bytes) -> list[ColumnValue]:
     body, at = _varint(record, 0)
-    header_end, values = body, list[Value]()
+    header_end, values = body, list[ColumnValue]()
     while at < header_end and len(values) < 8:
         kind, at = _varint(record, at)
         size = (kind - 12) // 2 if kind >= 12 else _INTEGER_SIZES.get(kind, 0)

@@ -1,4 +1,4 @@
-"""The further events that an erasure calls for, whether it was made here or came from another log."""
+"""Completes an erasure: in other projects, in current file entries, and for late arrivals."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -11,16 +11,16 @@ from lodemap.domain.payloads import FORGOTTEN, Forgotten, PayloadsErased, erasur
 from lodemap.domain.scans import FileDelta, FilesScanned
 from lodemap.domain.signals import Change, SignalProposed
 from lodemap.domain.tasks import ContextGiven
+from lodemap.ingest.forget.file_versions import FileVersions
+from lodemap.ingest.forget.selection import TaskEvent
 from lodemap.ingest.log.event_log import EventLog
-from lodemap.ingest.log.forgetting import OfTask
-from lodemap.ingest.log.versions import Versions
 from lodemap.ingest.payloads import Payload
 
 
-def follow_up(log: EventLog, since: int) -> None:
-    """For the events after a position. A second call adds nothing."""
+def complete_erasures(log: EventLog, since: int) -> None:
+    """Append the erasures that the events after `since` imply. A second call adds nothing."""
     for project in sorted({each.envelope.project for each in log.read(after=since)}):
-        log.record(project, erasures(_overdue(log, project), FORGOTTEN))
+        log.record(project, erasures(_late_payloads(log, project), FORGOTTEN))
     forgotten: set[str] = set()
     told: dict[str, set[str]] = {}
     for each in log.read(after=since, names=[PayloadsErased.NAME]):
@@ -29,15 +29,15 @@ def follow_up(log: EventLog, since: int) -> None:
             forgotten.update(each.event.digests if each.event.is_forgetting else ())
     if not forgotten:
         return
-    versions = Versions(log)
+    versions = FileVersions(log)
     gone = {digest for digest in forgotten & versions.places.keys() if log.payload(digest) is None}
     # Equal bytes are stored once, so an erasure can take a file from a project that it does not name.
     for project, digests in versions.by_project(gone).items():
         log.record(project, erasures(digests - told.get(project, set()), FORGOTTEN))
-    _blank(log, versions, gone)
+    _clear_file_entries(log, versions, gone)
 
 
-def _blank(log: EventLog, versions: Versions, gone: set[str]) -> None:
+def _clear_file_entries(log: EventLog, versions: FileVersions, gone: set[str]) -> None:
     """A file that is still on disk is noted as having no text. Scans keep that until it changes."""
     for (project, checkout), files in versions.checkouts.items():
         blanks = tuple(
@@ -50,7 +50,7 @@ def _blank(log: EventLog, versions: Versions, gone: set[str]) -> None:
             log.record(project, [FilesScanned(checkout, delta.digest)], [delta])
 
 
-def _overdue(log: EventLog, project: str) -> set[str]:
+def _late_payloads(log: EventLog, project: str) -> set[str]:
     """What is still stored of deleted and forgotten things, because it came from another log afterwards."""
     ends: dict[tuple[str, str], datetime] = {}
 
@@ -75,6 +75,6 @@ def _overdue(log: EventLog, project: str) -> set[str]:
                 isinstance(event, SignalProposed) and ("task", event.task) in ends
             )
         else:
-            is_late = isinstance(event, OfTask | ContextGiven) and ("task", event.task) in ends
+            is_late = isinstance(event, TaskEvent | ContextGiven) and ("task", event.task) in ends
         late.update(event.payloads() if is_late else ())
     return {digest for digest in late if isinstance(log.store.payload(digest), Payload)}

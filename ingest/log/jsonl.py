@@ -1,4 +1,4 @@
-"""Parcels as JSON Lines: the format of exports and rotating backups, described in docs/log.md."""
+"""Events and payloads as JSON Lines: the format of exports and rotating backups, described in docs/log.md."""
 
 import io
 import re
@@ -13,8 +13,8 @@ from msgspec import Meta, Struct
 from lodemap.domain.catalog import UPGRADE_HINT
 from lodemap.domain.errors import InvalidInput, LogDamaged, LogTooNew
 from lodemap.ingest.log import chain
-from lodemap.ingest.log.chain import Row
-from lodemap.ingest.log.exchange import Parcel
+from lodemap.ingest.log.chain import EventRow
+from lodemap.ingest.log.exchange import EventPackage
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.text import marked_encoding
 
@@ -28,23 +28,23 @@ _PROJECT = re.compile(r"[A-Za-z0-9_-]{0,64}")
 Hash = Annotated[str, Meta(pattern=r"^[0-9a-f]{64}\Z")]
 
 
-class Header(Struct, tag="log", omit_defaults=True):
+class ExportHeader(Struct, tag="log", omit_defaults=True):
     format: int
     origin: str = ""
     """Only in a backup: the home that it belongs to."""
 
 
-class _Payload(Struct, tag="payload", omit_defaults=True):
+class _PayloadLine(Struct, tag="payload", omit_defaults=True):
     digest: Hash
     data: bytes
     salt: bytes = b""
 
 
-class _Erased(Struct, tag="erased"):
+class _ErasedLine(Struct, tag="erased"):
     digest: str
 
 
-class _Event(Struct, tag="event", omit_defaults=True):
+class _EventLine(Struct, tag="event", omit_defaults=True):
     position: Annotated[int, Meta(ge=1, le=2**62)]
     topic: str
     hash: Hash
@@ -53,30 +53,30 @@ class _Event(Struct, tag="event", omit_defaults=True):
     """Left out where it is the hash of the event before it in the file."""
 
 
-class _End(Struct, tag="end"):
+class _EndLine(Struct, tag="end"):
     events: int
 
 
-_Line = Header | _Payload | _Erased | _Event | _End
-_decoder = msgspec.json.Decoder(_Line)
+_ExportLine = ExportHeader | _PayloadLine | _ErasedLine | _EventLine | _EndLine
+_decoder = msgspec.json.Decoder(_ExportLine)
 
 
-def encode(parcels: Iterable[Parcel], origin: str = "") -> Iterator[bytes]:
-    def line(record: _Line) -> bytes:
+def encode(packages: Iterable[EventPackage], origin: str = "") -> Iterator[bytes]:
+    def line(record: _ExportLine) -> bytes:
         return msgspec.json.encode(record) + b"\n"
 
-    yield line(Header(FORMAT, origin))
+    yield line(ExportHeader(FORMAT, origin))
     count, last = 0, ""
-    for parcel in parcels:
-        yield from (line(_Payload(each.digest, each.data, each.salt)) for each in parcel.payloads)
-        yield from (line(_Erased(digest)) for digest in parcel.erased)
-        row, previous = parcel.row, "" if parcel.previous == last else parcel.previous
+    for package in packages:
+        yield from (line(_PayloadLine(each.digest, each.data, each.salt)) for each in package.payloads)
+        yield from (line(_ErasedLine(digest)) for digest in package.erased)
+        row, previous = package.row, "" if package.previous == last else package.previous
         count, last = count + 1, chain.hash_of(row)
-        yield line(_Event(row.position, row.topic, last, msgspec.Raw(chain.body_of(row)), previous))
-    yield line(_End(count))
+        yield line(_EventLine(row.position, row.topic, last, msgspec.Raw(chain.body_of(row)), previous))
+    yield line(_EndLine(count))
 
 
-def decode(lines: Iterable[bytes | str], name: str) -> Iterator[Parcel]:
+def decode(lines: Iterable[bytes | str], name: str) -> Iterator[EventPackage]:
     """Checks every hash, and that nothing is cut off. Several exports may follow one another."""
     payloads: list[Payload] = []
     erased: list[str] = []
@@ -87,27 +87,29 @@ def decode(lines: Iterable[bytes | str], name: str) -> Iterator[Parcel]:
             continue
         try:
             record = _decoder.decode(text)
-            if isinstance(record, Header) != (count is None):
+            if isinstance(record, ExportHeader) != (count is None):
                 raise ValueError("an export starts with one line of the type `log`")
             match record:
-                case Header():
+                case ExportHeader():
                     if record.format > FORMAT:
                         raise LogTooNew(
                             f"{name} has format {record.format}, and this Lodemap reads up to {FORMAT}.",
                             UPGRADE_HINT,
                         )
                     count, last, seen = 0, "", True
-                case _Payload():
+                case _PayloadLine():
                     payloads.append(_checked(Payload(record.digest, record.data, record.salt)))
-                case _Erased():
+                case _ErasedLine():
                     erased.append(record.digest)
-                case _Event():
-                    row = Row(record.position, record.topic, record.hash.encode() + bytes(record.envelope))
-                    parcel = Parcel(row, record.previous or last, tuple(payloads), tuple(erased))
-                    _check(parcel, name)
+                case _EventLine():
+                    row = EventRow(
+                        record.position, record.topic, record.hash.encode() + bytes(record.envelope)
+                    )
+                    package = EventPackage(row, record.previous or last, tuple(payloads), tuple(erased))
+                    _check(package, name)
                     payloads, erased, count, last = [], [], (count or 0) + 1, record.hash
-                    yield parcel
-                case _End():
+                    yield package
+                case _EndLine():
                     if record.events != count:
                         raise ValueError(f"it should end {record.events} events, but ends {count}")
                     count = None
@@ -125,22 +127,25 @@ def _checked(payload: Payload) -> Payload:
     return payload
 
 
-def _check(parcel: Parcel, name: str) -> None:
-    if not chain.follows(parcel.row, parcel.previous):
+def _check(package: EventPackage, name: str) -> None:
+    if not chain.follows(package.row, package.previous):
         raise ValueError("the event does not match its hash, so it was changed or one before it is missing")
     try:
-        envelope = chain.unseal(parcel.row).envelope
+        envelope = chain.decode_row(package.row).envelope
     except LogTooNew as error:
         raise LogTooNew(error.message.replace("The log", name, 1), error.hint) from None
     if not _PROJECT.fullmatch(envelope.project) or envelope.time.tzinfo is None:
         raise ValueError("the event's project is not an id, or its time has no zone")
     # Only a file's contents may stay behind, since a scan can read them again.
-    if absent := {*envelope.event.payloads()} - {*parcel.erased, *(each.digest for each in parcel.payloads)}:
+    if absent := {*envelope.event.payloads()} - {
+        *package.erased,
+        *(each.digest for each in package.payloads),
+    }:
         raise ValueError(f"the event's payload {min(absent)} does not come before it")
 
 
 def read_lines(stream: IO[bytes], name: str) -> Iterator[str]:
-    """Of a seekable file that may be compressed, or was saved by an editor or by PowerShell."""
+    """Yield the lines of a seekable export, which may be compressed or have a byte order mark."""
     try:
         if stream.read(4) == zstandard.FRAME_HEADER:
             stream.seek(0)
@@ -163,7 +168,7 @@ def origin_of(file: Path) -> str:
     """The home that a backup belongs to, or "" if the file does not say."""
     try:
         with file.open("rb") as stream:
-            return msgspec.json.decode(next(read_lines(stream, file.name), ""), type=Header).origin
+            return msgspec.json.decode(next(read_lines(stream, file.name), ""), type=ExportHeader).origin
     except (OSError, InvalidInput, msgspec.DecodeError):
         return ""
 

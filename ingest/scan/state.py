@@ -1,4 +1,4 @@
-"""What the log already holds of one project's files and commits, folded from its events."""
+"""The files and commits that the log holds for one project, which a scan compares with."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -22,7 +22,7 @@ _SNAPSHOT_AFTER = 200
 """Folding fewer entries than this is quicker than writing a snapshot."""
 
 
-class CheckoutState(Struct):
+class ScannedCheckout(Struct):
     files: dict[str, FileEntry] = {}
     finished: ScanFinished | None = None
     """None before the first scan, and while one is under way or was cut short."""
@@ -32,12 +32,12 @@ class CheckoutState(Struct):
 
 class _Snapshot(Struct):
     head: Head = Head()
-    checkouts: dict[str, CheckoutState] = {}
+    checkouts: dict[str, ScannedCheckout] = {}
     earlier: list[FileEntry] = []
     commits: dict[str, bool] = {}
 
 
-class Ledger:
+class ScanState:
     def __init__(self, log: LogReader, project: str, file: Path, *, afresh: bool = False) -> None:
         self._log = log
         self._project = project
@@ -54,11 +54,11 @@ class Ledger:
         for state in self.checkouts.values():
             self._versions.update((_key(entry), entry) for entry in state.files.values() if entry.blob)
 
-    def checkout(self, checkout: str) -> CheckoutState:
-        return self.checkouts.setdefault(checkout, CheckoutState())
+    def checkout(self, checkout: str) -> ScannedCheckout:
+        return self.checkouts.setdefault(checkout, ScannedCheckout())
 
     def seen(self, path: str, blob: str, reader: str) -> FileEntry | None:
-        """The entry of this very version, from any branch or checkout."""
+        """The stored entry for this version of a file, from any branch or checkout."""
         return self._versions.get((path, blob, reader))
 
     def catch_up(self) -> None:
@@ -85,13 +85,13 @@ class Ledger:
                         if entry.text not in gone and entry.facts not in gone
                     }
                     if event.reason == LOST:
-                        self._doubt(gone)
+                        self._mark_for_rereading(gone)
                     self._unsaved += _SNAPSHOT_AFTER
             self.head = Head(recorded.position, recorded.hash)
             self._unsaved += 1
 
-    def _doubt(self, lost: set[str]) -> None:
-        """A file whose text was lost looks as if another extractor had read it, so it is read again."""
+    def _mark_for_rereading(self, lost: set[str]) -> None:
+        """Change the extractor of files whose payloads were lost, so that a scan reads them again."""
         for state in self.checkouts.values():
             for path, entry in state.files.items():
                 if entry.text in lost or entry.facts in lost:

@@ -1,4 +1,4 @@
-"""Whose words a project's shared events hold, and which of them have been ended."""
+"""Indexes a project's synced events: who created each item, and which were erased."""
 
 from datetime import datetime
 from functools import cached_property
@@ -13,43 +13,46 @@ from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.sync.wire import SHARED
 
-Thing = tuple[str, str]
+ItemKey = tuple[str, str]
 """A kind, such as `signal`, and an id."""
 
 
-def thing_of(event: Event) -> Thing | None:
+def item_key(event: Event) -> ItemKey | None:
     kinds = ("signal", "document", "decision", "task")
     return next(((kind, getattr(event, kind)) for kind in kinds if hasattr(event, kind)), None)
 
 
-class Index(Struct):
-    makers: dict[Thing, str] = {}
-    """The actor of each thing's first event."""
+class SharedIndex(Struct):
+    creators: dict[ItemKey, str] = {}
+    """The actor of each item's first event."""
     naming: dict[str, Event] = {}
-    """By digest."""
+    """The event that names each payload, by digest."""
 
     def note(self, envelope: Envelope) -> None:
-        if thing := thing_of(envelope.event):
-            self.makers.setdefault(thing, envelope.actor)
+        if item := item_key(envelope.event):
+            self.creators.setdefault(item, envelope.actor)
         for digest in envelope.event.payloads():
             self.naming.setdefault(digest, envelope.event)
 
 
-class Holdings:
-    """`note` adds events that are about to be appended. The `index` reads all, so it is lazy."""
+class SharedState:
+    """A project's synced items, including events that `note` adds before they are appended."""
 
     def __init__(self, log: EventLog, project: str) -> None:
         self._log = log
         self._project = project
         self._noted: list[Envelope] = []
         self._deleted: dict[str, datetime] = {}
-        self.forgotten: set[Thing] = set()
+        self.forgotten: set[ItemKey] = set()
         for recorded in log.read(project=project, names=[DocumentDeleted.NAME, Forgotten.NAME]):
             self._end(recorded.event)
 
     @cached_property
-    def index(self) -> Index:
-        index, stored = Index(), self._log.read(project=self._project, names=[kind.NAME for kind in SHARED])
+    def index(self) -> SharedIndex:
+        index, stored = (
+            SharedIndex(),
+            self._log.read(project=self._project, names=[kind.NAME for kind in SHARED]),
+        )
         for recorded in stored:
             index.note(recorded.envelope)
         for envelope in self._noted:
@@ -57,9 +60,9 @@ class Holdings:
         return index
 
     @cached_property
-    def proposed(self) -> set[Thing | None]:
+    def proposed(self) -> set[ItemKey | None]:
         """The signals that came from a task, and so quote its prompt."""
-        return {thing_of(r.event) for r in self._log.read(project=self._project, names=[SignalProposed.NAME])}
+        return {item_key(r.event) for r in self._log.read(project=self._project, names=[SignalProposed.NAME])}
 
     def note(self, envelope: Envelope) -> None:
         self._end(envelope.event)
@@ -67,15 +70,15 @@ class Holdings:
         if "index" in vars(self):
             self.index.note(envelope)
 
-    def has_ended(self, event: Event) -> bool:
-        """Whether its words are those of something that was deleted or forgotten."""
+    def is_erased(self, event: Event) -> bool:
+        """Whether the event belongs to an item that was deleted or forgotten."""
         if isinstance(event, DocumentAdded):
             return event.document in self._deleted and event.at <= self._deleted[event.document]
         quotes = isinstance(event, SignalProposed) and ("task", event.task) in self.forgotten
-        return quotes or thing_of(event) in self.forgotten
+        return quotes or item_key(event) in self.forgotten
 
     def words(self, digest: str) -> Payload | None:
-        """If they are still stored. A file's text has no salt, and is never anyone's words."""
+        """The payload, if it is still stored and is salted text and not a file's content."""
         stored = self._log.store.payload(digest)
         return stored if isinstance(stored, Payload) and stored.salt else None
 

@@ -1,4 +1,4 @@
-"""Every version of every file that the log names: whose it is, and since when no checkout has had it."""
+"""Indexes every stored version of a file: its project and path, and when it was replaced."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -9,21 +9,21 @@ from lodemap.domain.projects import CheckoutRemoved
 from lodemap.domain.scans import FilesScanned
 from lodemap.ingest.log.event_log import EventLog
 
-Place = tuple[str, str]
+ProjectPath = tuple[str, str]
 """A project and a path."""
 NAMES = (FilesScanned.NAME, CheckoutRemoved.NAME, PayloadsErased.NAME)
 
 
-class Versions:
+class FileVersions:
     """By the digests of texts and facts. Equal bytes are stored once, so it covers the whole home."""
 
     def __init__(self, log: EventLog) -> None:
         self.position = log.head().position
-        self.places: dict[str, set[Place]] = {}
-        self.current: dict[str, set[Place]] = {}
+        self.places: dict[str, set[ProjectPath]] = {}
+        self.current: dict[str, set[ProjectPath]] = {}
         self.texts: set[str] = set()
         self.replaced: dict[str, datetime] = {}
-        """When a checkout last gave it up."""
+        """When each was last replaced or removed in a checkout."""
         self.checkouts: dict[tuple[str, str], dict[str, FileEntry]] = {}
         """The files that each has now, by project and checkout."""
         checkouts = self.checkouts
@@ -31,11 +31,11 @@ class Versions:
             event, project, time = recorded.event, recorded.envelope.project, recorded.envelope.time
             if isinstance(event, CheckoutRemoved):
                 for entry in checkouts.pop((project, event.checkout), {}).values():
-                    self._give_up(_digests(entry), time)
+                    self._mark_replaced(_digests(entry), time)
             elif isinstance(event, FilesScanned):
                 delta, files = event.read(log), checkouts.setdefault((project, event.checkout), {})
                 for path in (*delta.removed, *(entry.path for entry in delta.changed)):
-                    self._give_up(_digests(files.pop(path, None)), time)
+                    self._mark_replaced(_digests(files.pop(path, None)), time)
                 for entry in delta.changed:
                     files[entry.path] = entry
                     self.texts.update([entry.text] * bool(entry.size))
@@ -71,7 +71,7 @@ class Versions:
                 found.setdefault(project, set()).add(digest)
         return found
 
-    def _give_up(self, digests: Iterable[str], time: datetime) -> None:
+    def _mark_replaced(self, digests: Iterable[str], time: datetime) -> None:
         for digest in digests:
             self.replaced[digest] = max(time, self.replaced.get(digest, time))
 

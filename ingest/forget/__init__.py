@@ -1,0 +1,1 @@
+"""Decides what `forget` and `log gc` erase."""
