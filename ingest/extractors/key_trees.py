@@ -42,10 +42,12 @@ KeyParser = Callable[[Source, list[Key]], None]
 
 def json_keys(source: Source, top: list[Key]) -> None:
     text = plain_json(source.text)
-    is_json5 = source.extension == "json5"
-    root = parse("javascript", f"({text})") if is_json5 else parse("json", text)
+    root = parse("json", text)
+    # JSON5, and the `NaN` that Python writes, are JavaScript.
+    if root.has_error and not (script := parse("javascript", f"({text}\n)")).has_error:
+        root = script
     top += _json_children(root, 0)
-    if (root.has_error or root.descendant_count > archives.DEEPEST) and not is_json5:
+    if source.extension != "json5" and text.strip():
         _validate("JSON", lambda: json.loads(text, strict=False))
 
 

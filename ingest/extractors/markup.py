@@ -16,6 +16,7 @@ from lodemap.ingest.extractors.protocol import Extraction, Source
 # The language pack has no grammar for AsciiDoc, and LaTeX needs only a few commands.
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LINE_START = re.compile(r"(?m)^([ \t]*+(?:[*+-] |\d\. )?[^\s\[<>#`~=_|*+-])[^\n>]*+$")
+_TOO_NESTED = re.compile(r"(?m)^([ \t>*+\d.)-]{100}).*")  # The grammar crashes at about 250 levels.
 _INLINE_LINK = re.compile(r"\]\([ \t]*(<[^>\n]{1,300}>|(?:[^()\s]|\([^()\s]*\)){1,300})")
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:#([^\[\]|\n]*))?(?:\|[^\[\]\n]*)?\]\]")
 _MDX_IMPORT = re.compile(r"\n(?:import\b[^\n'\"]*|--8<-- )['\"]([^'\"\n]+)['\"]")
@@ -53,7 +54,7 @@ def scan_markdown(text: str, parts: Parts) -> str:
     from tree_sitter import QueryCursor
 
     # A line's start decides its kind of block, and the grammar is three times quicker without the rest.
-    starts, lines = _LINE_START.sub(r"\1", text) + "\n", text.split("\n")
+    starts, lines = _TOO_NESTED.sub(r"\1", _LINE_START.sub(r"\1", text)) + "\n", text.split("\n")
     found = QueryCursor(compiled_query("markdown", ("markdown",))[1]).captures(parse("markdown", starts))
     for node in sorted(found.get("heading", ()), key=lambda node: node.start_byte):
         mark = next(each.type for each in node.children if each.type.startswith(("atx_h", "setext_h")))
@@ -92,7 +93,8 @@ def _scan_html(text: str, parts: Parts) -> str:
 def _add_html(text: str, parts: Parts, *, headings: bool) -> None:
     from lxml import etree
 
-    root = etree.fromstring(f"<html>{text}".encode(errors="replace"), etree.HTMLParser(encoding="utf-8"))
+    data = re.sub("(?i)</html", "</x", f"<html>{text}").encode(errors="replace")  # It would stop there.
+    root = etree.fromstring(data, etree.HTMLParser(encoding="utf-8", huge_tree=True))
     for heading in root.iter("h1", "h2", "h3", "h4", "h5", "h6") if headings else ():
         if any(map(str.isalnum, title := _TEMPLATE_CODE.sub("", "".join(heading.itertext())))):
             parts.begin(title, "section", int(heading.tag[1]), heading.sourceline)

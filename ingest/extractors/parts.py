@@ -2,6 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import islice
+from unicodedata import normalize
 
 from lodemap.domain.facts import FileFacts, Pointer, Symbol
 from lodemap.ingest.extractors.protocol import Extraction
@@ -14,9 +16,9 @@ _LONGEST_NAME = 120
 
 
 def clean_name(name: object) -> str:
-    """A name on one line, of bounded length, that UTF-8 can spell."""
+    """The name on one line, shortened, as valid Unicode with composed accents."""
     text = " ".join(str(name).replace("\0", " ").split())[:_LONGEST_NAME]
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return text if text.isascii() else normalize("NFC", text.encode(errors="replace").decode())
 
 
 class LineCounter:
@@ -139,7 +141,7 @@ class Parts:
         indexes = {name: index for index, name in enumerate(self.names)}
         pointers = dict.fromkeys(
             Pointer(indexes.get(each[0], -1) if isinstance(each[0], str) else owner(each[0]), *each[1:])
-            for each in self._pointers
+            for each in islice(self._pointers, 2 * MOST_POINTERS)
         )
         return FileFacts(
             symbols,

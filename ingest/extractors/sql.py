@@ -19,6 +19,8 @@ from lodemap.ingest.extractors.sql_rows import has_escapes, without_rows
 logging.getLogger("sqlglot").disabled = True
 
 _MOST_REPAIRS = 12
+_MOST_QUERIES = 500
+"""Later ones are read as fragments: sqlglot parses only 0.2 MB a second."""
 _PLACEHOLDER = re.compile(r"[$#]?\{[{%]?[^{}\n]{0,200}\}\}?|%\(\w+\)s|%s\b|\?\d+|…")
 _COMMENT = re.compile(r"--.*|/\*(?s:.*?)(?:\*/|\Z)")
 _NOT_PARSED = {"FUNCTION", "PROCEDURE", "PROC", "TRIGGER", "DO", "BEGIN", "IF", "GRANT", "REVOKE"}
@@ -29,10 +31,15 @@ def script(source: Source) -> Extraction:
     text, parts = without_rows(source.text), Parts()
     lines = LineCounter(text)
     sql = _PLACEHOLDER.sub(lambda found: "_" * len(found[0]), text)
-    dialect = _dialect_of(sql)
+    dialect, seen = _dialect_of(sql), set[str]()
     for tokens in _statements(sql, dialect):
         start, end = tokens[0].start, tokens[-1].end + 1
-        if tree := _parse([t for t in tokens if t.token_type is not TokenType.SEMICOLON], sql, dialect):
+        if sql[start:end] in seen:
+            continue  # Without their rows, a dump's inserts are all the same.
+        seen.add(sql[start:end])
+        bare = [token for token in tokens if token.token_type is not TokenType.SEMICOLON]
+        is_wanted = len(seen) <= _MOST_QUERIES or tokens[0].token_type in (TokenType.CREATE, TokenType.ALTER)
+        if is_wanted and (tree := _parse(bare, sql, dialect)):
             defined, found = _define(tree, lines.at(start), parts, lines), _accesses(tree)
         else:
             defined, found = "", fragment_accesses(text[start:end])

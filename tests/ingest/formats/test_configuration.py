@@ -86,6 +86,7 @@ def test_a_path_among_keys_on_one_line_is_given_to_none_of_them():
             "",
         ),
         ("a.yml", "a: &x\n  b: !Ref y\nc: *x\nd: |\n  make:\n  \tgo", ["a", "a.b", "c", "d"], ""),
+        ("a.json", '{"a": NaN, "cafe\u0301": -Infinity}', ["a", "café"], ""),
         ("a.json5", "{a: {'b': 1}, // c\n d: 0x1,}", ["a", "a.b", "d"], ""),
         ("a.json", '{"a": {"b": 1}, "c": {{ c }}', ["a", "a.b", "c"], "not valid JSON"),
         ("a.toml", "a = 1\nb =\n[c]\nd = 1", ["a", "c", "c.d"], "not valid TOML"),

@@ -34,6 +34,7 @@ DOCUMENTS = {
             "Setting up mentions #symbol:Cart.total",
         },
     ),
+    "deep.md": (">" * 999 + " a\n\n# After", [("After", 3, 3)], set()),
     "a.MDX": ("import Chart from './chart.jsx'\n\n# Title", [("Title", 3, 3)], {"includes ./chart.jsx"}),
     "a.rst": (
         """
