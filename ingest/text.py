@@ -16,7 +16,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE = 8000
-_CONTROLS = re.compile(r"[\0-\x08\x0e-\x19\x1c\x1d]")
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\v\f\r\x1a\x1b\x1e\x1f"))
 
 
 def decode(content: bytes) -> str:
@@ -41,7 +41,7 @@ def is_binary(content: bytes) -> bool:
         return "\0" in sample.decode(marked_encoding(sample), "replace").rstrip("\0")
     if len(sample) >= 4 and max(sample[::2].count(0), sample[1::2].count(0)) > 0.3 * len(sample):
         sample = sample.replace(b"\0", b"") or sample
-    controls = len(_CONTROLS.findall(sample.decode("latin-1")))
+    controls = len(sample) - len(sample.translate(None, _CONTROLS))
     return controls > (1 + len(sample) // 200 if b"\0" in sample else 2 + len(sample) // 20)
 
 
