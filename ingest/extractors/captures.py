@@ -44,12 +44,12 @@ _PATH_BACKWARDS = re.compile(rb"(?:(?:::|\.(?!\.))\w*)+")
 _ONLY_WORDS = re.sub(rb"[^\w$.\x80-\xff]", b" ", bytes(range(256)))
 
 
-class _Scope(Struct, gc=False):
+class _Definition(Struct, gc=False):
     """A definition, or the file itself, with what its own code mentions."""
 
     name: str
     kind: str
-    parent: "_Scope | None"
+    parent: "_Definition | None"
     end: int
     index: int = -1
     calls: set[str] = set()
@@ -71,7 +71,7 @@ class FactBuilder:
         self._unmentioning: set[tuple[int, int]] = set()
         self._found: dict[str, list[QueryMatch]] = defaultdict(list)
         self._symbols: list[Symbol] = []
-        self._blocks = [_Scope("", "file", None, len(source) + 1)]
+        self._blocks = [_Definition("", "file", None, len(source) + 1)]
         # The source, cut into stretches: each starts at an offset and belongs to one innermost block.
         self._offsets = [0]
         self._owners = [self._blocks[0]]
@@ -121,7 +121,7 @@ class FactBuilder:
             return self._spelling[b"()" + self._source[end - LONGEST_NAME : end]]
         return self._spelling[self._source[start:end]]
 
-    def _block_at(self, offset: int) -> _Scope:
+    def _block_at(self, offset: int) -> _Definition:
         return self._owners[bisect_right(self._offsets, offset) - 1]
 
     def _take_tail(self, node: "Node") -> None:
@@ -158,7 +158,7 @@ class FactBuilder:
                 parent = parent.parent  # The `tag` of `typedef struct tag {} name` is no member of `name`.
             if kind == "function" and (owner or parent.kind in _TYPES):
                 kind = "method"
-            block = _Scope(".".join(filter(None, (parent.name, owner, name))), kind, parent, -negative_end)
+            block = _Definition(".".join(filter(None, (parent.name, owner, name))), kind, parent, -negative_end)
             if kind != "scope":
                 block.index = len(self._symbols)
                 self._symbols.append(Symbol(block.name, kind, first.start_point[0] + 1, _last_line(last)))
@@ -168,7 +168,7 @@ class FactBuilder:
             self._owners.append(block)
         self._close(stack, len(self._source), len(self._source))
 
-    def _close(self, stack: list[_Scope], until: int, next_start: int) -> None:
+    def _close(self, stack: list[_Definition], until: int, next_start: int) -> None:
         while stack[-1].end <= until:
             self._offsets.append(max(min(stack.pop().end, next_start), self._offsets[-1]))
             self._owners.append(stack[-1])
@@ -267,7 +267,7 @@ def _last_line(node: "Node") -> int:
     return row + 1 if column or row == node.start_point[0] else row
 
 
-def _variable_scopes(block: _Scope | None) -> list[dict[str, str]]:
+def _variable_scopes(block: _Definition | None) -> list[dict[str, str]]:
     scopes = []
     while block is not None:
         if block.variables:

@@ -66,7 +66,7 @@ def paths_in(text: str) -> Iterator[tuple[int, str, str, str]]:
 
 
 def add_link(parts: Parts, line: int, kind: str, address: str) -> None:
-    """An address as a link writes it. One that leaves the project is dropped."""
+    """Adds a reference for a link's URL, unless it is external."""
     address = address.strip().strip("<>")
     if not address or _SCHEME.match(address) or "{" in address or len(address) > 300:
         return
@@ -78,7 +78,7 @@ def add_link(parts: Parts, line: int, kind: str, address: str) -> None:
 
 
 def add_mentions(parts: Parts, text: str) -> list[tuple[int, str]]:
-    """Point at the paths, and the names in backticks. Gives the labels, if a path is that of a table."""
+    """Adds references to paths and to names in backticks. Returns the words that may be column names."""
     lines, has_tables = LineCounter(text), False
     for offset, path, part, name in paths_in(text):
         parts.point(lines.at(offset), MENTIONS, path, part, name)

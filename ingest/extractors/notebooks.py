@@ -1,4 +1,4 @@
-"""A notebook as the sources of its cells, with what they define, import, read and write; never outputs."""
+"""Reads a notebook's cells for what they define, import, read and write. Outputs are left out."""
 
 import json
 import re
@@ -65,7 +65,7 @@ def _code_facts(text: str, code: CodeExtractor | None, known: set[str]) -> FileF
 
 
 class _NotebookFacts:
-    """The cells' facts, joined. A cell owns all its code but that of its functions and classes."""
+    """Joins the facts of the cells. Code outside functions and classes belongs to its cell."""
 
     def __init__(self) -> None:
         self.known: set[str] = set()

@@ -1,4 +1,4 @@
-"""Gathers a file's parts and pointers, and for a binary format the text that stands for it."""
+"""Collects a file's parts (sections, keys, columns), its references, and the text to index for it."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -22,7 +22,7 @@ def clean_name(name: object) -> str:
 
 
 class LineCounter:
-    """Tells the line of an offset, most quickly when offsets come in order."""
+    """Converts offsets to line numbers. It is fastest when they come in order."""
 
     def __init__(self, text: str) -> None:
         self._text, self._offset, self._line = text, 0, 1
@@ -41,7 +41,7 @@ class LineCounter:
 
 
 class SymbolsByLine:
-    """Tells the innermost symbol at a line, among symbols in source order."""
+    """Finds the innermost symbol at a line. The symbols must be in source order."""
 
     def __init__(self, symbols: Sequence[Symbol]) -> None:
         self._symbols = symbols
@@ -63,7 +63,7 @@ class SymbolsByLine:
 
 
 class Parts:
-    """A part runs from its line until the next one of its level or above."""
+    """Builds an `Extraction`. A part ends where the next one of the same or a higher level begins."""
 
     def __init__(self) -> None:
         self.problem = ""
@@ -115,7 +115,7 @@ class Parts:
         return "".join(f"{piece}\n" for piece in self._text).encode(errors="replace").decode()
 
     def describe(self, name: str, kind: str, level: int = 0, details: str = "") -> str:
-        """Start a part of an outline, with its line."""
+        """Start a part, and write a line of the outline for it."""
         if name := self.begin(name, kind, level):
             self.write(f"{'  ' * level}{kind} {name}" + (f": {details}" if details else ""))
         return name
@@ -129,7 +129,7 @@ class Parts:
         name: str = "",
         members: Iterable[str] = (),
     ) -> None:
-        """From a line, or from the part of that name."""
+        """Add a reference from `place`, which is a line number or the name of a part."""
         self._pointers[place, kind, path, part, name, tuple(members)] = None
 
     def facts(self, last: int, labels: Iterable[tuple[int, str]] = ()) -> FileFacts:
@@ -150,5 +150,5 @@ class Parts:
         )
 
     def extraction(self) -> Extraction:
-        """For a file whose text was written here."""
+        """The result, with the written text to be stored in place of the file's own."""
         return Extraction(self.facts(self.written), self.problem, self.text)

@@ -48,7 +48,7 @@ def format_of(path: str) -> Format:
 
 
 def is_ready(found: Format) -> bool:
-    """Whether its libraries are there. Only a yes is remembered, so that an installation is noticed."""
+    """Whether its libraries are installed. A miss is not cached, so a later installation is noticed."""
     for module in found.needs:
         if module not in _installed:
             if find_spec(module) is None:
@@ -58,7 +58,7 @@ def is_ready(found: Format) -> bool:
 
 
 def missing_extras() -> dict[str, list[str]]:
-    """What is not installed, with the formats that wait for it."""
+    """Each extra that is not installed, with the formats that need it."""
     missing: dict[str, list[str]] = {}
     for each in (*FORMATS, *registry().added):
         if not is_ready(each):

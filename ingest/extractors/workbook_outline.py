@@ -1,4 +1,4 @@
-"""A workbook of any format as an outline of sheets, columns and names, linked by its formulas."""
+"""Outlines a workbook's sheets, columns and named ranges, and links them by its formulas."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ _REFERENCE = re.compile(
 class Sheet(Struct):
     name: str
     rows: list[Sequence[object]] = []
-    """The first that are not empty, from which only the header is kept."""
+    """The first rows that are not empty. Only the header is stored."""
     formulas: set[tuple[int, str]] = set()
     """Each with its column from 0, in Excel's notation."""
 

@@ -19,14 +19,14 @@ _FOLDER = ".docnexus"
 _INDEX = "index.sqlite"
 
 
-class _IndexRow(Struct, frozen=True):
+class _DocumentRow(Struct, frozen=True):
     file_path: str
     sidecar_path: str
     updated_at: datetime
 
 
 class _SidecarMetadata(Struct):
-    """DocNexus allows further fields, which are passed over."""
+    """DocNexus allows further fields, which are ignored."""
 
     title: str
     summary: str = ""
@@ -42,7 +42,7 @@ def find_store(place: Path) -> Path | None:
 
 
 def index_rows(store: Path) -> list[dict[str, object]]:
-    """Without a write-ahead file to read, it is opened so that SQLite makes none in the project."""
+    """The index's rows. It is opened so that SQLite creates no file in the project."""
     mode = "mode=ro" if (store / f"{_INDEX}-wal").exists() else "immutable=1"
     try:
         with closing(sqlite3.connect(f"{(store / _INDEX).absolute().as_uri()}?{mode}", uri=True)) as index:
@@ -61,7 +61,7 @@ def read_document(
 ) -> tuple[datetime, Bundle]:
     """A document, and when it was last saved."""
     try:
-        entry = msgspec.convert(row, _IndexRow)
+        entry = msgspec.convert(row, _DocumentRow)
     except msgspec.ValidationError as error:
         raise InvalidInput(f"{str(error).replace('$.', '')}.", "Mend the row.") from None
     sidecar, time = store.parent / entry.sidecar_path, entry.updated_at
@@ -75,7 +75,7 @@ def read_document(
 
 
 def _translate_metadata(text: str) -> bytes:
-    """There, the ends of a relationship need not be listed as entities."""
+    """Converts `metadata.json` to Lodemap's, in which both ends of a relationship must be entities."""
     given = msgspec.json.decode(text, type=_SidecarMetadata)
     given.entities = [_only(each, "name", "type", "description") for each in given.entities]
     given.relationships = [_only(each, "from", "to", "type", "description") for each in given.relationships]

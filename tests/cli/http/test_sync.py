@@ -324,3 +324,29 @@ def test_an_import_takes_tokens_only_when_asked(repository, tmp_path):
     assert ours("token", "list")["tokens"] == []
     ours("log", "import", tmp_path / "log.jsonl", "--tokens")
     assert [each["actor"] for each in ours("token", "list")["tokens"]] == ["guest"]
+
+
+def test_an_edited_signal_names_who_synced_it_once(team):
+    ada, bo = team("ada"), team("bo")
+    signal = ada.mark("Rounds half up")
+    for member, message in ((ada, ""), (bo, "Rounds up"), (bo, "Rounds half even")):
+        if message:
+            member("signal", "edit", signal, "--message", message)
+        member("sync"), bo("sync"), ada("sync")
+
+    assert ada("sniff")["signals"][0]["author"].split(" via ")[1:] == ["ada", "bo"]
+
+
+def test_a_secret_that_older_rules_let_into_the_log_is_not_synced(team, server, monkeypatch):
+    ada, bo, secret = team("ada"), team("bo"), "opensesame1"
+    with monkeypatch.context() as patch:
+        patch.setattr("lodemap.domain.redaction._named", lambda *_: [])
+        ada.mark(f"Needs DB_PASS={secret}")
+        ada.save("why.md", f"# Login\nUse DB_PASS={secret}\n")
+
+    ada("sync"), bo("sync")
+
+    assert secret.encode() in texts(ada.home)
+    assert secret.encode() not in texts(server.home) + texts(bo.home)
+    assert bo.messages() == ["Needs DB_PASS=[redacted]"]
+    assert bo.state() == ada.state()
