@@ -158,7 +158,9 @@ class FactBuilder:
                 parent = parent.parent  # The `tag` of `typedef struct tag {} name` is no member of `name`.
             if kind == "function" and (owner or parent.kind in _TYPES):
                 kind = "method"
-            block = _Definition(".".join(filter(None, (parent.name, owner, name))), kind, parent, -negative_end)
+            block = _Definition(
+                ".".join(filter(None, (parent.name, owner, name))), kind, parent, -negative_end
+            )
             if kind != "scope":
                 block.index = len(self._symbols)
                 self._symbols.append(Symbol(block.name, kind, first.start_point[0] + 1, _last_line(last)))

@@ -36,7 +36,7 @@ class Column(NamedTuple):
 
 
 def columns_of(rows: Sequence[Sequence[object]]) -> list[Column]:
-    """The columns that the header names. It is the first row about as full as the rest, unless that is data."""
+    """The columns in the header: the first row about as full as the rest, unless that is data."""
     table = [
         {at: text for at, cell in enumerate(row) if cell is not None and (text := clean_name(cell))}
         for row in rows

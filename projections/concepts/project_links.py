@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-import msgspec
 from msgspec import Struct
 
 from lodemap.domain.concepts import ConceptsLinked, Decision, DecisionUndone
 from lodemap.domain.log import LogReader
 from lodemap.domain.projects import Project
+from lodemap.projections import redacted
 
 
 class ConceptLink(Struct, frozen=True):
@@ -56,8 +56,6 @@ def concept_links(
             continue
         if (source.id, DecisionUndone(event.decision)) not in undone and (text := log.payload(event.content)):
             links.append(
-                ConceptLink(
-                    event.decision, event.at, msgspec.json.decode(text, type=Decision), source, target
-                )
+                ConceptLink(event.decision, event.at, redacted.record(text, Decision), source, target)
             )
     return sorted(links, key=lambda link: (link.at, link.id))

@@ -14,6 +14,7 @@ from lodemap.domain.files import FileEntry
 from lodemap.domain.located_signals import LocatedSignal, Signal, StoredSignal, folders_above
 from lodemap.domain.log import Payloads
 from lodemap.domain.signals import SAFE, Note, SignalState
+from lodemap.projections import redacted
 from lodemap.projections.signals.anchoring import left_at, locate
 from lodemap.projections.signals.checkout_files import CheckoutFiles
 
@@ -76,7 +77,7 @@ def load_signal(state: SignalState, payloads: Payloads) -> StoredSignal | None:
     stored_note, anchor = payloads.payload(state.note), payloads.payload(state.anchor)
     if not stored_note or not anchor:
         return None
-    note = msgspec.json.decode(stored_note, type=Note)
+    note = redacted.record(stored_note, Note)
     # An edit or the team's file stores the author as it was shown, with its "via".
     names = filter(None, [*note.author.split(" via "), state.via])
     note = Note(note.message, " via ".join(name for name, _ in groupby(names)))
