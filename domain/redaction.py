@@ -33,6 +33,11 @@ _PUBLIC_PREFIXES = tuple(
     price_ prod_ acct_ pm_ pk_ dpl_ prj_ bafy bc1 age1
     """)
 )
+_ADJECTIVE_ENDS = tuple(
+    names.word_set(
+        "ed ing ly ble al ive nt ct ry ure less id ic ous ful ate ete en wn where ways text ter times"
+    )
+)
 _LOGIN_WORDS = (
     "passw",
     "pwd",
@@ -175,9 +180,12 @@ class _Mention:
         if sign.endswith(","):  # `set("password", "…")`, but no list of names.
             callee = self.before.rstrip(_LETTERS + ".").rstrip("\"'\\")
             is_likely = self.name[0] == "-" or (callee.endswith("(") and callee[-2:-1].isalnum())
-            is_sure = is_likely and self.name.isupper() and "get" not in callee[-12:].lower()
+            if not is_likely or names.kind_of(value):
+                return is_random(value)
+            is_sure = self.name.isupper() and "get" not in callee[-12:].lower()
         else:
             is_likely = self.kind == names.PASSWORD
+            is_sure |= is_likely and not sign and (not self.in_file or self.before.lower().endswith("with "))
         kind = self.kind if is_sure or (is_likely and names.looks_chosen(value)) else names.DOUBTFUL
         return names.is_secret_value(self.name, kind, value, is_literal=True, in_file=self.in_file)
 
@@ -192,6 +200,8 @@ class _Mention:
         elif sign == ":" or (sign == "=" and not self.in_file and value.isalpha()):
             is_setting = ends_line and not self.before.strip(" \t-") and value.islower() and "." not in value
             is_literal = is_setting and (self.kind == names.PASSWORD or not self.name.isalpha())
+        elif not sign and "machine " in self.before and "login " in self.before:
+            is_literal = True  # A line of `.netrc`.
         elif not sign and self.in_file:
             is_literal = ends_line and self.name != "token"
         else:
@@ -220,13 +230,27 @@ class _Mention:
                 is_near = distance <= 7 and not value[0].isdigit()
             else:
                 is_near = self.kind == names.TOKEN and distance == 1 and len(value) >= 8 and not self.in_file
-            is_chosen = is_near and not is_name and names.looks_chosen(value)
+            is_chosen = (
+                is_near
+                and not is_name
+                and not (self.in_file and names.kind_of(value))
+                and names.looks_chosen(value)
+            )
             is_chosen |= (
                 self.kind == names.PASSWORD and distance == 1 and piece[0] in "\"'" and not self.in_file
             )
+            is_chosen |= self.kind == names.PASSWORD and distance == 1 and self._is_stated(value, after)
             if is_chosen or (names.looks_generated(value) and (not is_name or is_random(value))):
                 return [(start, start + len(value))]
         return []
+
+    def _is_stated(self, value: str, after: str) -> bool:
+        """Whether a plain word after "the password is" is the password, and says nothing about it."""
+        if self.in_file or not after.startswith(" is "):
+            return False
+        if value.isdigit():
+            return len(value) >= 6
+        return len(value) >= 8 and value.isalpha() and value.islower() and not value.endswith(_ADJECTIVE_ENDS)
 
     def _candidates(self, after: str) -> list[tuple[int, str, int]]:
         """The words that the sentence offers as the value: where each starts, and how many words away."""

@@ -104,6 +104,8 @@ def is_placeholder(value: str) -> bool:
 
 def looks_generated(value: str) -> bool:
     """Whether it is long, and neither words nor a number."""
+    if 10 <= len(value) < 16 and value.isalnum() and value.isascii() and not value[1:].islower():
+        return not value.isupper() and not value.isdigit() and wordiness(value) < 0.35
     if len(value) < 16 or " " in value or not value.isascii() or value.isdigit():
         return False
     return is_hex(value) or wordiness(value) < (0.55 if any(map(str.isdigit, value)) else 0.35)
@@ -117,6 +119,8 @@ def looks_chosen(value: str) -> bool:
 
 def looks_strong(value: str) -> bool:
     """Whether it has both cases, a digit and a sign, as password rules demand, and nothing of code."""
+    if "@" in value[-3:-1] and value[-1].isdigit():
+        return False  # A package and its version.
     letters = value.translate(_SIGNS)
     is_mixed = letters.isalnum() and not (letters.isalpha() or letters.islower() or letters.isupper())
     return 8 <= len(value) <= 40 and is_mixed and letters != value and value[0].isalpha() and value.isascii()
@@ -124,7 +128,11 @@ def looks_strong(value: str) -> bool:
 
 def is_secret_value(name: str, kind: str, value: str, *, is_literal: bool, in_file: bool) -> bool:
     """A value `is_literal` where it cannot be a variable: in quotes, or after `NAME=` in a shell."""
-    if is_placeholder(value):
+    if (
+        is_placeholder(value)
+        or value == name
+        or (not is_literal and value[0] in "&*" and value[1:].isalpha())
+    ):
         return False
     if looks_generated(value):
         return is_literal or not _is_expression(value)
@@ -141,6 +149,8 @@ def is_secret_value(name: str, kind: str, value: str, *, is_literal: bool, in_fi
         return True
     if not value.isascii() or (" " in value and (value[0].isupper() or value.endswith((" ", ":", ".")))):
         return False  # A label or a message.
+    if in_file and value[0].isupper() and (value.istitle() or value.isupper()):
+        return False  # A translated label, or a constant.
     words = parts_of(value)
     if len(words) > 1 and value.isupper():
         return False  # The name of a variable.
@@ -153,7 +163,7 @@ def is_secret_value(name: str, kind: str, value: str, *, is_literal: bool, in_fi
 
 
 def _is_expression(value: str) -> bool:
-    names = value.replace("->", ".").replace("::", ".").split(".")
+    names = value.lstrip("&*!@$").replace("->", ".").replace("::", ".").split(".")
     return len(names) > 1 and all(map(str.isidentifier, names)) and wordiness(value) > 0.45
 
 

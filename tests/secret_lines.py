@@ -40,7 +40,7 @@ def lines(name, seed=0):
                 values.append("".join(chance.choices(_ALPHABETS[kind], k=int(argument))))
             return values[-1]
 
-        yield re.sub("«(.+?)»|‹(.+?)›", fill, template.replace("⏎", "\n")), values
+        yield re.sub("(?s)«(.+?)»|‹(.+?)›", fill, template.replace("⏎", "\n")), values
 
 
 def misses(name, redact, seed=0):
