@@ -93,6 +93,20 @@ def test_nothing_that_is_done_in_an_excluded_folder_is_recorded(payroll, home):
     ]
 
 
+def test_the_gate_does_not_quote_a_signal_of_an_excluded_file(payroll, home):
+    lodemap(payroll.root, "secrete", "private/salary.py", "the boss earns most", "--type=DANGER")
+
+    def reply(session):
+        agent = Agent(payroll.root, session)
+        given = {"file_path": str(payroll.root / "private/salary.py"), "content": ""}
+        agent.send("PreToolUse", tool_name="Write", tool_input=given)
+        return str(agent.reply)
+
+    assert "boss" in reply("one")
+    exclude(home, payroll.root / "private")
+    assert "boss" not in reply("two")
+
+
 def test_backfill_leaves_out_an_excluded_file(payroll, home):
     exclude(home, payroll.root / "src/shop/money.py")
     write(".claude/projects/shop/one.jsonl", claude_rows(payroll.root))

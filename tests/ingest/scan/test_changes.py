@@ -41,9 +41,10 @@ def test_a_scan_without_changes_appends_nothing_opens_nothing_and_starts_nothing
     shop.git("pack-refs", "--all")
     settle()
     side.scan(shop.root)
+    side.scan(shop.root)  # The first use of inotify runs ldconfig.
     head = side.log.head()
     monkeypatch.delattr(subprocess, "Popen")
-    monkeypatch.delattr(work_tree.WorkTree, "_read")
+    monkeypatch.delattr(work_tree, "read_file")
 
     assert side.scan(shop.root).events == 0
     assert side.log.head() == head
