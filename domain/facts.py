@@ -43,10 +43,10 @@ class Import(Struct, frozen=True, array_like=True, gc=False):
 
 
 class References(Struct, frozen=True, array_like=True, gc=False):
-    """The dotted names that one symbol's own code mentions, each once.
+    """What one symbol's own code calls and mentions, each once, spelled as in `expressions.py`.
 
-    `self.x` and `super.x` stand for every language's spelling of them. `.x` is a member of a value of
-    unknown type, and `~Type.x` a member of a value that was declared or constructed as `Type`.
+    A call ends with its arguments where the language has overloads. In facts of format 1, `~Type.x`
+    stands for `:Type .x`.
     """
 
     symbol: int
@@ -54,6 +54,26 @@ class References(Struct, frozen=True, array_like=True, gc=False):
     calls: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
     bases: tuple[str, ...] = ()
+    lines: tuple[int, ...] = ()
+    """For each call, use and base in turn, how many lines after the symbol's first it stands."""
+
+
+PRIVATE, PUBLIC, ABSTRACT = "private", "public", "abstract"
+DECORATOR = "@"
+
+
+class Declaration(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """The types that the source gives a symbol or a field. Overloads have one each, in source order."""
+
+    name: str
+    value: str = ""
+    """An expression: a variable's value, a function's result, or the type that an alias stands for."""
+    parameters: tuple[str, ...] | None = None
+    """Their types; None unless it is a function."""
+    bases: tuple[str, ...] = ()
+    """With their type arguments. Those of a method are the types whose method it implements."""
+    marks: tuple[str, ...] = ()
+    """`PRIVATE`, `PUBLIC`, `ABSTRACT`, and each decorator or annotation after `DECORATOR`."""
 
 
 READS = "reads"
@@ -97,6 +117,7 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     pointers: tuple[Pointer, ...] = ()
     labels: tuple[tuple[int, str], ...] = ()
     """The short strings in a file that points at data, by symbol. Some will be its sheets and columns."""
+    declarations: tuple[Declaration, ...] = ()
 
 
 class _Outline(Struct):

@@ -6,12 +6,17 @@ from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.projects import Checkout
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.graph.differences import FormerVersion, touched
-from lodemap.projections.graph.impact import ImpactAnswer, trace_impact
+from lodemap.projections.graph.engine import Database
+from lodemap.projections.graph.gaps import GapFinder
+from lodemap.projections.graph.impact import INDIRECT, ImpactAnswer, trace_impact
 from lodemap.projections.graph.projection import Graph
 from lodemap.projections.graph.targets import ImpactTarget, TargetResolver
+from lodemap.projections.links.edges import TESTS
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.projection import signals_of
 from lodemap.projections.tables import Tables
+
+_MOST_SEARCHED = 100
 
 
 def impact_of_targets(
@@ -22,7 +27,8 @@ def impact_of_targets(
         targets = list(
             dict.fromkeys(each for name in names for each in _targets(runner, checkout, known, name))
         )
-        return _with_signals(runner, checkout, targets, trace_impact(database, targets, depth))
+        answer = trace_impact(database, targets, depth, overloads=known.overloads)
+        return _completed(runner, checkout, database, targets, answer)
 
 
 def impact_of_changes(
@@ -33,7 +39,7 @@ def impact_of_changes(
     if not targets:
         return ImpactAnswer([], [], [], [])
     with runner.get(Graph).reading(checkout.id) as database:
-        return _with_signals(runner, checkout, targets, trace_impact(database, targets, depth, lost))
+        return _completed(runner, checkout, database, targets, trace_impact(database, targets, depth, lost))
 
 
 def _targets(runner: Runner, checkout: Checkout, subjects: TargetResolver, target: str) -> list[ImpactTarget]:
@@ -51,9 +57,25 @@ def _targets(runner: Runner, checkout: Checkout, subjects: TargetResolver, targe
         raise
 
 
-def _with_signals(
-    runner: Runner, checkout: Checkout, subjects: Sequence[ImpactTarget], answer: ImpactAnswer
+def _completed(
+    runner: Runner,
+    checkout: Checkout,
+    database: Database,
+    subjects: Sequence[ImpactTarget],
+    answer: ImpactAnswer,
 ) -> ImpactAnswer:
+    finder, reached = GapFinder(runner, database, checkout.id), answer.dependents + answer.tests
+    direct = {
+        each.path for each in reached if each.depth == 1 and not {INDIRECT, TESTS}.issuperset(each.kinds)
+    }
+    answer.gaps = finder.find(subjects, direct)
+    # A link from a document, a setting or a string has no line of its own.
+    named = [each.symbol.rpartition(".")[2] for each in subjects[:_MOST_SEARCHED]]
+    for each in [each for each in reached if not each.line and each.depth][:_MOST_SEARCHED]:
+        file = each.via.rpartition("/")[2]
+        each.line = finder.line_naming(
+            each.path, [*(named if each.depth == 1 else ()), file, file.partition(".")[0]]
+        )
     paths = [*(each.path for each in subjects), *(each.path for each in answer.dependents + answer.tests)]
     answer.signals = signals_of(runner, checkout, paths)
     answer.concepts = runner.get(Concepts).concept_map(checkout.id).of_files(paths)

@@ -2,15 +2,16 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from msgspec import Struct
 
 from lodemap.cli.app.application import Application
 from lodemap.cli.app.operation import Arg, Filter, Limit, operation
 from lodemap.cli.app.request import Request
+from lodemap.domain.caller_cases import CallerCase
 from lodemap.domain.cases import Case
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.progress import Silent
@@ -20,26 +21,30 @@ from lodemap.ingest.cases.reading import commit_time, find_repository
 from lodemap.ingest.git import Git
 from lodemap.projections.runner import Runner
 
+AnyCase = TypeVar("AnyCase", Case, CallerCase)
+
 
 def stage(
-    bench: Application, cases: Sequence[Case], gits: dict[str | None, Git]
-) -> Iterator[tuple[Case, Runner, Checkout]]:
+    bench: Application, cases: Sequence[AnyCase], gits: dict[str | None, Git]
+) -> Iterator[tuple[AnyCase, Runner, Checkout]]:
     """Each case with the projections of its commit, oldest first so that each step changes few files.
 
     `bench` is a home of its own: years of old commits do not belong in the user's log.
     """
-    times = {(case.repo, case.commit): commit_time(gits[case.repo], case.commit or "HEAD") for case in cases}
+    commits = {(case.repo, case.commit) for case in cases}
+    times = {(repo, commit): commit_time(gits[repo], commit or "HEAD") for repo, commit in commits}
     for repo in dict.fromkeys(case.repo for case in cases):
         git = gits[repo]
         key = hashlib.sha256(bytes(git.shared)).hexdigest()[:16]
         checkout = Checkout(id=key, project=key, name=repo or "", root=git.folder)
-        for case in sorted((c for c in cases if c.repo == repo), key=lambda c: times[c.repo, c.commit]):
-            bench.scanner.scan_commit(checkout, git.folder, case.commit or "HEAD")
-            yield case, bench.runner(key, Silent()), checkout
+        ordered = sorted((c for c in cases if c.repo == repo), key=lambda c: times[c.repo, c.commit])
+        for commit, of_commit in groupby(ordered, lambda case: case.commit):
+            bench.scanner.scan_commit(checkout, git.folder, commit or "HEAD")
+            yield from ((case, bench.runner(key, Silent()), checkout) for case in of_commit)
         bench.unload(key)
 
 
-def repositories(request: Request, cases: Sequence[Case], folder: Path | None) -> dict[str | None, Git]:
+def repositories(request: Request, cases: Sequence[AnyCase], folder: Path | None) -> dict[str | None, Git]:
     named = dict.fromkeys(case.repo for case in cases)
     return {repo: find_repository(repo, folder) if repo else _own_git(request) for repo in named}
 

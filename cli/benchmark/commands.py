@@ -6,6 +6,7 @@ import msgspec
 
 from lodemap.cli.app.operation import Arg, Limit, Position
 from lodemap.cli.benchmark.accuracy import Evaluation, Summary, evaluate
+from lodemap.cli.benchmark.callers import CallerEvaluation, evaluate_callers
 from lodemap.cli.benchmark.cases import MinedCases, mine_benchmark
 from lodemap.cli.benchmark.savings import RunComparison, compare_runs, record_run
 from lodemap.cli.benchmark.speed import Peer, Speed, measure_speed
@@ -100,6 +101,17 @@ def _table(evaluation: Evaluation) -> str:
             f"{lead}{measures}{'lines':>7}{'tokens':>7}{'ms':>7} |{measures}",
             *(f"{row.name:{width}} {row.cases:5}{_ours(row)} |{_cells(row.bm25)}" for row in rows),
         ]
+    )
+
+
+@wording(evaluate_callers)
+def _callers_table(evaluation: CallerEvaluation) -> str:
+    width = max(len(row.name) for row in evaluation.repositories)
+    titles = ("cases", "recall", "all missed", "precision", "test in 3", "silent")
+    rows = [("", *titles), *map(msgspec.structs.astuple, evaluation.repositories)]
+    return "\n".join(
+        f"{name:{width}}" + "".join(f"{'-' if cell is None else cell:>12}" for cell in cells)
+        for name, *cells in rows
     )
 
 

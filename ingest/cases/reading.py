@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
+from lodemap.domain.caller_cases import CallerCase
 from lodemap.domain.cases import Case
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.ingest.git import Git
@@ -14,50 +15,54 @@ from lodemap.ingest.text import decode
 
 LARGEST_FILE = 200_000_000
 _FORM = 'Each line needs at least {"task": "...", "expected_files": ["path"]}.'
+_CALLER_FORM = 'Each line needs at least {"target": "path:line", "callers": ["path"]}.'
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 
 
+T = TypeVar("T")
+
+
 def read_cases(file: Path) -> list[Case]:
-    """JSON Lines, or the same objects indented or in an array."""
+    return [
+        msgspec.structs.replace(
+            case,
+            id=case.id or f"line-{line}",
+            repo=(case.repo or "").strip() or None,
+            commit=(case.commit or "").strip() or None,
+            expected_files=[_plain(path) for path in case.expected_files],
+            expected_lines={_plain(path): lines for path, lines in case.expected_lines.items()},
+        )
+        for line, case in _read(file, Case, _FORM)
+    ]
+
+
+def read_caller_cases(file: Path) -> list[CallerCase]:
+    return [case for _, case in _read(file, CallerCase, _CALLER_FORM)]
+
+
+def _read(file: Path, kind: type[T], form: str) -> list[tuple[int, T]]:
+    """JSON Lines, or the same objects indented or in an array, each with its line."""
     try:
         if file.stat().st_size > LARGEST_FILE:
             raise InvalidInput(f"{file} is over the limit of {LARGEST_FILE:,} bytes.", "Split it.")
         text = decode(file.read_bytes())
     except OSError as error:
-        raise NotFound(
-            f"Cannot read {file}: {error.strerror}.", "`lodemap benchmark mine` makes cases."
-        ) from error
-    cases = []
-    for line, fields in _objects(text, file):
-        try:
-            case = msgspec.convert(fields, Case, strict=False)
-        except msgspec.ValidationError as error:
-            raise InvalidInput(f"{file}, line {line}: {error}.", _FORM) from error
-        cases.append(
-            msgspec.structs.replace(
-                case,
-                id=case.id or f"line-{line}",
-                repo=(case.repo or "").strip() or None,
-                commit=(case.commit or "").strip() or None,
-                expected_files=[_plain(path) for path in case.expected_files],
-                expected_lines={_plain(path): lines for path, lines in case.expected_lines.items()},
-            )
-        )
-    if not cases:
-        raise InvalidInput(f"{file} holds no cases.", _FORM)
-    return cases
-
-
-def _objects(text: str, file: Path) -> Iterator[tuple[int, object]]:
-    decoder = json.JSONDecoder()
+        hint = "`lodemap benchmark mine` makes cases." if kind is Case else form
+        raise NotFound(f"Cannot read {file}: {error.strerror}.", hint) from error
+    decoder, cases = json.JSONDecoder(), []
     line, counted, end = 1, 0, 0
     while (gap := _BETWEEN.match(text, end)) and (start := gap.end()) < len(text):
         line, counted = line + text.count("\n", counted, start), start
         try:
             fields, end = decoder.raw_decode(text, start)
+            cases.append((line, msgspec.convert(fields, kind, strict=False)))
+        except msgspec.ValidationError as error:
+            raise InvalidInput(f"{file}, line {line}: {error}.", form) from error
         except (ValueError, RecursionError) as error:
-            raise InvalidInput(f"{file}, line {line} is not JSON: {error}.", _FORM) from error
-        yield line, fields
+            raise InvalidInput(f"{file}, line {line} is not JSON: {error}.", form) from error
+    if not cases:
+        raise InvalidInput(f"{file} holds no cases.", form)
+    return cases
 
 
 def _plain(path: str) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from lodemap.ingest.extractors import imports
-from lodemap.ingest.extractors.captures import FactBuilder
+from lodemap.ingest.extractors.captures import Dialect, FactBuilder
 from lodemap.ingest.extractors.names import NameNormalizer
 from lodemap.ingest.extractors.protocol import Extraction, Source
 
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query, Range
 
 _QUERIES = Path(__file__).parent / "queries"
-_LITERALS = 2
-"""The revision of `string_literals.py`, which is part of the version of every language."""
+_SHARED = 3
+"""The revision of the code that reads captures and literals, which is part of every language's version."""
 
 
 class CodeExtractor(Struct, frozen=True):
@@ -32,10 +32,11 @@ class CodeExtractor(Struct, frozen=True):
     supers: tuple[str, ...] = ("super",)
     noise: bytes = b""
     """A pattern for words that the grammar cannot place, which are blanked before parsing."""
+    dialect: Dialect = Dialect()
 
     @property
     def version(self) -> str:
-        return f"{self.grammar}/{self.revision}.{_LITERALS}"
+        return f"{self.grammar}/{self.revision}.{_SHARED}"
 
     def extract(self, source: Source) -> Extraction:
         from lodemap.ingest.extractors import string_literals
@@ -52,7 +53,7 @@ class CodeExtractor(Struct, frozen=True):
         if self.noise:
             source = re.sub(self.noise, lambda word: b" " * len(word[0]), source)
         root = Parser(language, included_ranges=ranges or None).parse(source).root_node
-        captures = FactBuilder(source, _spelling(self.selves, self.supers), self.read_import)
+        captures = FactBuilder(source, _spelling(self.selves, self.supers), self.read_import, self.dialect)
         captures.take(QueryCursor(query).matches(root))
         return Extraction(captures.facts(known), _syntax_problem(root) if root.has_error else "")
 

@@ -5,17 +5,24 @@ from collections.abc import Callable
 from importlib import import_module
 
 from lodemap.ingest.extractors import imports, manifests
+from lodemap.ingest.extractors.captures import Dialect
 from lodemap.ingest.extractors.code import CodeExtractor, ComponentExtractor
 from lodemap.ingest.extractors.manifests import ManifestExtractor, ManifestSettings
 from lodemap.ingest.extractors.protocol import Format, Reader
 
-_PYTHON = CodeExtractor("python", 1, read_import=imports.python, selves=("self", "cls"))
+_DYNAMIC = Dialect(hoisted=True, member_values=True)
+_OVERLOADED = Dialect(overloads=True)
+_PYTHON = CodeExtractor("python", 1, read_import=imports.python, selves=("self", "cls"), dialect=_DYNAMIC)
 _R = CodeExtractor("r", 1)
 _JULIA = CodeExtractor("julia", 1)
 KERNELS = {"python": _PYTHON, "r": _R, "julia": _JULIA}
-_JAVASCRIPT = CodeExtractor("javascript", 2, ("ecmascript", "javascript", "jsx"), imports.ecmascript)
-_TYPESCRIPT = CodeExtractor("typescript", 2, ("ecmascript", "typescript"), imports.ecmascript)
-_TSX = CodeExtractor("tsx", 2, ("ecmascript", "typescript", "jsx"), imports.ecmascript)
+_JAVASCRIPT = CodeExtractor(
+    "javascript", 2, ("ecmascript", "javascript", "jsx"), imports.ecmascript, dialect=_DYNAMIC
+)
+_TYPESCRIPT = CodeExtractor(
+    "typescript", 2, ("ecmascript", "typescript"), imports.ecmascript, dialect=_DYNAMIC
+)
+_TSX = CodeExtractor("tsx", 2, ("ecmascript", "typescript", "jsx"), imports.ecmascript, dialect=_DYNAMIC)
 # The macros that mark a library's exports: `class SHOP_PUBLIC Cart {` and `SHOP_API int total();`.
 _EXPORT_MACROS = (
     rb"(?m)(?:(?<=class )|(?<=struct ))[A-Z][A-Z0-9_]+(?= (?!final)\w+(?: final)?\s*[:{])"
@@ -32,15 +39,29 @@ CODE = (
     Format("tsx", ".tsx", _TSX),
     Format("vue", ".vue", ComponentExtractor("vue", 1, _TYPESCRIPT, _TSX)),
     Format("svelte", ".svelte", ComponentExtractor("svelte", 1, _TYPESCRIPT, _TSX)),
-    Format("go", ".go", CodeExtractor("go", 2, read_import=imports.go, selves=())),
+    Format(
+        "go",
+        ".go",
+        CodeExtractor("go", 2, read_import=imports.go, selves=(), dialect=Dialect(member_values=True)),
+    ),
     Format("rust", ".rs", CodeExtractor("rust", 2, read_import=imports.rust, selves=("self", "Self"))),
-    Format("java", ".java", CodeExtractor("java", 1, read_import=imports.qualified)),
-    Format("kotlin", ".kt .kts", CodeExtractor("kotlin", 1, read_import=imports.qualified)),
+    Format("java", ".java", CodeExtractor("java", 1, read_import=imports.qualified, dialect=_OVERLOADED)),
+    Format("kotlin", ".kt .kts", CodeExtractor("kotlin", 1, dialect=Dialect(member_values=True))),
     Format("c", ".c", CodeExtractor("c", 1, read_import=imports.include, selves=(), noise=_EXPORT_MACROS)),
     # A header may be either language, and the grammar of C++ reads both.
     Format("c", ".h", _CPP),
     Format("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tpp", _CPP),
-    Format("csharp", ".cs", CodeExtractor("csharp", 1, read_import=imports.csharp, supers=("base",))),
+    Format(
+        "csharp",
+        ".cs",
+        CodeExtractor(
+            "csharp",
+            1,
+            read_import=imports.csharp,
+            supers=("base",),
+            dialect=Dialect(overloads=True, member_values=True),
+        ),
+    ),
     Format("ruby", ".rb .rake .gemspec .ru rakefile gemfile", _RUBY),
     Format("php", ".php .phtml", _PHP),
     Format("swift", ".swift", CodeExtractor("swift", 1)),

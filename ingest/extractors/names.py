@@ -11,10 +11,6 @@ _SEPARATOR = re.compile(r"(?:(?<!\s)\s++)?(?:::|\??->|[?!&]{0,3}\.|\\)\s*")
 _TYPE_ARGUMENTS = re.compile(r"(?:::)?<[^<>]*>")
 _WORD = r"[\w$@#]+"
 _DOTTED = re.compile(rf"{_WORD}(?:\.{_WORD})*[?!]?")
-_CONSTRUCTED = re.compile(
-    rf"\(?(?:new )?((?:\w+\.)*[A-Z]\w*)(?:\([^()]*\)|\.new(?:\([^()]*\))?)\)?\.({_WORD})"
-)
-_MEMBER = re.compile(rf"\.{_WORD}[?!]?$")
 _CACHED_NAMES = 100_000
 
 
@@ -30,10 +26,10 @@ def dotted(text: str) -> str:
 
 
 class NameNormalizer(dict[bytes, str]):
-    """Maps an expression to the name that `References` holds for it, or to "" if it names nothing."""
+    """Maps an expression to its dotted name, or to "" if it is more than a name."""
 
     def __init__(self, selves: tuple[str, ...], supers: tuple[str, ...]) -> None:
-        self._receivers = dict.fromkeys(selves, "self") | dict.fromkeys(supers, "super")
+        self.receivers = dict.fromkeys(selves, "self") | dict.fromkeys(supers, "super")
 
     def __missing__(self, expression: bytes) -> str:
         if len(self) > _CACHED_NAMES:
@@ -48,9 +44,6 @@ class NameNormalizer(dict[bytes, str]):
             if is_rooted and _DOTTED.fullmatch(text, 1):
                 return ROOT + text[1:]
             if not _DOTTED.fullmatch(text):
-                if constructed := _CONSTRUCTED.fullmatch(text):
-                    return f"~{constructed[1]}.{constructed[2]}"
-                member = _MEMBER.search(text)
-                return member[0] if member else ""
+                return ""
         head, dot, rest = text.partition(".")
-        return self._receivers.get(head, head) + dot + rest
+        return self.receivers.get(head, head) + dot + rest

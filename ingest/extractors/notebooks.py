@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import structs
 
-from lodemap.domain.facts import HERE, USES, FileFacts, Import, Pointer, References, Symbol
+from lodemap.domain.facts import HERE, USES, Declaration, FileFacts, Import, Pointer, References, Symbol
 from lodemap.ingest.extractors import archives, markup, string_literals
 from lodemap.ingest.extractors.code import CodeExtractor
 from lodemap.ingest.extractors.formats import KERNELS
@@ -74,6 +74,7 @@ class _NotebookFacts:
         self._imports: list[Import] = []
         self._references: list[References] = []
         self._pointers: list[Pointer] = []
+        self._declarations: list[Declaration] = []
 
     def add(self, number: int, text: str, facts: FileFacts, *, prose: bool = False) -> None:
         shift, cell, name = len(self._lines), len(self._symbols), f"cell {number}"
@@ -88,7 +89,11 @@ class _NotebookFacts:
                 owners[index] = len(self._symbols)
             self._symbols.append(structs.replace(symbol, start=symbol.start + shift, end=symbol.end + shift))
         self._imports += (structs.replace(each, line=each.line + shift) for each in facts.imports)
-        self._references += (structs.replace(r, symbol=owners.get(r.symbol, cell)) for r in facts.references)
+        for each in facts.references:
+            below = facts.symbols[each.symbol].start - 1 if each.symbol not in (-1, *owners) else 0
+            lines = tuple(line + below for line in each.lines)
+            self._references.append(structs.replace(each, symbol=owners.get(each.symbol, cell), lines=lines))
+        self._declarations += facts.declarations
         self._pointers += (
             structs.replace(each, symbol=cell if prose else owners.get(each.symbol, cell))
             for each in facts.pointers
@@ -112,5 +117,6 @@ class _NotebookFacts:
             tuple(self._references),
             pointers=tuple(dict.fromkeys(self._pointers))[:MOST_POINTERS],
             labels=tuple(labels)[:MOST_POINTERS],
+            declarations=tuple(self._declarations),
         )
         return Extraction(facts, "", text)

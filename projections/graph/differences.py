@@ -10,7 +10,7 @@ from lodemap.domain.files import FileEntry
 from lodemap.projections.graph.steps import GraphStep
 from lodemap.projections.graph.targets import ImpactTarget, subjects_at
 from lodemap.projections.links import Links
-from lodemap.projections.links.edges import TESTS
+from lodemap.projections.links.edges import INHERITS, OVERRIDES, TESTS
 from lodemap.projections.projection import Sources
 
 _LONGEST_COMPARED = 20_000
@@ -49,7 +49,11 @@ def touched(
     links, wanted = sources.get(Links), set(subjects)
     steps = [
         GraphStep(
-            ImpactTarget(path, link.source), ImpactTarget(link.path, link.symbol), (link.kind,), link.certain
+            ImpactTarget(path, link.source),
+            ImpactTarget(link.path, link.symbol),
+            (INHERITS if link.kind == OVERRIDES else link.kind,),
+            link.certain,
+            line=link.line,
         )
         for path, link in links.lost_links(checkout, restored)
         if link.kind != TESTS

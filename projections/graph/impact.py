@@ -1,21 +1,24 @@
 """What a change to some files or symbols reaches: dependents by depth, dependencies, and the tests to run."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from lodemap.domain.facts import INCLUDES
 from lodemap.projections.graph.engine import Database
 from lodemap.projections.graph.flow import POINTERS, WRITTEN, Flow
+from lodemap.projections.graph.gaps import Gap
 from lodemap.projections.graph.steps import STEP_COLUMNS, GraphStep, step_of
-from lodemap.projections.graph.targets import ImpactTarget
-from lodemap.projections.links.edges import DATA_KINDS, IMPORTS, INHERITS, KINDS, NAMING_KINDS, TESTS
+from lodemap.projections.graph.targets import ImpactTarget, Overloads
+from lodemap.projections.links.dispatch import constructed
+from lodemap.projections.links.edges import CALLS, DATA_KINDS, IMPORTS, INHERITS, KINDS, NAMING_KINDS, TESTS
 
 _REFERENCES = f"CALLS|USES|INHERITS|{POINTERS}"
 _PASSIVE = frozenset(NAMING_KINDS) - {INCLUDES} | {TESTS}
 """A change goes no further than a file that only names what changed."""
-_CONSTRUCTORS = ("constructor", "initialize", "__construct")
+INDIRECT = "indirect"
+"""The kind of a call to something else in the target's file, which leads to the target."""
 
 
 class Dependent(Struct):
@@ -29,6 +32,10 @@ class Dependent(Struct):
     """Some chain of certain links, as short as any, leads to it."""
     symbols: list[str]
     """Its own symbols that are reached, where a symbol was asked about."""
+    line: int = 0
+    """The line of `path` that makes the link, or 0 if no one line does."""
+    through: str = ""
+    """What that line names, if not the target: a method that the target implements, or one that calls it."""
 
 
 class Dependency(Struct):
@@ -46,13 +53,21 @@ class ImpactAnswer(Struct):
     signals: list[Any] = []
     concepts: list[Any] = []
     """Those of the targets, then those that the change reaches."""
+    same_file: list[Dependent] = []
+    """The code in a target's own file that names it."""
+    gaps: list[Gap] = []
+    """What could not be followed."""
 
 
 def trace_impact(
-    database: Database, subjects: Sequence[ImpactTarget], depth: int, former: Iterable[GraphStep] = ()
+    database: Database,
+    subjects: Sequence[ImpactTarget],
+    depth: int,
+    former: Iterable[GraphStep] = (),
+    overloads: Mapping[ImpactTarget, Overloads] | None = None,
 ) -> ImpactAnswer:
     """`former` holds the links that led to those of the subjects that no longer exist."""
-    walk = _Walk(database, subjects)
+    walk = _Walk(database, subjects, dict(overloads or {}))
     dependents = walk.dependents(depth, [*former])
     testing = {row[0] for row in database.rows("MATCH (f:File) WHERE f.has_tests RETURN f.path")}
     tests = [Dependent(path, 0, path, [TESTS], True, []) for path in sorted(walk.own_paths & testing)]
@@ -62,15 +77,25 @@ def trace_impact(
         namesakes = [step for step in walk.file_steps(walk.own_paths) if step.namesake]
         tests = _summed(namesakes, 1)
     dependents = _summed(walk.within, 0) + [each for each in dependents if each.kinds != [TESTS]]
-    return ImpactAnswer(walk.flow.names(subjects), dependents, walk.dependencies(), tests)
+    return ImpactAnswer(
+        walk.flow.names(subjects),
+        dependents,
+        walk.dependencies(),
+        tests,
+        same_file=_summed(walk.same_file, 0),
+    )
 
 
 class _Walk:
-    def __init__(self, database: Database, subjects: Sequence[ImpactTarget]) -> None:
+    def __init__(
+        self, database: Database, subjects: Sequence[ImpactTarget], overloads: dict[ImpactTarget, Overloads]
+    ) -> None:
         self._database = database
         self.flow = Flow(database)
         self.within: list[GraphStep] = []
         """The steps to the other parts of a target's own file."""
+        self.same_file: list[GraphStep] = []
+        self._overloads = overloads
         self.own_paths = {subject.path for subject in subjects}
         self._files = {subject.path for subject in subjects if not subject.symbol}
         self._symbols = self._with_members({subject for subject in subjects if subject.symbol})
@@ -84,24 +109,14 @@ class _Walk:
         fed: set[str] = set()
         for depth in range(1, deepest + 1):
             before = set(reached)
-            steps = self._symbol_steps({each for each in frontier if each.symbol}, reached)
+            steps = self._symbol_steps({each for each in frontier if each.symbol}, reached, depth == 1)
             steps += self.file_steps({each.path for each in frontier if not each.symbol})
             steps += self.flow.outputs(sorted(frontier | (reached.keys() - before)), fed)
             steps = [step for step in steps if self._matters(step)]
             fed.update(step.source.path for step in steps if not {*step.kinds}.isdisjoint(DATA_KINDS))
             if depth == 1:
                 steps += former + self._overrides()
-            steps = [
-                GraphStep(
-                    s.source,
-                    s.target,
-                    s.kinds,
-                    s.certain and reached.get(s.target, True),
-                    s.weight,
-                    s.namesake,
-                )
-                for s in steps
-            ]
+            steps = [s if reached.get(s.target, True) else structs.replace(s, certain=False) for s in steps]
             found += _summed([step for step in steps if step.source.path not in listed], depth)
             listed.update(step.source.path for step in steps)
             onward: dict[ImpactTarget, bool] = {}
@@ -149,7 +164,7 @@ class _Walk:
             return []
         rows = self._database.rows(
             f"UNWIND $paths AS path MATCH (a:File)-[r:DEPENDS_ON]->(b:File) WHERE {end}.path = path"
-            " RETURN a.path, b.path, r.kinds, r.certain, r.links, r.namesake",
+            " RETURN a.path, b.path, r.kinds, r.certain, r.links, r.namesake, r.line",
             paths=list(paths),
         )
         return [
@@ -157,49 +172,97 @@ class _Walk:
             for a, b, kinds, *rest in rows
         ]
 
-    def _symbol_steps(self, symbols: set[ImpactTarget], reached: dict[ImpactTarget, bool]) -> list[GraphStep]:
+    def _symbol_steps(
+        self, symbols: set[ImpactTarget], reached: dict[ImpactTarget, bool], are_targets: bool
+    ) -> list[GraphStep]:
         """The links from other files. Links within a file are followed here, as they add no depth."""
-        steps = []
+        steps, is_direct = [], True
         while symbols:
-            for symbol in list(symbols):
-                if (owner := _constructed(symbol)) and owner not in reached:
-                    reached[owner] = any(reached[each] for each in symbols if _constructed(each) == owner)
-                    symbols.add(owner)
-            rows = self._database.rows(
-                f"UNWIND $ids AS id MATCH (a)-[r:IMPORTS|{_REFERENCES}]->(b:Symbol) WHERE b.id = id"
-                f" RETURN {STEP_COLUMNS}",
-                ids=[str(each) for each in symbols],
-            )
+            owners = {
+                each: owner for each in symbols if (owner := _run_by_class(each)) and owner not in reached
+            }
+            for method, owner in owners.items():
+                reached[owner] = reached[method] or reached.get(owner, False)
+                if method in self._overloads:
+                    self._overloads[owner] = self._overloads[method]
+            # The user of a class surely runs its constructor, but only perhaps its `__special__` methods.
+            roundabout = {*owners.values()} - {
+                owner for each, owner in owners.items() if constructed(each.symbol)
+            }
+            symbols |= {*owners.values()}
             nearby: dict[ImpactTarget, bool] = {}
             parts = self.flow.part_kinds(symbols)
-            for step in (*map(step_of, rows), *self.flow.around(symbols)):
+            for step in (
+                *self._of_overloads(self._steps_to(symbols)),
+                *self._dispatched(symbols),
+                *self.flow.around(symbols),
+            ):
                 if step.source.path != step.target.path:
+                    if (
+                        are_targets
+                        and step.kinds == (CALLS,)
+                        and (not is_direct or step.target in roundabout)
+                    ):
+                        step = _indirect(step)
                     steps.append(step)
-                elif (
-                    step.source.symbol and step.source not in reached and not _PASSIVE.issuperset(step.kinds)
-                ):
+                    continue
+                if step.source not in self._symbols and step.target in self._symbols and not parts:
+                    self.same_file.append(step)
+                if step.source.symbol and step.source not in reached and not _PASSIVE.issuperset(step.kinds):
                     if step.source.path in self.own_paths and (parts or self.within):
                         self.within.append(step)
                     certain = step.certain and reached[step.target]
                     nearby[step.source] = certain or nearby.get(step.source, False)
             reached |= nearby
-            symbols = set(nearby)
+            symbols, is_direct = set(nearby), False
         return steps
+
+    def _steps_to(
+        self, symbols: Iterable[ImpactTarget], links: str = f"IMPORTS|{_REFERENCES}", condition: str = ""
+    ) -> list[GraphStep]:
+        ids = [str(each) for each in symbols]
+        query = f"UNWIND $ids AS id MATCH (a)-[r:{links}]->(b:Symbol) WHERE b.id = id{condition}"
+        return (
+            list(map(step_of, self._database.rows(f"{query} RETURN {STEP_COLUMNS}", ids=ids))) if ids else []
+        )
+
+    def _of_overloads(self, steps: list[GraphStep]) -> list[GraphStep]:
+        """A call to another overload counts only if some overload calls one that is meant."""
+        if not self._overloads:
+            return steps
+        meant = [step for step in steps if self._is_meant(step)]
+        handed_on = {step.target for step in meant if step.overloads and step.source in self._overloads}
+        return meant + [
+            _indirect(step) for step in steps if step.target in handed_on and not self._is_meant(step)
+        ]
+
+    def _is_meant(self, step: GraphStep) -> bool:
+        meant = self._overloads.get(step.target)
+        return meant is None or not step.overloads or bool(step.overloads & meant.mask)
+
+    def _dispatched(self, symbols: set[ImpactTarget]) -> list[GraphStep]:
+        """The calls to the methods that some symbols override or implement, as steps to those symbols."""
+        if not (ids := [str(each) for each in symbols if "." in each.symbol]):
+            return []
+        implementations: dict[ImpactTarget, list[GraphStep]] = {}
+        query = "UNWIND $ids AS id MATCH (a:Symbol)-[r:OVERRIDES]->(b:Symbol) WHERE a.id = id"
+        for step in map(step_of, self._database.rows(f"{query} RETURN {STEP_COLUMNS}", ids=ids)):
+            meant = self._overloads.get(step.source)
+            if meant is None or step.line in meant.first_lines:
+                implementations.setdefault(step.target, []).append(step)
+        return [
+            structs.replace(
+                call, target=override.source, certain=False, overloads=0, through=call.target.symbol
+            )
+            for call in self._steps_to(implementations, "CALLS|USES", " AND NOT r.exact")
+            for override in implementations[call.target]
+            if not (call.overloads and override.overloads) or call.overloads & override.overloads
+        ]
 
     def _overrides(self) -> list[GraphStep]:
         """A method's signature binds the methods that override it."""
-        methods = [each for each in self._symbols if "." in each.symbol]
-        if not methods:
-            return []
-        rows = self._database.rows(
-            "UNWIND $methods AS method MATCH (m:Symbol)<-[:DEFINES]-(:File)-[:DEFINES]->(a:Symbol)"
-            "-[r:INHERITS]->(b:Symbol) WHERE b.id = method.owner"
-            " AND m.name = concat(a.name, '.', method.name)"
-            " RETURN m.path, m.name, b.path, concat(b.name, '.', method.name), $kind, r.certain",
-            methods=[dict(zip(("owner", "name"), str(each).rsplit(".", 1), strict=True)) for each in methods],
-            kind=INHERITS,
-        )
-        return [step_of(row) for row in rows]
+        steps = self._steps_to((each for each in self._symbols if "." in each.symbol), "OVERRIDES")
+        return [structs.replace(step, kinds=(INHERITS,)) for step in steps if self._is_meant(step)]
 
     def _with_members(self, symbols: set[ImpactTarget]) -> set[ImpactTarget]:
         if not symbols:
@@ -217,11 +280,15 @@ class _Walk:
         }
 
 
-def _constructed(symbol: ImpactTarget) -> ImpactTarget | None:
+def _run_by_class(symbol: ImpactTarget) -> ImpactTarget | None:
     """The class whose users run a method without naming it: a constructor, or a `__special__` one."""
     owner, _, name = symbol.symbol.rpartition(".")
-    is_implicit = name in (*_CONSTRUCTORS, owner.rpartition(".")[2]) or name[:2] == name[-2:] == "__"
+    is_implicit = constructed(symbol.symbol) or name[:2] == name[-2:] == "__"
     return ImpactTarget(symbol.path, owner) if owner and is_implicit else None
+
+
+def _indirect(step: GraphStep) -> GraphStep:
+    return structs.replace(step, kinds=(INDIRECT,), through=step.through or step.target.symbol)
 
 
 def _summed(steps: Iterable[GraphStep], depth: int) -> list[Dependent]:
@@ -232,9 +299,35 @@ def _summed(steps: Iterable[GraphStep], depth: int) -> list[Dependent]:
     ranked = []
     for path, found in by_path.items():
         best = min(found, key=lambda step: (not step.certain, -step.weight, step.target))
-        kinds = [kind for kind in (*KINDS, WRITTEN) if any(kind in step.kinds for step in found)]
+        shown = min(
+            found,
+            key=lambda s: (
+                not s.line,
+                s.kinds == (IMPORTS,),
+                s.kinds == (INDIRECT,),
+                s.kinds != (CALLS,),
+                bool(s.through),
+                s.line,
+            ),
+        )
+        kinds = [kind for kind in (*KINDS, WRITTEN, INDIRECT) if any(kind in step.kinds for step in found)]
         symbols = sorted({step.source.symbol for step in found} - {""})
         weight = sum(step.weight * (1 + step.certain) for step in found)
-        rank = not any(step.namesake for step in found), set(kinds) <= set(NAMING_KINDS), -weight, path
-        ranked.append((rank, Dependent(path, depth, best.target.path, kinds, best.certain, symbols)))
+        is_roundabout = INDIRECT in kinds and CALLS not in kinds
+        rank = (
+            not any(s.namesake for s in found),
+            set(kinds) <= set(NAMING_KINDS),
+            is_roundabout,
+            -weight,
+            path,
+        )
+        kinds = [kind for kind in kinds if kind != INDIRECT or is_roundabout]
+        ranked.append(
+            (
+                rank,
+                Dependent(
+                    path, depth, best.target.path, kinds, best.certain, symbols, shown.line, shown.through
+                ),
+            )
+        )
     return [dependent for _, dependent in sorted(ranked, key=lambda pair: pair[0])]

@@ -7,21 +7,33 @@ from lodemap.domain.facts import Symbol, decode_symbols
 from lodemap.domain.targets import symbol_target
 from lodemap.projections.graph.engine import Database
 from lodemap.projections.links import Links
-from lodemap.projections.links.edges import CALLS, DATA_KINDS, IMPORTS, INHERITS, NAMING_KINDS, TESTS, USES
+from lodemap.projections.links.edges import (
+    CALLS,
+    DATA_KINDS,
+    IMPORTS,
+    INHERITS,
+    NAMING_KINDS,
+    OVERRIDES,
+    TESTS,
+    USES,
+)
 from lodemap.projections.links.inference import holds_tests
 from lodemap.projections.projection import ProjectionRow, Sources
 
 _ANY_TO_ANY = "FROM Symbol TO Symbol, FROM Symbol TO File, FROM File TO Symbol, FROM File TO File"
+_LINK = "certain BOOL, line INT64, overloads INT64, exact BOOL"
 SCHEMA = (
     "NODE TABLE File(path STRING PRIMARY KEY, language STRING, role STRING, has_tests BOOL)",
     "NODE TABLE Symbol(id STRING PRIMARY KEY, path STRING, name STRING, kind STRING,"
     " start_line INT64, end_line INT64)",
     "REL TABLE DEFINES(FROM File TO Symbol)",
-    "REL TABLE DEPENDS_ON(FROM File TO File, kinds STRING, links INT64, certain BOOL, namesake BOOL)",
-    f"REL TABLE {IMPORTS.upper()}(FROM File TO File, FROM File TO Symbol, certain BOOL)",
-    f"REL TABLE {TESTS.upper()}(FROM File TO File, certain BOOL)",
+    "REL TABLE DEPENDS_ON(FROM File TO File, kinds STRING, links INT64, certain BOOL, namesake BOOL,"
+    " line INT64)",
+    f"REL TABLE {IMPORTS.upper()}(FROM File TO File, FROM File TO Symbol, {_LINK})",
+    f"REL TABLE {OVERRIDES.upper()}(FROM Symbol TO Symbol, {_LINK})",
+    f"REL TABLE {TESTS.upper()}(FROM File TO File, {_LINK})",
     *(
-        f"REL TABLE {kind.upper()}({_ANY_TO_ANY}, certain BOOL)"
+        f"REL TABLE {kind.upper()}({_ANY_TO_ANY}, {_LINK})"
         for kind in (CALLS, USES, INHERITS, *DATA_KINDS, *NAMING_KINDS)
     ),
 )
@@ -103,15 +115,32 @@ class Loader:
     def _load_relationships(self, paths: Collection[str], symbols: Mapping[str, _Row]) -> int:
         self._database.load("DEFINES", ((row[1], name) for name, row in symbols.items()))
         edges = [edge for path in sorted(paths) for edge in self._links.dependencies(self._checkout, path)]
-        self._database.load(
-            "DEPENDS_ON",
-            ((e.source, e.target, " ".join(e.kinds), e.count, e.certain, e.namesake) for e in edges),
-        )
         rows: dict[tuple[str, str, str], list[_Row]] = defaultdict(list)
+        lines: dict[tuple[str, str], tuple[bool, int]] = {}
         for path, links in self._links.links(self._checkout, paths):
             for link in links:
                 start, end = _node(path, link.source), _node(link.path, link.symbol)
-                rows[link.kind.upper(), start[0], end[0]].append((start[1], end[1], link.certain))
+                rows[link.kind.upper(), start[0], end[0]].append(
+                    (start[1], end[1], link.certain, link.line, link.overloads, link.exact)
+                )
+                if link.line and link.path != path and link.kind != OVERRIDES:
+                    line = link.kind == IMPORTS, link.line  # A use says more than its import.
+                    lines[path, link.path] = min(line, lines.get((path, link.path), line))
+        self._database.load(
+            "DEPENDS_ON",
+            (
+                (
+                    e.source,
+                    e.target,
+                    " ".join(e.kinds),
+                    e.count,
+                    e.certain,
+                    e.namesake,
+                    lines.get((e.source, e.target), (0, 0))[1],
+                )
+                for e in edges
+            ),
+        )
         for (table, *ends), found in rows.items():
             self._database.load(table, found, (ends[0], ends[1]))
         return len(symbols) + len(edges) + sum(map(len, rows.values()))
@@ -125,7 +154,7 @@ def contents(database: Database) -> Iterator[ProjectionRow]:
     joined: dict[tuple[str, str], list[str]] = defaultdict(list)
     for table, start, end, *values in database.rows(
         "MATCH (a)-[r]->(b) RETURN label(r), coalesce(a.id, a.path), coalesce(b.id, b.path),"
-        " r.certain, r.kinds, r.links, r.namesake"
+        " r.certain, r.kinds, r.links, r.namesake, r.line, r.overloads, r.exact"
     ):
         joined[table, f"{start} -> {end}"].append(str(values))
     for (table, key), found in joined.items():

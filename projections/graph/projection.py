@@ -42,7 +42,7 @@ class Graph(Projection):
     """Catching up loads the checkout that was scanned last; any other is loaded when it is asked for."""
 
     NAME = "graph"
-    VERSION = 3
+    VERSION = 4
     EVENTS = (FilesScanned, CheckoutRemoved, ProjectRemoved)
     WATCHED = (".msgpack",)
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from functools import reduce
+from operator import or_
 
 from msgspec import Struct
 
@@ -11,6 +13,7 @@ from lodemap.domain.facts import PARTS, Symbol, decode_symbols
 from lodemap.domain.files import FileEntry
 from lodemap.domain.targets import SYMBOL, Target, parse_target, part_target, parts_named, symbol_target
 from lodemap.projections.graph.engine import Database
+from lodemap.projections.links.dispatch import bit
 from lodemap.projections.projection import Sources
 
 _MOST_CHOICES = 8
@@ -26,12 +29,21 @@ class ImpactTarget(Struct, frozen=True, order=True):
         return symbol_target(self.path, self.symbol) if self.symbol else self.path
 
 
+class Overloads(Struct, frozen=True):
+    """Those of a symbol's overloads that are meant."""
+
+    mask: int
+    first_lines: frozenset[int]
+
+
 class TargetResolver(Struct, frozen=True):
     files: Mapping[str, FileEntry]
     sources: Sources
     database: Database
     spellings: Callable[[str], Sequence[str]]
     """The paths from the checkout's root that a path, as the user typed it, may mean."""
+    overloads: dict[ImpactTarget, Overloads] = {}
+    """Filled in for each target whose lines lie in only some of a function's overloads."""
 
     def named(self, text: str) -> list[ImpactTarget]:
         # A file's own name may look like `path:line`.
@@ -90,7 +102,10 @@ class TargetResolver(Struct, frozen=True):
                 raise NotFound(f"{path} has no line {target.lines[0]}.", f"It ends at line {length}.")
             lines = range(target.lines[0], min(target.lines[1], length) + 1)
             written = text.split(b"\n")
-            return subjects_at(path, symbols, [n for n in lines if written[n - 1].strip()] or lines)
+            targets = subjects_at(path, symbols, [n for n in lines if written[n - 1].strip()] or lines)
+            for each in targets:
+                self._narrow(each, [symbol for symbol in symbols if symbol.name == each.symbol], lines)
+            return targets
         if target.part != SYMBOL:
             return [ImpactTarget(path, _part(entry, symbols, target).name)]
         name, names = _dotted(target.name), {symbol.name for symbol in symbols}
@@ -104,6 +119,17 @@ class TargetResolver(Struct, frozen=True):
             )
             raise NotFound(f"{path} defines no symbol {target.name}.", hint)
         return [ImpactTarget(path, found[0])]
+
+    def _narrow(self, target: ImpactTarget, namesakes: Sequence[Symbol], lines: range) -> None:
+        if len(namesakes) > 1:
+            meant = [
+                (n, each)
+                for n, each in enumerate(namesakes)
+                if each.start < lines.stop and lines.start <= each.end
+            ]
+            known = self.overloads.get(target, Overloads(0, frozenset()))
+            mask = reduce(or_, (bit(number) for number, _ in meant), known.mask)
+            self.overloads[target] = Overloads(mask, known.first_lines | {each.start for _, each in meant})
 
     def _bare(self, typed: str) -> list[ImpactTarget]:
         name = _dotted(typed)

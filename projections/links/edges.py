@@ -12,6 +12,8 @@ CALLS = "calls"
 INHERITS = "inherits"
 USES = "uses"
 TESTS = "tests"
+OVERRIDES = "overrides"
+"""From a method to one that it overrides or implements. It is no edge between their files."""
 DATA_KINDS = (READS, WRITES, FORMULA)
 NAMING_KINDS = (INCLUDES, LINKS, REFERS, MENTIONS)
 """Those of documents and settings, which name a thing but do not run it."""
@@ -27,6 +29,12 @@ class Link(Struct, frozen=True, array_like=True, gc=False):
     symbol: str
     certain: bool
     """The language's rules lead there; otherwise it is inferred from a name or a variable's type."""
+    line: int = 0
+    """The first that makes the link, or 0 if no one line does."""
+    overloads: int = 0
+    """A bit for each overload of `symbol` that is meant, in source order; 0 for any."""
+    exact: bool = False
+    """The call is to this very method, as one through `super` is, and never to an override."""
 
 
 class FileEdge(Struct, frozen=True, array_like=True, gc=False):
@@ -44,12 +52,12 @@ class FileEdge(Struct, frozen=True, array_like=True, gc=False):
 def sum_links(path: str, links: Iterable[Link], namesakes: Iterable[str] = ()) -> tuple[FileEdge, ...]:
     by_target: dict[str, list[Link]] = defaultdict(list)
     for link in links:
-        if link.path != path:
+        if link.path != path and link.kind != OVERRIDES:
             by_target[link.path].append(link)
     edges = []
     for target, found in by_target.items():
         kinds = tuple(filter({link.kind for link in found}.__contains__, KINDS))
-        count = sum(link.kind != TESTS for link in found) or 1
+        count = len({(x.source, x.kind, x.symbol) for x in found if x.kind != TESTS}) or 1
         edges.append(FileEdge(path, target, kinds, count, any(x.certain for x in found), target in namesakes))
     return tuple(sorted(edges, key=strength))
 

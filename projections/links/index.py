@@ -8,6 +8,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
+from lodemap.domain.facts import Declaration
 from lodemap.domain.files import Role
 from lodemap.projections.links.interface import Interface, InterfaceEntry
 
@@ -16,6 +17,7 @@ Arguments = ParamSpec("Arguments")
 
 _ENDING = re.compile(r"(?:/(?:index|__init__|mod))?(?:\.[^./]*)*$")
 _SETTINGS = "\0settings"
+_DECLARED = "\0declared "
 _NOTHING = InterfaceEntry()
 
 
@@ -70,6 +72,11 @@ class LinkIndex:
             self.consulted.add(_mark(path, name))
         return self._interface(path).entries.get(name, _NOTHING)
 
+    def declarations(self, path: str, name: str) -> tuple[Declaration, ...]:
+        if path != self.reader:
+            self.consulted.add(_mark(path, _DECLARED + name))
+        return self._interface(path).declarations.get(name, ())
+
     def settings(self, path: str) -> Mapping[str, tuple[str, ...]]:
         """A manifest's settings; none if there is no such file."""
         if not self.exists(path):
@@ -120,6 +127,9 @@ def changed_marks(
         for name in before.entries.keys() | after.entries.keys():
             if before.entries.get(name) != after.entries.get(name):
                 yield _mark(new.path, name)
+        for name in before.declarations.keys() | after.declarations.keys():
+            if before.declarations.get(name) != after.declarations.get(name):
+                yield _mark(new.path, _DECLARED + name)
 
 
 def _mark(path: str, name: str) -> int:

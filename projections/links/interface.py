@@ -4,12 +4,14 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from lodemap.domain.facts import EVERYTHING, PARTS, FileFacts, Import, Symbol
+from lodemap.domain.facts import ABSTRACT, EVERYTHING, PARTS, Declaration, FileFacts, Import, Symbol
 
 MODULES = "/"
 """The entry that lists the imports of whole modules, in a file that is part of a package."""
 OUTLINE = "\0parts"
 """The entry that lists the sheets, columns, tables, datasets, sections and the like."""
+AUTOUSE = "\0autouse"
+"""The entry whose methods are the fixtures that run without being asked for."""
 
 
 class Binding(Struct, frozen=True, gc=False):
@@ -34,12 +36,16 @@ class InterfaceEntry(Struct, gc=False):
     """Under `.name`: the qualified names of the methods so called."""
     parts: tuple[Symbol, ...] = ()
     """Under `OUTLINE`, without their lines."""
+    abstract: tuple[str, ...] = ()
+    """The methods that an interface or a protocol asks for."""
 
 
 class Interface(Struct, frozen=True):
     entries: dict[str, InterfaceEntry]
     """By name. `EVERYTHING` holds the wildcard imports and the file's first package."""
     settings: dict[str, tuple[str, ...]]
+    declarations: dict[str, tuple[Declaration, ...]]
+    """Apart from the entries, so that a new type redoes only the files that asked for it."""
 
 
 def describe(facts: FileFacts) -> Interface:
@@ -63,7 +69,18 @@ def describe(facts: FileFacts) -> Interface:
             entries[MODULES].bindings += (binding,)
     if facts.packages:
         entries[EVERYTHING].package = facts.packages[0].name
-    return Interface(dict(entries), facts.settings)
+    declarations: dict[str, tuple[Declaration, ...]] = {}
+    for each in facts.declarations:
+        declarations[each.name] = (*declarations.get(each.name, ()), each)
+        if "autouse" in each.marks and "." not in each.name:
+            entries[AUTOUSE].methods += (each.name,)
+        if ABSTRACT in each.marks and "." in each.name:
+            owner, _, name = each.name.rpartition(".")
+            entries[owner].abstract += (name,)
+        elif any(base.partition("<")[0].rpartition(".")[2] == "Protocol" for base in each.bases):
+            named = (symbol.name.rpartition(".") for symbol in facts.symbols if symbol.kind == "method")
+            entries[each.name].abstract = tuple(name for owner, _, name in named if owner == each.name)
+    return Interface(dict(entries), facts.settings, declarations)
 
 
 def bindings(facts: FileFacts) -> list[tuple[Import, Binding]]:

@@ -66,7 +66,7 @@ class Lookup:
 
     def owner(self, path: str, scope: str, package: str) -> Destination | None:
         """The type that `self` is in a scope."""
-        for prefix in _prefixes(scope):
+        for prefix in prefixes(scope):
             if self.index.entry(path, prefix).kind not in FUNCTIONS:
                 return self._type(path, prefix, package)
         return None
@@ -88,6 +88,10 @@ class Lookup:
 
     def follow(self, place: Destination, names: Sequence[str]) -> Reached:
         return self._walk(place, names, True)
+
+    def own(self, place: Destination, name: str) -> Destination | None:
+        """A member that is not inherited."""
+        return self._step(place, name, False)
 
     @remembered
     def ancestors(self, place: Destination) -> list[Destination]:
@@ -111,14 +115,18 @@ class Lookup:
                 reached = self.name(path, place.symbol.rpartition(".")[0], entry.package, name, inherit=False)
                 if reached and reached.place.symbol and not reached.left:
                     bases.append(reached.place)
+        if self.rules.IMPLICIT_SELF and self.index.entry(*place[:2]).kind == "constant":
+            enum = place._replace(symbol=place.symbol.rpartition(".")[0])
+            bases += [enum] if self.index.entry(*enum[:2]).kind == "enum" else []
         return [base for base in bases if base[:2] != place[:2]]
 
     def _in_scopes(self, path: str, scope: str, package: str, name: str, inherit: bool) -> Destination | None:
-        for prefix in _prefixes(scope):
+        for prefix in prefixes(scope):
             kind = self.index.entry(path, prefix).kind
             found = None
-            if kind in FUNCTIONS:
-                if self.index.entry(path, f"{prefix}.{name}").kind:
+            if kind in FUNCTIONS or (kind == "variable" and not self.rules.IMPLICIT_SELF):
+                inner = self.index.entry(path, f"{prefix}.{name}").kind
+                if inner and (inner != "method" or self.rules.IMPLICIT_SELF):
                     found = Destination(path, f"{prefix}.{name}")
             elif self.rules.IMPLICIT_SELF:
                 owner = self._type(path, prefix, package) or Destination(path, prefix)
@@ -212,7 +220,7 @@ class Lookup:
         return place
 
 
-def _prefixes(scope: str) -> Iterator[str]:
+def prefixes(scope: str) -> Iterator[str]:
     while scope:
         yield scope
         scope = scope.rpartition(".")[0]

@@ -18,7 +18,7 @@ from msgspec.structs import astuple
 
 from lodemap.domain.errors import ProjectionDamaged
 from lodemap.domain.events import Recorded
-from lodemap.domain.facts import decode_facts
+from lodemap.domain.facts import Declaration, decode_facts
 from lodemap.domain.files import FileEntry
 from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned
@@ -37,7 +37,7 @@ _BATCH = 1000
 
 class Links(SqlProjection):
     NAME = "links"
-    VERSION = 5
+    VERSION = 6
     EVENTS = (FilesScanned, CheckoutRemoved, ProjectRemoved)
     SCHEMA = SCHEMA
 
@@ -98,6 +98,23 @@ class Links(SqlProjection):
                 yield from ((path, decode(found.get(key, "[]"))) for path, key in batch)
             except msgspec.DecodeError as error:
                 raise ProjectionDamaged(f"a row is unreadable: {error}") from error
+
+    def unfollowed(self, checkout: str, name: str) -> dict[str, list[int]]:
+        """By file, the lines that call a name on a receiver of unknown type; none if it is a library's."""
+        entry = f"\n{name}:"
+        query = sql.select(RESOLVED.c.path, RESOLVED.c.unfollowed).where(
+            RESOLVED.c.checkout == checkout, sql.func.instr(RESOLVED.c.unfollowed, entry) > 0
+        )
+        return {
+            path: [int(line) for line in text.partition(entry)[2].partition("\n")[0].split(",") if line]
+            for path, text in self.db.execute(query)
+        }
+
+    def declarations(self, checkout: str, path: str, name: str) -> tuple[Declaration, ...]:
+        file = self.files(checkout).get(path)
+        found = self._interface(file.facts).declarations.get(name, ()) if file else ()
+        self._let_go()
+        return found
 
     def lost_links(self, checkout: str, formers: Sequence[tuple[FileEntry, bytes]]) -> list[tuple[str, Link]]:
         """The links to files and symbols that are gone, which these entries and their facts would restore."""
@@ -228,7 +245,22 @@ class Links(SqlProjection):
                 sets["symbol_set"][symbol_set], sets["link_set"][link_set] = facts.symbols, resolved.links
                 stamp = crc32(links).to_bytes(4) + crc32(edges).to_bytes(4)
                 consulted = array("I", resolved.consulted).tobytes()
-                rows.append((checkout, path, symbol_set, link_set, stamp, self._compress(edges), consulted))
+                unfollowed = "".join(
+                    f"\n{name}:{','.join(map(str, sorted(lines)))}"
+                    for name, lines in resolved.unfollowed.items()
+                )
+                rows.append(
+                    (
+                        checkout,
+                        path,
+                        symbol_set,
+                        link_set,
+                        stamp,
+                        self._compress(edges),
+                        consulted,
+                        unfollowed,
+                    )
+                )
             self._store(rows, sets)
         index.answers.clear()  # They refer back to the index, and would wait for the collector.
 

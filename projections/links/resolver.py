@@ -1,32 +1,62 @@
 """Resolves one file's facts into links. It is pure: all that it knows comes through the index."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain, repeat
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from lodemap.domain.facts import FileFacts, References
+from lodemap.domain.expressions import CALL, FIXTURE, PATH, is_name, last_name
+from lodemap.domain.facts import PRIVATE, Declaration, FileFacts, References, Symbol
 from lodemap.domain.files import Role
-from lodemap.projections.links import inference, pointers
-from lodemap.projections.links.edges import CALLS, IMPORTS, INHERITS, TESTS, USES, FileEdge, Link, sum_links
+from lodemap.projections.links import dispatch, inference, pointers
+from lodemap.projections.links.edges import (
+    CALLS,
+    IMPORTS,
+    INHERITS,
+    OVERRIDES,
+    TESTS,
+    USES,
+    FileEdge,
+    Link,
+    sum_links,
+)
 from lodemap.projections.links.index import LinkIndex, MappedFile
 from lodemap.projections.links.interface import Binding, Interface, bindings, enclosing
 from lodemap.projections.links.languages import family_of
 from lodemap.projections.links.languages.rules import Rules
-from lodemap.projections.links.lookup import FUNCTIONS, OUTSIDE, Lookup, Reached
+from lodemap.projections.links.lookup import FUNCTIONS, OUTSIDE, Lookup
 from lodemap.projections.links.places import Destination, nearest
+from lodemap.projections.links.types import Site, Types
+from lodemap.projections.links.values import Value, alternatives
 
 _VALUES = FUNCTIONS | {"variable", "constant"}
 _MOST_TWINS = 4
 """A name that more files than this define, such as a Ruby namespace, stands for none of them."""
 
-_Meaning = tuple[list[tuple[str, Destination]], str]
-"""The kinds and ends of a name's links, and the name of a method to infer."""
+
+class _End(NamedTuple):
+    kind: str
+    place: Destination
+    overloads: int = 0
+    exact: bool = False
+
+
+class _Meaning(NamedTuple):
+    ends: list[_End]
+    unknown: str = ""
+    """The name of a member whose receiver's type is unknown."""
+    outside: str = ""
+    """A name that is known to be a library's."""
 
 
 class Resolution(Struct, frozen=True):
     links: list[Link]
     edges: tuple[FileEdge, ...]
     consulted: set[int]
+    unfollowed: dict[str, set[int]]
+    """The lines that call a name on a receiver of unknown type. A name that is only a library's has none."""
 
 
 def offers(file: MappedFile, interface: Interface) -> tuple[str, ...]:
@@ -34,6 +64,7 @@ def offers(file: MappedFile, interface: Interface) -> tuple[str, ...]:
     keys = {*family.offers(file.path, interface), *pointers.offers(file, interface)}
     if file.language in family.LANGUAGES:
         keys.update(inference.offers(file, family.LANGUAGES[0], interface))
+        keys.update(dispatch.offers(family.LANGUAGES[0], interface) if family.STRUCTURAL else ())
     return tuple(sorted(keys))
 
 
@@ -42,22 +73,28 @@ class Resolver:
 
     def __init__(self, index: LinkIndex) -> None:
         self._index = index
-        self._lookups: dict[type[Rules], Lookup] = {}
+        self._families: dict[type[Rules], tuple[Types, dispatch.Dispatch]] = {}
 
     def resolve(self, file: MappedFile, facts: FileFacts) -> Resolution:
         family = family_of(file.path, file.language)
-        if family not in self._lookups:
-            self._lookups[family] = Lookup(family(self._index))
+        if family not in self._families:
+            types = Types(Lookup(family(self._index)))
+            self._families[family] = types, dispatch.Dispatch(types, next(iter(family.LANGUAGES), ""))
         self._index.consulted, self._index.reader = set(), file.path
-        return _File(self._lookups[family], file, facts).resolve()
+        return _File(*self._families[family], file, facts).resolve()
 
 
 class _File:
-    def __init__(self, lookup: Lookup, file: MappedFile, facts: FileFacts) -> None:
-        self._lookup = lookup
-        self._index = lookup.index
-        self._rules = lookup.rules
-        self._family = next(iter(lookup.rules.LANGUAGES), file.language)
+    def __init__(
+        self, types: Types, overrides: dispatch.Dispatch, file: MappedFile, facts: FileFacts
+    ) -> None:
+        types.forget_reader()
+        self._types = types
+        self._dispatch = overrides
+        self._lookup = types.lookup
+        self._index = types.index
+        self._rules = types.rules
+        self._family = next(iter(types.rules.LANGUAGES), file.language)
         self._file = file
         self._path = file.path
         self._facts = facts
@@ -67,44 +104,45 @@ class _File:
         if not self._rules.IMPLICIT_SELF and all(symbol.kind != "module" for symbol in facts.symbols):
             nested = (symbol.name.rpartition(".") for symbol in facts.symbols)
             self._scoped = {"self", "super", *(name for parent, _, name in nested if parent)}
-        self._links: dict[tuple[str, str, str, str], bool] = {}
+        self._links: dict[tuple[str, str, str, str, int, bool], tuple[bool, int]] = {}
         self._meanings: dict[tuple[str, str, str, str], _Meaning] = {}
-        self._unknown: list[tuple[str, str]] = []
+        self._unknown: list[tuple[str, str, str, int]] = []
+        self._unfollowed: dict[str, set[int]] = defaultdict(set)
 
     def resolve(self) -> Resolution:
         for references in self._facts.references:
             self._link_references(references)
         used = self._targets()
-        for _, binding in bindings(self._facts):
-            self._link_import(binding, used)
-        related = self._targets()
-        inferred: dict[str, list[Destination]] = {}
-        for source, name in self._unknown:
-            if name not in inferred:
-                inferred[name] = inference.methods_named(self._index, self._family, self._path, name, related)
-            for place in inferred[name]:
-                self._link(source, CALLS, place)
+        for found, binding in bindings(self._facts):
+            self._link_import(binding, used, found.line)
+        self._link_by_name()
         namesakes = self._link_tests() if inference.holds_tests(self._file) else []
         if self._facts.pointers:
             for source, kind, place in pointers.Pointers(self._index, self._path, self._facts).links():
-                self._link(source, kind, place)
-        links = [Link(*ends, certain) for ends, certain in self._links.items()]
-        return Resolution(links, sum_links(self._path, links, namesakes), self._index.consulted)
+                self._link(source, _End(kind, place))
+        links = [
+            Link(source, kind, path, symbol, certain, line, overloads, exact)
+            for (source, kind, path, symbol, overloads, exact), (certain, line) in self._links.items()
+        ]
+        edges = sum_links(self._path, links, namesakes)
+        return Resolution([*links, *self._overrides()], edges, self._index.consulted, self._unfollowed)
 
     def _targets(self) -> dict[str, bool]:
         """The other files linked to so far, and whether any link to each is certain."""
         targets: dict[str, bool] = {}
-        for (_, _, path, _), certain in self._links.items():
-            targets[path] = certain or targets.get(path, False)
+        for key, (certain, _) in self._links.items():
+            targets[key[2]] = certain or targets.get(key[2], False)
         targets.pop(self._path, None)
         return targets
 
-    def _link(self, source: str, kind: str, place: Destination) -> None:
-        if place.path != self._path or place.symbol not in ("", source):
-            key = source, kind, place.path, place.symbol
-            self._links[key] = place.certain or self._links.get(key, False)
+    def _link(self, source: str, end: _End, line: int = 0) -> None:
+        kind, place, overloads, exact = end
+        if place.path != self._path or place.symbol not in ("", source) or overloads:
+            key = source, kind, place.path, place.symbol, overloads, exact
+            certain, first = self._links.get(key, (False, line))
+            self._links[key] = place.certain or certain, min(first, line)
 
-    def _link_import(self, binding: Binding, used: dict[str, bool]) -> None:
+    def _link_import(self, binding: Binding, used: dict[str, bool], line: int) -> None:
         if binding.form == "top":
             binding = Binding(binding.module, "", "", "")
         steps = self._lookup.imported(self._path, binding)
@@ -114,95 +152,146 @@ class _File:
         places = modules[-1:] + (self._choose(last) if last.symbol else [])
         if not last.path and steps[-1] is not OUTSIDE:
             places += map(Destination, self._rules.imported_files(last, used))
+        elif not last.path and binding.name:
+            self._unfollowed.setdefault(binding.name, set())
         for place in places:
             if place.path != self._path:
-                self._link("", IMPORTS, place)
+                self._link("", _End(IMPORTS, place), line)
+
+    def _package(self, symbol: Symbol | None) -> str:
+        packages = self._facts.packages
+        return "" if not packages else enclosing(packages, symbol.start) if symbol else packages[0].name
 
     def _link_references(self, references: References) -> None:
         symbol = self._facts.symbols[references.symbol] if references.symbol >= 0 else None
-        source = symbol.name if symbol else ""
-        package = enclosing(self._facts.packages, symbol.start) if symbol else ""
-        if self._facts.packages and not symbol:
-            package = self._facts.packages[0].name
+        source, first, package = (
+            symbol.name if symbol else "",
+            symbol.start if symbol else 1,
+            self._package(symbol),
+        )
         outer = source.rpartition(".")[0]
         # All the plain methods of a class see the same names, so they share their answers.
         scope = outer if symbol and symbol.kind in _VALUES and source not in self._parents else source
-        for kind, names, within in (
-            (INHERITS, references.bases, outer),
+        lines = chain(references.lines, repeat(-first))
+        for kind, expressions, within in (
             (CALLS, references.calls, scope),
             (USES, references.uses, scope),
+            (INHERITS, references.bases, outer),
         ):
-            for name in names:
-                is_scoped = self._scoped is None or name.lstrip("~").partition(".")[0] in self._scoped
-                key = kind, within if is_scoped else "", package, name
-                meaning = self._meanings.get(key)
-                if meaning is None:
-                    meaning = self._meaning(*key)
-                    if kind == CALLS and "." in name and all(each != CALLS for each, _ in meaning[0]):
-                        extensions = self._extensions(package, name)
-                        meaning = ([*meaning[0], *extensions], "") if extensions else meaning
-                    self._meanings[key] = meaning
-                for link_kind, place in meaning[0]:
-                    self._link(source, link_kind, place)
-                if meaning[1]:
-                    self._unknown.append((source, meaning[1]))
+            for expression, below in zip(expressions, lines, strict=False):
+                head = expression.partition(" ")[0].lstrip(":~").partition(".")[0]
+                is_scoped = self._scoped is None or head in self._scoped or "<" in head
+                key = (
+                    kind,
+                    source if head[:1] == FIXTURE else within if is_scoped else "",
+                    package,
+                    expression,
+                )
+                if (meaning := self._meanings.get(key)) is None:
+                    meaning = self._meanings[key] = self._meaning(
+                        kind, Site(self._path, key[1], package), expression
+                    )
+                for end in meaning.ends:
+                    self._link(source, end, first + below)
+                if meaning.unknown:
+                    self._unknown.append((source, kind, meaning.unknown, first + below))
+                elif meaning.outside:
+                    self._unfollowed.setdefault(meaning.outside, set())
 
-    def _meaning(self, kind: str, scope: str, package: str, name: str) -> _Meaning:
-        receiver, _, member = name.rpartition(".")
-        method = member if kind == CALLS and "." in name else ""
-        if name[0] == ".":
-            return [], method
-        if name[0] == "~":
-            return self._typed_call(scope, package, receiver[1:], member)
-        reached = self._on_self(scope, package, name) or self._lookup.name(self._path, scope, package, name)
-        if reached is None:
-            # An unknown name with a capital is some library's class; any other is a variable.
-            return [], "" if name.lstrip("^")[0].isupper() or receiver in ("self", "super") else method
-        place, left = reached
-        if not place.path or (left and not place.symbol):
-            return [], ""
-        if left:
-            is_value = left > 1 or self._index.entry(place.path, place.symbol).kind in _VALUES
-            return self._ends(USES, place), method if is_value else ""
-        return self._ends(kind, place), ""
-
-    def _extensions(self, package: str, name: str) -> list[tuple[str, Destination]]:
-        if name.lstrip("^")[:1].isupper():
-            return []  # A call on a class, not on a value.
-        places = list(self._rules.extensions(self._path, package, name.rpartition(".")[2]))
-        return [(CALLS, place) for place in places] if len(places) <= _MOST_TWINS else []
-
-    def _on_self(self, scope: str, package: str, name: str) -> Reached | None:
-        head, *names = name.split(".")
-        if head not in ("self", "super") or not (owner := self._lookup.owner(self._path, scope, package)):
-            return None
-        if not names:
-            return Reached(owner, 0) if head == "self" else None
-        for start in [owner] if head == "self" else self._lookup.ancestors(owner):
-            if (reached := self._lookup.follow(start, names)).left < len(names):
-                return reached
-        return None
-
-    def _typed_call(self, scope: str, package: str, declared: str, method: str) -> _Meaning:
-        found = self._on_self(scope, package, declared) or self._lookup.name(
-            self._path, scope, package, declared
+    def _meaning(self, kind: str, site: Site, expression: str) -> _Meaning:
+        types, called = self._types, kind == CALLS
+        if expression[0] == "~":
+            expression = ":" + " .".join(expression[1:].rsplit(".", 1))
+        callee, _, token = expression.rpartition(" ")
+        if not token.startswith(CALL):
+            callee, token = expression, CALL
+        name, ends = last_name(callee), []
+        is_member = callee[0] not in (FIXTURE, PATH) and name != callee.lstrip("^")
+        if is_name(callee):
+            start, left = types.start(site, callee, called)
+            if left and start and not start.is_object and self._is_symbol(start.place):
+                ends += self._ends(USES, start.place)
+        found = (
+            alternatives(types.reference(site, callee, called=called))
+            if kind != INHERITS
+            else self._base(site, callee)
         )
-        if found is None:
-            return [], method if "." in declared and not declared[0].isupper() else ""
-        if not found.place.path:
-            return [], ""
-        place = (not found.place.symbol and self._rules.definition(found.place)) or found.place
-        if found.left or self._index.entry(place.path, place.symbol).kind in _VALUES:
-            return [], method  # It is whatever some function returned.
-        reached = self._lookup.follow(place._replace(certain=False), [method])
-        return [] if reached.left else self._ends(CALLS, reached.place), ""
+        reached = [end for each in found for end in self._reached(kind, site, each, callee, token)]
+        if called and is_member and not reached:
+            reached = self._extensions(site.package, callee, name)
+        if reached or not is_member:
+            return _Meaning(ends + reached)
+        # A field is no symbol, and one that is called may hold any function.
+        is_explained = found and (not called or all(each.is_library for each in found))
+        return _Meaning(ends, outside=name) if is_explained else _Meaning(ends, unknown=name)
 
-    def _ends(self, kind: str, place: Destination) -> list[tuple[str, Destination]]:
+    def _base(self, site: Site, name: str) -> list[Value]:
+        reached = self._lookup.name(*site[:3], name)
+        return [Value(reached.place, False)] if reached and not reached.left else []
+
+    def _reached(self, kind: str, site: Site, value: Value, callee: str, token: str) -> list[_End]:
+        place = value.place
+        if value.is_object or not place.path or (place.symbol and not self._is_symbol(place)):
+            return []
+        exact = callee.startswith("super.")
+        if kind == CALLS and self._rules.OVERLOADS and (chosen := self._types.overloads(site, value, token)):
+            is_class = self._index.entry(*place[:2]).kind not in FUNCTIONS
+            masks: dict[Destination, int] = defaultdict(int)
+            for each in chosen:
+                masks[place if is_class else each.place] |= dispatch.bit(each.index) * each.has_siblings
+            sure = place.certain and len(chosen) == 1
+            return [
+                _End(kind, end._replace(certain=sure and end.certain), mask, exact)
+                for member, mask in masks.items()
+                for end in self._choose(member)
+            ]
+        return [end._replace(exact=exact) for end in self._ends(kind, place)]
+
+    def _is_symbol(self, place: Destination) -> bool:
+        return bool(place.symbol and self._index.entry(place.path, place.symbol).kind)
+
+    def _extensions(self, package: str, callee: str, name: str) -> list[_End]:
+        if callee.lstrip("^")[:1].isupper() and callee.count(".") == 1 and self._family != "csharp":
+            return []  # A call on a class, not on a value.
+        places = list(self._rules.extensions(self._path, package, name))
+        return [_End(CALLS, place) for place in places] if len(places) <= _MOST_TWINS else []
+
+    def _ends(self, kind: str, place: Destination) -> list[_End]:
         places = self._choose(place)
         for chosen in places[:1]:
             if body := self._rules.definition(chosen):
                 places = [*places, *self._choose(body)]
-        return [(kind, end) for end in places]
+        return [_End(kind, end) for end in places]
+
+    def _link_by_name(self) -> None:
+        related = self._targets()
+        inferred: dict[str, list[Destination]] = {}
+        for source, kind, name, line in self._unknown:
+            if name not in inferred:
+                named = inference.methods_named(self._index, self._family, self._path, name, related)
+                inferred[name] = list(filter(self._is_visible, named))
+            for place in inferred[name]:
+                self._link(source, _End(kind, place), line)
+            if kind == CALLS:
+                self._unfollowed[name].add(line)
+
+    def _is_visible(self, place: Destination) -> bool:
+        declarations = self._index.declarations(place.path, place.symbol)
+        is_private = declarations and all(PRIVATE in each.marks for each in declarations)
+        return place.path == self._path or not (is_private or self._rules.hides(place, self._path))
+
+    def _overrides(self) -> Iterable[Link]:
+        declarations: dict[str, list[Declaration]] = defaultdict(list)
+        for each in reversed(self._facts.declarations):
+            declarations[each.name] += [each] if each.parameters is not None else []
+        for symbol in self._facts.symbols:
+            if symbol.kind == "method" and "." in symbol.name:
+                declared = declarations[symbol.name].pop() if declarations[symbol.name] else Declaration("")
+                site = Site(self._path, symbol.name.rpartition(".")[0], self._package(symbol))
+                for base, mask in self._dispatch.overridden(site, symbol.name, declared):
+                    yield Link(
+                        symbol.name, OVERRIDES, base.path, base.symbol, base.certain, symbol.start, mask
+                    )
 
     def _choose(self, place: Destination) -> list[Destination]:
         """Of the files that define one name, those nearest to this one."""
@@ -220,9 +309,11 @@ class _File:
         ]
 
     def _link_tests(self) -> list[str]:
+        for fixture in self._rules.automatic_fixtures(self._path):
+            self._link("", _End(CALLS, fixture))
         targets = self._targets()
         namesakes = inference.namesakes(self._index, self._family, self._path, targets)
         for path in (*targets, *namesakes):
             if self._index.role(path) is not Role.TEST:
-                self._link("", TESTS, Destination(path, certain=targets.get(path, False)))
+                self._link("", _End(TESTS, Destination(path, certain=targets.get(path, False))))
         return namesakes

@@ -18,6 +18,7 @@ RESOLVED = sql.Table(
     *(sql.Column(name, sql.Text, primary_key=True) for name in ("checkout", "path")),
     *(sql.Column(name, sql.Integer, index=True) for name in ("symbol_set", "link_set")),
     *(sql.Column(name, sql.LargeBinary) for name in ("stamp", "edges", "consulted")),
+    sql.Column("unfollowed", sql.Text),
 )
 SETS: dict[str, RecordTable[Any]] = {
     name: RecordTable(
@@ -36,7 +37,7 @@ for _view in (
     'symbols AS SELECT checkout, path, name, kind, start AS first_line, "end" AS last_line'
     " FROM resolved JOIN symbol_sets ON id = symbol_set",
     "links AS SELECT checkout, resolved.path AS path, source AS symbol, kind, link_sets.path AS target_path,"
-    " link_sets.symbol AS target_symbol, certain FROM resolved JOIN link_sets ON id = link_set",
+    " link_sets.symbol AS target_symbol, certain, line FROM resolved JOIN link_sets ON id = link_set",
 ):
     sql.event.listen(SCHEMA, "after_create", sql.DDL(f"CREATE VIEW {_view}"))  # type: ignore[no-untyped-call]
 

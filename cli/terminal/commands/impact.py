@@ -8,9 +8,11 @@ from lodemap.cli.app.impact import impact
 from lodemap.cli.app.operation import Arg, Limit
 from lodemap.cli.terminal.declare import wording
 from lodemap.domain.located_signals import signal_line
+from lodemap.projections.graph.gaps import Gap
 from lodemap.projections.graph.impact import Dependency, Dependent, ImpactAnswer
 
 _NAMED_SYMBOLS = 3
+_NAMED_PLACES = 5
 
 
 @wording(impact)
@@ -25,15 +27,39 @@ def _words(
         title = f"Dependents at depth {depth}" if depth else "In the same file"
         sections.append(_section(title, [_line(each) for each in group], limit))
     if len(sections) == 1:
-        sections.append(
-            "Only tests depend on it." if answer.dependents else "Nothing in the map depends on it."
-        )
+        sections.append(_none_found(answer))
+    sections.append(_section("Used in its own file", [_line(each) for each in answer.same_file], limit))
+    sections.append(
+        _section("Not followed", [_gap(gap, len(answer.targets) > 1) for gap in answer.gaps], limit)
+    )
     sections.append(_section("Signals", [signal_line(each) for each in answer.signals], limit))
     sections.append(_section("Tests to run", [_line(each) for each in answer.tests], limit))
     sections.append(_section("Depends on", [_line(each) for each in answer.dependencies], limit))
     if answer.concepts:
         sections.append(f"Concepts: {', '.join(each.name for each in answer.concepts[:limit])}")
     return "\n\n".join(filter(None, sections))
+
+
+def _none_found(answer: ImpactAnswer) -> str:
+    found = (
+        "Only tests were found to depend on it"
+        if answer.dependents
+        else "No other file was found to depend on it"
+    )
+    if answer.gaps:
+        return f"{found}, but some ways to it were not followed."
+    if answer.dependents:
+        return "Only tests depend on it."
+    return f"{found}." if answer.same_file else "Nothing in the map depends on it."
+
+
+def _gap(gap: Gap, with_target: bool) -> str:
+    places = ", ".join(gap.places[:_NAMED_PLACES]) + (" and more" if gap.places[_NAMED_PLACES:] else "")
+    return (
+        f"{gap.target}: " * (with_target and bool(gap.target))
+        + gap.text
+        + (f"  ({places})" if places else "")
+    )
 
 
 def _section(title: str, lines: Sequence[str], limit: int) -> str:
@@ -48,8 +74,10 @@ def _line(file: Dependent | Dependency) -> str:
     if file.symbols:
         more = len(file.symbols) - _NAMED_SYMBOLS
         notes.append(", ".join(file.symbols[:_NAMED_SYMBOLS]) + (f" and {more} more" if more > 0 else ""))
-    if isinstance(file, Dependent) and file.depth > 1:
-        notes.append(f"via {file.via}")
+    if isinstance(file, Dependent):
+        notes += [f"line {file.line}"] if file.line else []
+        notes += [f"through {file.through}"] if file.through else []
+        notes += [f"via {file.via}"] if file.depth > 1 else []
     if not file.certain:
         notes.append("inferred")
     return f"{file.path}  ({'; '.join(notes)})"

@@ -27,11 +27,16 @@
 (type_identifier) @use
 ((identifier) @use (#match? @use "^[A-Z][A-Z0-9_]+$"))
 
+[(function_definition) (field_declaration) (type_definition)] @function
+[(compound_statement) (for_statement)] @block
+(translation_unit (declaration) @block)
+(function_definition type: (_) @result)
 (parameter_declaration type: (_) @type declarator: [(identifier) @local (_ (identifier) @local)])
 (compound_statement
   (declaration
     type: (_) @type
     declarator: [(identifier) @local
-                 (init_declarator declarator: [(identifier) @local (_ (identifier) @local)])]))
+                 (pointer_declarator (identifier) @local)
+                 (init_declarator declarator: [(identifier) @local (_ (identifier) @local)] value: (_) @value)]))
 
 (comment) @comment

@@ -23,3 +23,7 @@
 (field_declaration
   type: (_) @type
   declarator: [(field_identifier) @field (pointer_declarator (field_identifier) @field)])
+(field_declaration type: (_) @result declarator: [(function_declarator) (_ (function_declarator))])
+(declaration_list (declaration) @block)
+(for_range_loop type: (_) @type declarator: [(identifier) @local (_ (identifier) @local)] right: (_) @iterable) @block
+(alias_declaration type: (_) @alias_of)

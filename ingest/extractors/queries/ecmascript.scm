@@ -31,6 +31,18 @@
   left: (member_expression) @_exports
   right: [(function_expression name: (_) @name) (class name: (_) @name)]
   (#eq? @_exports "module.exports")) @definition.function
+(assignment_expression
+  left: (member_expression object: (_) @_exports property: (_) @name)
+  right: (call_expression arguments: (arguments [(arrow_function) (function_expression) (identifier)]))
+  (#any-of? @_exports "exports" "module.exports")) @definition.function
+; A function in an object is a symbol where a top-level variable holds the object, or the module exports it.
+(export_statement
+  value: (object (pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @definition.function))
+(assignment_expression
+  left: (member_expression) @_exports
+  right: (object (pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @definition.function)
+  (#eq? @_exports "module.exports"))
+(pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @definition.member
 (decorator) @prefix
 
 (import_statement . source: (string) @module) @import
@@ -88,12 +100,27 @@
   value: (call_expression function: (identifier) @import arguments: (arguments . (string) @module))
   (#eq? @import "require"))
 
-(call_expression function: [(identifier) (member_expression)] @call)
+(call_expression function: [(identifier) (member_expression) (super)] @call)
 (new_expression constructor: [(identifier) (member_expression)] @call)
 
-(variable_declarator name: (identifier) @local value: (new_expression constructor: (_) @type))
-(assignment_expression
-  left: (member_expression object: (this) property: (_) @attribute)
-  right: (new_expression constructor: (_) @type))
+[(function_declaration) (generator_function_declaration) (function_expression) (arrow_function) (method_definition)] @function
+[(statement_block) (for_statement) (for_in_statement) (catch_clause)] @block
+(function_declaration name: (_) @local)
+(variable_declarator name: (identifier) @local value: (_)? @value)
+(variable_declarator
+  name: (object_pattern
+    [(shorthand_property_identifier_pattern) @local @key (pair_pattern key: (_) @key value: (identifier) @local)])
+  value: (_) @value)
+(variable_declarator name: (array_pattern (identifier) @local) @among value: (_) @value)
+(shorthand_property_identifier_pattern) @local
+[(pair_pattern value: (identifier) @local) (array_pattern (identifier) @local) (rest_pattern (identifier) @local)
+ (assignment_pattern left: (identifier) @local) (catch_clause parameter: (identifier) @local)]
+(for_in_statement left: (identifier) @local right: (_) @iterable)
+(arrow_function parameter: (identifier) @local) @callback
+(assignment_expression left: (member_expression object: (this) property: (_) @field) right: (_) @value)
+
+[(return_statement (_) @returned) (arrow_function body: (expression) @returned)]
+(export_statement declaration: [(_ name: (_) @mark.public) (_ (variable_declarator name: (_) @mark.public))])
+(decorator [(identifier) @decorator (call_expression function: (_) @decorator)])
 
 (comment) @comment

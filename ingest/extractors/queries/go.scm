@@ -31,30 +31,32 @@
 [(identifier) (type_identifier)] @use
 (qualified_type name: (_) @qualified)
 
-(parameter_declaration
-  (identifier) @local
-  type: [(type_identifier) @type (qualified_type) @type (generic_type type: (_) @type)
-         (pointer_type [(type_identifier) @type (qualified_type) @type (generic_type type: (_) @type)])])
-(parameter_declaration (identifier) @local)
-(variadic_parameter_declaration name: (_) @local)
-(type_parameter_declaration (identifier) @local)
-(short_var_declaration
-  left: (expression_list . (identifier) @local)
-  right: (expression_list
-    . [(composite_literal type: (_) @type) (unary_expression operand: (composite_literal type: (_) @type))]))
-(short_var_declaration
-  left: (expression_list . (identifier) @local)
-  right: (expression_list
-    . [(type_assertion_expression
-         type: [(type_identifier) @type (qualified_type) @type
-                (pointer_type [(type_identifier) (qualified_type)] @type)])
-       (call_expression function: [(identifier) (selector_expression)] @maker)]))
-(short_var_declaration left: (expression_list (identifier) @local))
-(range_clause left: (expression_list (identifier) @local))
-(receive_statement left: (expression_list (identifier) @local))
-(type_switch_statement alias: (expression_list (identifier) @local))
-(var_spec (identifier) @local type: [(type_identifier) (qualified_type)]? @type)
-(const_spec (identifier) @local)
+[(function_declaration) (method_declaration) (func_literal) (method_elem) (function_type)] @function
+[(block) (if_statement) (for_statement) (expression_case) (communication_case)
+ (expression_switch_statement) (type_switch_statement)] @block
+(parameter_declaration (identifier) @local type: (_) @type)
+(variadic_parameter_declaration name: (_) @local type: (_) @type) @variadic
+(short_var_declaration left: (expression_list (identifier) @local) @among right: (_) @value)
+(range_clause left: (expression_list . (identifier) @local))
+(range_clause left: (expression_list (_) . (identifier) @local) right: (_) @iterable)
+(receive_statement left: (expression_list (identifier) @local) @among right: (_) @value)
+(type_switch_statement alias: (expression_list (identifier) @local) value: (_) @value)
+(type_switch_statement alias: (expression_list (identifier) @local) (type_case . type: (_) @type) @within)
+(var_spec (identifier) @local type: (_)? @type value: (expression_list . (_) @value)?)
+(const_spec (identifier) @local type: (_)? @type)
+(field_declaration (field_identifier) @field type: (_) @type)
+
+(function_declaration result: (_) @result)
+(method_declaration parameters: (_) @parameters result: (_)? @result)
+(method_elem parameters: (_) @parameters result: (_)? @result) @mark.abstract
+(type_spec
+  type: [(type_identifier) (qualified_type) (generic_type) (slice_type) (map_type) (function_type)] @alias_of)
+(type_alias type: (_) @alias_of)
+(type_parameter_declaration (identifier) @generic type: (_) @type)
+(method_declaration
+  receiver: (parameter_list
+    (parameter_declaration
+      type: [(generic_type (type_arguments (_) @generic)) (pointer_type (generic_type (type_arguments (_) @generic)))])) @owner)
 (keyed_element . (literal_element (identifier) @qualified))
 
 (comment) @comment

@@ -16,12 +16,17 @@
 (user_type) @use
 (navigation_expression . (simple_identifier)) @use
 
-(class_parameter (simple_identifier) @field [(user_type) @type (nullable_type (user_type) @type)])
-(parameter (simple_identifier) @local [(user_type) @type (nullable_type (user_type) @type)])
-(variable_declaration (simple_identifier) @local [(user_type) @type (nullable_type (user_type) @type)])
-(property_declaration
-  (variable_declaration (simple_identifier) @local)
-  (call_expression . (simple_identifier) @type))
-(variable_declaration (simple_identifier) @local)
+[(function_declaration) (lambda_literal) (anonymous_function) (secondary_constructor) (anonymous_initializer)] @function
+[(control_structure_body) (for_statement)] @block
+(class_parameter (simple_identifier) @field [(user_type) (nullable_type)] @type)
+(parameter (simple_identifier) @local [(user_type) (nullable_type) (function_type)] @type)
+(variable_declaration (simple_identifier) @local [(user_type) (nullable_type)]? @type)
+(property_declaration (variable_declaration . (simple_identifier) @local .) "=" . (_) @value)
+(for_statement (variable_declaration . (simple_identifier) @local .) . (_) @iterable)
+
+(function_declaration (function_value_parameters) . [(user_type) (nullable_type)] @result)
+(function_body "=" . (_) @returned)
+(type_parameter (type_identifier) @generic (user_type)? @type)
+(function_declaration (modifiers (visibility_modifier "private") @mark.private))
 
 [(line_comment) (multiline_comment)] @comment

@@ -28,13 +28,19 @@
 (binary_expression "instanceof" right: [(name) (qualified_name)] @use)
 (attribute [(name) (qualified_name)] @use)
 
-(property_declaration
-  type: [(named_type) @type (optional_type (named_type) @type)]
-  (property_element name: (_) @attribute))
-(property_promotion_parameter type: [(named_type) @type (optional_type (named_type) @type)] name: (_) @attribute)
-(simple_parameter type: [(named_type) @type (optional_type (named_type) @type)] name: (_) @local)
+[(function_definition) (method_declaration) (anonymous_function) (arrow_function)] @function
+(property_declaration type: (_) @type (property_element name: (_) @field))
+(property_promotion_parameter type: (_) @type name: (_) @field @local)
+(simple_parameter type: (_)? @type name: (_) @local)
+(assignment_expression left: (variable_name) @local right: (_) @value)
 (assignment_expression
-  left: (variable_name) @local
-  right: (object_creation_expression [(name) (qualified_name)] @type))
+  left: (member_access_expression object: (_) @_this name: (name) @field)
+  right: (_) @value
+  (#eq? @_this "$this"))
+(catch_clause type: (_) @type name: (_) @local)
+
+[(function_definition return_type: (_) @result) (method_declaration return_type: (_) @result)]
+(return_statement (_) @returned)
+(method_declaration (visibility_modifier) @mark.private (#eq? @mark.private "private"))
 
 (comment) @comment

@@ -18,14 +18,40 @@
 
 (call function: [(identifier) (attribute)] @call)
 (class_definition
-  superclasses: (argument_list [(identifier) @base (attribute) @base (subscript value: (_) @base)]))
+  superclasses: (argument_list [(identifier) @base (attribute) @base (subscript) @base]))
 
-(typed_parameter . (identifier) @local type: (type [(identifier) (attribute)] @type))
-(assignment left: (identifier) @local right: (call function: [(identifier) (attribute)] @type))
+((string_content) @path (#match? @path "^[A-Za-z_]\\w*(\\.[A-Za-z_]\\w*)+(:[A-Za-z_][\\w.]*)?$"))
+(call
+  function: (attribute attribute: (identifier) @fixture)
+  arguments: (argument_list (string (string_content) @path))
+  (#any-of? @fixture "usefixtures" "getfixturevalue"))
+
+[(function_definition) (lambda)] @function
+[(list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)] @block
+(parameters [(identifier) @local @parameter (list_splat_pattern (_) @local) (dictionary_splat_pattern (_) @local)])
+(lambda_parameters (identifier) @local)
+(default_parameter name: (identifier) @local value: (_) @value)
+(typed_parameter . (identifier) @local @parameter type: (_) @type)
+(typed_default_parameter name: (_) @local type: (_) @type)
+(assignment left: (identifier) @local type: (_)? @type right: (_)? @value)
+(assignment left: (pattern_list (identifier) @local) @among right: (_) @value)
+(named_expression name: (_) @local value: (_) @value)
+(for_statement left: [(identifier) @local (pattern_list (identifier) @local) @among] right: (_) @iterable)
+(for_in_clause left: [(identifier) @local (pattern_list (identifier) @local) @among] right: (_) @iterable)
+(with_item (as_pattern . (_) @wrapped alias: (_ (identifier) @local)))
+(except_clause (as_pattern . (_) @type alias: (_ (identifier) @local)))
 (assignment
-  left: (attribute object: (identifier) @_self attribute: (identifier) @attribute)
-  right: (call function: [(identifier) (attribute)] @type)
+  left: (attribute object: (identifier) @_self attribute: (identifier) @field)
+  type: (_)? @type
+  right: (_) @value
   (#eq? @_self "self"))
+
+(function_definition return_type: (_) @result)
+[(return_statement (_) @returned) (yield (_) @returned)]
+(decorator [(identifier) @decorator (attribute) @decorator (call function: (_) @decorator)])
+(decorator
+  (call arguments: (_ (keyword_argument name: (_) @mark.autouse value: (true))))
+  (#eq? @mark.autouse "autouse"))
 
 (comment) @comment
 (block . (string) @comment)

@@ -30,11 +30,9 @@
 (module name: (_) @qualified)
 (call receiver: [(constant) (scope_resolution)] @qualified)
 
-(assignment
-  left: [(identifier) @local (instance_variable) @field]
-  right: (call receiver: [(constant) (scope_resolution)] @type method: (_) @_new)
-  (#eq? @_new "new"))
-(assignment left: (identifier) @local)
+[(method) (singleton_method)] @function
+[(block) (do_block)] @block
+(assignment left: [(identifier) @local (instance_variable) @field] right: (_) @value)
 (method_parameters (identifier) @local)
 (block_parameters (identifier) @local)
 [(optional_parameter name: (_) @local) (keyword_parameter name: (_) @local) (block_parameter name: (_) @local)]

@@ -36,11 +36,30 @@
 (scoped_type_identifier name: (_) @qualified)
 (token_tree ["." "::"] . (identifier) @qualified)
 
-(parameter pattern: (identifier) @local type: [(type_identifier) @type (generic_type) @type (reference_type type: (_) @type)])
-(let_declaration pattern: (identifier) @local type: (_) @type)
-(let_declaration
-  pattern: (identifier) @local
-  value: [(struct_expression name: (_) @type)
-          (call_expression function: (scoped_identifier path: (_) @type name: (_) @_new (#any-of? @_new "new" "default")))])
+[(function_item) (function_signature_item) (closure_expression)] @function
+[(block) (for_expression) (if_expression) (while_expression) (match_arm)] @block
+(parameter pattern: (identifier) @local type: (_) @type)
+(let_declaration pattern: (identifier) @local type: (_)? @type value: (_)? @value)
+(let_declaration pattern: (tuple_pattern (identifier) @local) @among value: (_) @value)
+(for_expression pattern: [(identifier) @local (tuple_pattern (identifier) @local) @among] value: (_) @iterable)
+(closure_expression parameters: (_ (identifier) @local)) @callback
+[(tuple_struct_pattern type: (_) (identifier) @local) (tuple_pattern (identifier) @local)
+ (field_pattern name: (shorthand_field_identifier) @local) (ref_pattern (identifier) @local)]
+([(let_condition pattern: (tuple_struct_pattern type: (_) @_some (identifier) @local) value: (_) @wrapped)
+  (let_declaration pattern: (tuple_struct_pattern type: (_) @_some (identifier) @local) value: (_) @wrapped)]
+  (#any-of? @_some "Some" "Ok"))
+(match_expression
+  value: (_) @wrapped
+  body: (_ (match_arm pattern: (_ (tuple_struct_pattern type: (_) @_some (identifier) @local))) @within)
+  (#any-of? @_some "Some" "Ok"))
+(field_declaration name: (_) @field type: (_) @type)
+[(const_item name: (_) @local type: (_) @type) (static_item name: (_) @local type: (_) @type)]
+
+[(function_item return_type: (_) @result) (function_signature_item return_type: (_) @result)]
+(type_item type: (_) @alias_of)
+(type_parameter name: (_) @generic bounds: (_)? @type)
+(where_predicate left: (type_identifier) @bounded bounds: (_) @type)
+(impl_item trait: (_) @type body: (_ (function_item name: (_) @implementation)))
+(function_item (visibility_modifier) @mark.public (#eq? @mark.public "pub"))
 
 [(line_comment) (block_comment)] @comment

@@ -15,7 +15,26 @@
 (implements_clause (_) @base)
 (extends_type_clause type: (_) @base)
 
-(required_parameter pattern: (identifier) @local type: (type_annotation [(type_identifier) (generic_type)] @type))
-(required_parameter (accessibility_modifier) pattern: (identifier) @attribute type: (type_annotation (_) @type))
-(public_field_definition name: (_) @attribute type: (type_annotation [(type_identifier) (generic_type)] @type))
-(public_field_definition name: (_) @attribute value: (new_expression constructor: (_) @type))
+[(function_signature) (method_signature) (abstract_method_signature) (function_type) (call_signature)] @function
+(variable_declarator name: (identifier) @local type: (_) @type value: (_)? @value)
+(required_parameter pattern: (identifier) @local type: (_)? @type value: (_)? @value)
+(optional_parameter pattern: (identifier) @local type: (_)? @type)
+(arrow_function parameters: (_ (required_parameter pattern: (identifier) @local !type))) @callback
+(required_parameter [(accessibility_modifier) "readonly"] pattern: (identifier) @field type: (_) @type)
+(public_field_definition name: (_) @field type: (_)? @type value: (_)? @value)
+(interface_body (property_signature name: (_) @field type: (_) @type))
+(type_alias_declaration value: (object_type (property_signature name: (_) @field type: (_) @type)))
+
+[(function_declaration parameters: (_) @parameters return_type: (_)? @result)
+ (function_signature parameters: (_) @parameters return_type: (_)? @result)
+ (method_definition parameters: (_) @parameters return_type: (_)? @result)
+ (abstract_method_signature return_type: (_) @result)
+ (variable_declarator value: (arrow_function parameters: (_) @parameters return_type: (_)? @result))]
+(interface_body (method_signature name: (_) @mark.abstract return_type: (_)? @result))
+(type_alias_declaration value: (_) @alias_of)
+(type_parameter name: (_) @generic constraint: (constraint (_) @type)?)
+(variable_declarator
+  type: (_) @type
+  value: (object [(method_definition name: (_) @implementation) (pair key: (_) @implementation value: (arrow_function))]))
+(method_definition (accessibility_modifier "private") @mark.private)
+(method_definition "get" @mark.property)

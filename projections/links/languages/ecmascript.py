@@ -38,6 +38,7 @@ Patterns = Mapping[str, tuple[str, ...]]
 
 
 class EcmaScript(Rules):
+    STRUCTURAL = True
     LANGUAGES = ("javascript", "typescript", "tsx", "vue", "svelte")
     MANIFEST = "package.json"
 

@@ -13,6 +13,7 @@ _TESTS = "/_test"
 class Go(Rules):
     LANGUAGES = ("go",)
     MANIFEST = "go.mod"
+    TYPED = STRUCTURAL = SEVERAL_RESULTS = True
 
     @classmethod
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:
@@ -38,6 +39,13 @@ class Go(Rules):
             yield Destination(space=folder_of(path)), names
         if len(names) > 1 and (found := self._named_packages(path).get(names[0])):
             yield found, names[1:]
+
+    @classmethod
+    def exports(cls, symbol: str) -> bool:
+        return symbol.rpartition(".")[2][:1].isupper()
+
+    def hides(self, place: Destination, path: str) -> bool:
+        return not self.exports(place.symbol) and folder_of(place.path) != folder_of(path)
 
     def imported_files(self, space: Destination, used: Collection[str]) -> Iterable[str]:
         # A package that is imported for its side effects is depended on as a whole.

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
-from lodemap.domain.facts import EVERYTHING
+from lodemap.domain.expressions import RECEIVER
+from lodemap.domain.facts import EVERYTHING, Declaration
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.inference import is_common
 from lodemap.projections.links.interface import Binding, Interface
@@ -51,6 +52,7 @@ class Namespaced(Rules):
 
 class Jvm(Namespaced):
     LANGUAGES = ("java", "kotlin")
+    TYPED = OVERLOADS = True
 
     @classmethod
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:
@@ -81,6 +83,7 @@ class Jvm(Namespaced):
 
 class CSharp(Namespaced):
     LANGUAGES = ("csharp",)
+    TYPED = OVERLOADS = True
 
     @classmethod
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:
@@ -88,7 +91,7 @@ class CSharp(Namespaced):
         if (wildcards := interface.entries.get(EVERYTHING)) and any(b.form for b in wildcards.bindings):
             yield "csharp:global using"
         for name, entry in interface.entries.items():
-            if entry.kind == "method" and _extends(name):
+            if _extends(interface.declarations.get(name, ())):
                 yield "extension " + cls._key(entry.package, name.rpartition(".")[2])
 
     def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[ImportRoute]:
@@ -101,8 +104,9 @@ class CSharp(Namespaced):
         usings = (binding.module for binding in self.index.entry(path, EVERYTHING).bindings)
         for space in (*self._spaces(path, package), *usings):
             for file in self.index.offering(f"extension {self._key(space, method)}"):
-                for name in filter(_extends, self.index.entry(file, f".{method}").methods):
-                    yield Destination(file, name, certain=False)
+                for name in self.index.entry(file, f".{method}").methods:
+                    if _extends(self.index.declarations(file, name)):
+                        yield Destination(file, name, certain=False)
 
     def _spaces(self, path: str, package: str) -> list[str]:
         around = [above.replace("/", ".") for above in upwards(package.replace(".", "/"))]
@@ -114,9 +118,8 @@ class CSharp(Namespaced):
         return [b.module for file in files for b in self.index.entry(file, EVERYTHING).bindings if b.form]
 
 
-def _extends(method: str) -> bool:
-    """By convention, C#'s extension methods are in classes named for that."""
-    return method.rpartition(".")[0].endswith(("Extensions", "Extension", "Ext"))
+def _extends(overloads: Iterable[Declaration]) -> bool:
+    return any(each.parameters and each.parameters[0].startswith(RECEIVER) for each in overloads)
 
 
 class Php(Namespaced):

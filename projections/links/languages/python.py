@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Iterable, Iterator
 
+from lodemap.domain.facts import Declaration
 from lodemap.projections.links.index import remembered
-from lodemap.projections.links.interface import Binding, Interface
-from lodemap.projections.links.languages.rules import ImportRoute, Rules, names_in
+from lodemap.projections.links.interface import AUTOUSE, Binding, Interface
+from lodemap.projections.links.languages.rules import Importer, ImportRoute, Rules, names_in
 from lodemap.projections.links.places import Destination, folder_of, join, nearest, stem_of, upwards
 
 _PACKAGE = ("/__init__.py", "/__init__.pyi")
@@ -14,11 +15,16 @@ _MODULE = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 
 class Python(Rules):
     LANGUAGES = ("python",)
+    STRUCTURAL = True
+    CALLS_SUPER = False
 
     @classmethod
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:
         if path.endswith("/__init__.py"):
             yield f"python:{stem_of(folder_of(path))}"
+        for name, (first, *_) in interface.declarations.items():
+            if _is_fixture(first) and "." not in name:
+                yield f"fixture:{name}"
 
     def route(self, path: str, binding: Binding) -> ImportRoute | None:
         found = self._module(folder_of(path), binding.module, not names_in(binding.name))
@@ -37,6 +43,36 @@ class Python(Rules):
         # A namespace package may have a folder under each root: its space lists them, one a line.
         stems = [join(folder, name) for folder in place.space.split("\n")]
         return next(filter(None, map(self._at, stems)), Destination(space="\n".join(stems)))
+
+    @classmethod
+    def exports(cls, symbol: str) -> bool:
+        return not any(name.startswith("_") for name in symbol.split("."))
+
+    def fixture(self, path: str, scope: str, name: str, imported: Importer) -> Destination | None:
+        """As pytest looks: in the test's class and file, in each `conftest.py` above, then among plug-ins."""
+        places = [Destination(path, f"{scope.partition('.')[0]}.{name}")]
+        for file in (path, *self._conftests(folder_of(path))):
+            places.append(Destination(file, name))
+            places += (imported(file, binding)[-1][0] for binding in self.index.entry(file, name).bindings)
+        plugins = [file for file in self.index.offering(f"fixture:{name}") if not _is_collected(file)]
+        places += [Destination(plugins[0], name, certain=False)] if len(plugins) == 1 else []
+        for place in places:
+            # A fixture that asks for its own name gets the one that it overrides.
+            if (
+                place.path
+                and place[:2] != (path, scope)
+                and any(map(_is_fixture, self.index.declarations(*place[:2])))
+            ):
+                return place
+        return None
+
+    def automatic_fixtures(self, path: str) -> Iterable[Destination]:
+        for file in self._conftests(folder_of(path)):
+            yield from (Destination(file, name) for name in self.index.entry(file, AUTOUSE).methods)
+
+    @remembered
+    def _conftests(self, folder: str) -> list[str]:
+        return list(filter(self.index.exists, (join(above, "conftest.py") for above in upwards(folder))))
 
     def _at(self, stem: str) -> Destination | None:
         path = self.index.first_existing(stem, _MODULE)
@@ -88,3 +124,12 @@ class Python(Rules):
 
     def _is_package(self, folder: str) -> bool:
         return self.index.first_existing(folder, _PACKAGE) is not None
+
+
+def _is_fixture(declaration: Declaration) -> bool:
+    return any(mark.endswith("fixture") for mark in declaration.marks)
+
+
+def _is_collected(path: str) -> bool:
+    """The fixtures of such a file serve only itself or its folder."""
+    return stem_of(path).startswith(("test_", "conftest")) or stem_of(path).endswith("_test")

@@ -1,6 +1,6 @@
 """What the resolver asks of a language. The defaults describe one in which a file sees only itself."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import ClassVar
 
 from lodemap.projections.links.index import LinkIndex
@@ -9,6 +9,8 @@ from lodemap.projections.links.places import Destination
 
 ImportRoute = tuple[Destination, Sequence[str]]
 """Where to start, and the names to follow from there."""
+Importer = Callable[[str, Binding], Sequence[tuple[Destination, int]]]
+"""`Lookup.imported`."""
 
 
 class Rules:
@@ -20,6 +22,15 @@ class Rules:
     """A method names the other members of its type without `self`."""
     WILDCARDS: ClassVar[bool] = True
     """The resolver looks for a name in each wildcard import."""
+    TYPED: ClassVar[bool] = False
+    """Every value has a declared type, so one of a library's type is none of the project's."""
+    OVERLOADS: ClassVar[bool] = False
+    STRUCTURAL: ClassVar[bool] = False
+    """A type implements an interface or a protocol by having its methods."""
+    SEVERAL_RESULTS: ClassVar[bool] = False
+    """As in Go: `a, ok := x` gives `a` the whole value, and a type embeds others rather than extends them."""
+    CALLS_SUPER: ClassVar[bool] = True
+    """`super()` runs the base's constructor."""
 
     def __init__(self, index: LinkIndex) -> None:
         self.index = index
@@ -43,6 +54,23 @@ class Rules:
 
     def extensions(self, path: str, package: str, method: str) -> Iterable[Destination]:
         """The functions in scope that `anything.method()` may call, though they are no members."""
+        return ()
+
+    @classmethod
+    def exports(cls, symbol: str) -> bool:
+        """Whether a symbol's name alone lets other projects use it."""
+        return False
+
+    def hides(self, place: Destination, path: str) -> bool:
+        """Whether a symbol's name alone keeps a file from reaching it."""
+        return False
+
+    def fixture(self, path: str, scope: str, name: str, imported: Importer) -> Destination | None:
+        """The function that a test runner calls to fill a parameter of this name."""
+        return None
+
+    def automatic_fixtures(self, path: str) -> Iterable[Destination]:
+        """Those that run for every test of a file."""
         return ()
 
     def imported_files(self, space: Destination, used: Collection[str]) -> Iterable[str]:

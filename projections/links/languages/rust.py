@@ -20,6 +20,7 @@ from lodemap.projections.links.places import (
 class Rust(Rules):
     LANGUAGES = ("rust",)
     MANIFEST = "Cargo.toml"
+    TYPED = True
 
     @classmethod
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:

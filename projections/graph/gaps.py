@@ -1,0 +1,180 @@
+"""What an answer of `impact` could not follow, with the places to look at."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from lodemap.domain.facts import DECORATOR, PARTS, PRIVATE, PUBLIC, Symbol, decode_symbols
+from lodemap.domain.files import Role
+from lodemap.projections.graph.engine import Database
+from lodemap.projections.graph.targets import ImpactTarget
+from lodemap.projections.links import Links
+from lodemap.projections.links.dispatch import constructed
+from lodemap.projections.links.languages import family_of
+from lodemap.projections.links.languages.rules import Rules
+from lodemap.projections.links.places import stem_of
+from lodemap.projections.projection import Sources
+from lodemap.projections.text.index import TextIndex
+from lodemap.projections.text.terms import term, words
+
+SHORT_ANSWER = 3
+"""With more direct dependents than this, only the calls that were not followed are reported."""
+
+_MOST_TARGETS = 8
+_MOST_PLACES = 50
+_MOST_READ = 300
+_HARMLESS = re.compile(
+    r"(?i)(?:property|setter|staticmethod|classmethod|abstractmethod|overload|override|wraps|cache|final"
+    r"|contextmanager|dataclass|deprecated|suppresswarnings|safevarargs|nullable|nonnull|notnull|obsolete)$"
+)
+
+
+class Gap(Struct, frozen=True):
+    target: str
+    kind: str
+    """`unknown_receiver`, `unlinked_name`, `decorator`, `library_base`, `exported` or `unread`."""
+    text: str
+    places: list[str] = []
+    """Each is `path:line`."""
+
+
+class GapFinder:
+    def __init__(self, sources: Sources, database: Database, checkout: str) -> None:
+        self._sources = sources
+        self._database = database
+        self._checkout = checkout
+        self._links = sources.get(Links)
+        self._files = self._links.files(checkout)
+
+    def find(self, targets: Sequence[ImpactTarget], direct: set[str]) -> list[Gap]:
+        """`direct` has the files that the answer lists as linked to the targets themselves."""
+        explained = direct | {each.path for each in targets}
+        is_short = (
+            sum(self._files[p].role is not Role.TEST for p in direct if p in self._files) <= SHORT_ANSWER
+        )
+        gaps = [
+            gap
+            for target in targets[:_MOST_TARGETS]
+            if target.path in self._files
+            for gap in (self._of_symbol if target.symbol else self._of_file)(target, explained, is_short)
+        ]
+        if is_short and len(targets) > _MOST_TARGETS:
+            gaps.append(Gap("", "unread", f"only the first {_MOST_TARGETS} targets were checked for gaps"))
+        return gaps
+
+    def line_naming(self, path: str, names: Sequence[str]) -> int:
+        """The first line of a file that has the likeliest of some names, or 0."""
+        corpus = self._sources.get(TextIndex).corpus(self._checkout)
+        text = corpus.text(number) if (number := corpus.paths.number.get(path)) is not None else ""
+        at = next((at for name in names if name and (at := text.find(name)) >= 0), -1)
+        return text.count("\n", 0, at) + 1 if at >= 0 else 0
+
+    def _of_file(self, target: ImpactTarget, explained: set[str], is_short: bool) -> Iterator[Gap]:
+        file, name = self._files[target.path], target.path.rpartition("/")[2]
+        if is_short and len(explained) == 1 and file.role is not Role.TEST:
+            stem = stem_of(target.path)
+            is_module = family_of(file.path, file.language) is not Rules and stem not in (
+                "index",
+                "__init__",
+                "mod",
+            )
+            yield from self._mentions(target, stem if is_module or not stem else name, explained)
+
+    def _of_symbol(self, target: ImpactTarget, explained: set[str], is_short: bool) -> Iterator[Gap]:
+        file = self._files[target.path]
+        symbols = decode_symbols(self._sources.payload(file.facts)) if file.facts else ()
+        symbol = next((each for each in symbols if each.name == target.symbol), None)
+        name = (constructed(target.symbol) or target.symbol).rpartition(".")[2]
+        unfollowed = self._links.unfollowed(self._checkout, name)
+        family = family_of(file.path, file.language)
+        calls = [
+            f"{path}:{line}"
+            for path in sorted(unfollowed, key=lambda path: (self._files[path].role is not Role.SOURCE, path))
+            if (path == target.path or path not in explained)
+            and family_of(path, self._files[path].language) is family
+            for line in unfollowed[path]
+        ]
+        if calls:
+            counted = (
+                f"{len(calls):,} calls named `{name}` have receivers"
+                if calls[1:]
+                else f"1 call named `{name}` has a receiver"
+            )
+            yield Gap(str(target), "unknown_receiver", f"{counted} of unknown type", calls[:_MOST_PLACES])
+        if not is_short:
+            return
+        is_part = symbol is not None and symbol.kind in PARTS
+        namesakes = set() if is_part else self._namesakes(name)
+        if not is_part or len(explained) == 1:
+            yield from self._mentions(target, name, explained | unfollowed.keys() | namesakes)
+        if symbol and not is_part:
+            yield from self._declared(target, symbol, family)
+
+    def _declared(self, target: ImpactTarget, symbol: Symbol, family: type[Rules]) -> Iterator[Gap]:
+        here = [f"{target.path}:{symbol.start}"]
+        marks = [
+            m
+            for each in self._links.declarations(self._checkout, target.path, symbol.name)
+            for m in each.marks
+        ]
+        if decorators := [
+            mark for mark in marks if mark.startswith(DECORATOR) and not _HARMLESS.search(mark)
+        ]:
+            listed = ", ".join(dict.fromkeys(decorators))
+            yield Gap(
+                str(target), "decorator", f"may be registered by a decorator or annotation: {listed}", here
+            )
+        owner = ImpactTarget(target.path, symbol.name.rpartition(".")[0])
+        if symbol.kind == "method" and PRIVATE not in marks:
+            inside = self._database.rows(
+                "MATCH (a:Symbol)-[:INHERITS]->(b:Symbol) WHERE a.id = $id RETURN b.name", id=str(owner)
+            )
+            declared = self._links.declarations(self._checkout, target.path, owner.symbol)
+            bases = {base.partition("<")[0] for each in declared for base in each.bases}
+            known = {row[0].rpartition(".")[2] for row in inside}
+            if outside := sorted(base for base in bases if base.rpartition(".")[2] not in known):
+                yield Gap(
+                    str(target), "library_base", f"a library may call it through {', '.join(outside)}", here
+                )
+        if self._files[target.path].role is Role.SOURCE and (PUBLIC in marks or family.exports(symbol.name)):
+            yield Gap(str(target), "exported", "exported, so callers may lie outside the project", here)
+
+    def _namesakes(self, name: str) -> set[str]:
+        """The files in which the name is explained by another symbol that has it."""
+        rows = self._database.rows(
+            "MATCH (a)-[]->(b:Symbol) WHERE b.name = $name OR ends_with(b.name, $ending)"
+            " RETURN DISTINCT a.path",
+            name=name,
+            ending=f".{name}",
+        )
+        return {row[0] for row in rows}
+
+    def _mentions(self, target: ImpactTarget, name: str, explained: set[str]) -> Iterator[Gap]:
+        corpus = self._sources.get(TextIndex).corpus(self._checkout)
+        longest = max(re.findall(r"\w+", name), key=len, default="")
+        if not (parts := words(longest)):
+            return
+        holders = corpus.find(np.array([term(parts[0])], np.uint32)).document
+        numbers = sorted(
+            (number for number in set(holders.tolist()) if corpus.entries[number].path not in explained),
+            key=lambda number: (corpus.entries[number].role is not Role.SOURCE, number),
+        )
+        pattern = re.compile(rf"{re.escape(name)}(?<![A-Za-z0-9_]{re.escape(name)})(?![A-Za-z0-9_])")
+        places = []
+        for number in numbers[:_MOST_READ]:
+            if found := pattern.search(text := corpus.text(number)):
+                line = text.count("\n", 0, found.start()) + 1
+                places.append(f"{corpus.entries[number].path}:{line}")
+        is_cut = len(numbers) > _MOST_READ
+        if places or is_cut:
+            files = f"{'at least ' * is_cut}{len(places):,} " + (
+                "file that has" if len(places) == 1 else "files that have"
+            )
+            yield Gap(
+                str(target),
+                "unlinked_name",
+                f"`{name}` is named in {files} no link to it",
+                places[:_MOST_PLACES],
+            )
