@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from lodemap.cli.calls.client import INTAKE
 from lodemap.cli.resident.client import nudge
 from lodemap.domain.tasks import TaskActed
 from lodemap.ingest.log import EventLog
@@ -217,7 +218,7 @@ def test_sixteen_writers_lose_and_double_nothing_while_the_resident_is_killed(sh
         seen = log.head()
         while any(writer.poll() is None for writer in writers) or any((home / "spool").glob("*.record")):
             time.sleep(chance.uniform(0, 0.1))
-            nudge(str(home), ["intake"], str(shop.root))
+            nudge(str(home), INTAKE, str(shop.root))
             # Each resident is killed as soon as it is seen to append, which is before it has tidied up.
             if log.head().position > seen.position + 600 and (pid := resident_pid(home)):
                 os.kill(pid, signal.SIGKILL)
