@@ -11,8 +11,6 @@ from lodemap.ingest.settings import read_settings
 from tests.examples import calls_in, parse
 from tests.manual import PAGES, blocks_of, example_project, reads_like
 
-# These pages' commands are benchmarks, which take minutes.
-MEASURING = ("performance.md", "reliability.md")
 # A test must not install anything, reach a network or wait for Ctrl-C.
 UNFIT = re.compile(
     r"://|\b(pipx?|curl|uv|embeddings install|lodemap (serve|watch))\b|--follow|tests.benchmarks"
@@ -20,7 +18,7 @@ UNFIT = re.compile(
 
 
 def runnable(page):
-    return [each for each in blocks_of(page) if each.is_shell and each.runs and page.name not in MEASURING]
+    return [each for each in blocks_of(page) if each.is_shell and each.runs]
 
 
 def each_page(pages):
@@ -31,11 +29,11 @@ def each_page(pages):
 def test_a_pages_examples_run_in_order_and_print_what_it_shows(page, repository, resident, monkeypatch):
     steps = [step for block in runnable(page) for step in block.steps]
     assert [script for script, _ in steps if UNFIT.search(script)] == [], "Mark it <!-- not run: why -->."
-    shop, ids = example_project(repository)
+    shop, ids = (repository(""), {}) if page.name == "tutorial.md" else example_project(repository)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
 
     for script, shown in steps:
-        real = re.sub("|".join(ids), lambda found: ids[found[0]], script)
+        real = re.sub(r"\w+", lambda found: ids.get(found[0], found[0]), script)
         done = subprocess.run(
             ["bash", "-exo", "pipefail", "-c", real], cwd=shop.root, input="", capture_output=True, text=True
         )
