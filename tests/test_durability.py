@@ -56,8 +56,8 @@ def test_verify_catches_each_single_change(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="It reads the peak memory of a child.")
 def test_a_longer_log_verifies_in_the_same_memory_and_start_up_reads_none_of_its_tasks(tmp_path, monkeypatch):
     short, long = long_log.measure(tmp_path, [1000, 30_000])
-    read, unseal = [], chain.decode_row
-    monkeypatch.setattr(chain, "unseal", lambda row: read.append(row.topic) or unseal(row))
+    read, decode = [], chain.decode_row
+    monkeypatch.setattr(chain, "decode_row", lambda row: read.append(row.topic) or decode(row))
 
     assert lodemap(tmp_path, "project", "list").status == 0
 
