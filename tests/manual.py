@@ -69,7 +69,7 @@ def reads_like(shown, printed):
         return re.sub(r"(\d+:)?\b[0-9a-f]{12,}\b|[\d,]+(?= events| payloads)", "#", text.strip())
 
     pattern = re.escape(plain(shown)).replace("…", "[^\n]*")
-    return bool(re.fullmatch(re.sub(r"(?m)^\\\.\\\.\\\.$", "(?s:.*)", pattern), plain(printed)))
+    return bool(re.fullmatch(re.sub(r"(?m)^\\\.\\\.\\\.(?=\\?$)", "(?s:.*)", pattern), plain(printed)))
 
 
 def example_project(repository):

@@ -27,8 +27,8 @@ from lodemap.projections.tables import Tables
 )
 def impact(
     request: Request,
-    target: Annotated[Filter, Arg(metavar="TARGET|REF", positional=True)] = "",
-    more: Annotated[Names, Arg(metavar="[TARGET]...", positional=True, http=False)] = (),
+    target: Annotated[Filter, Arg(flag=False)] = "",
+    more: Annotated[Names, Arg(flag=False, http=False)] = (),
     diff: Annotated[bool, Arg("Ask about all that differs from REF, by default from HEAD.")] = False,
     depth: Annotated[Limit, Arg("How many files away to look.")] = 3,
 ) -> ImpactAnswer:

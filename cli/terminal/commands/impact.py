@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Annotated
+from typing import Annotated, Any
 
 from lodemap.cli.app.impact import impact
-from lodemap.cli.app.operation import Arg, Limit
-from lodemap.cli.terminal.declare import wording
+from lodemap.cli.app.operation import Arg, Limit, Names
+from lodemap.cli.terminal.call import Call
+from lodemap.cli.terminal.declare import handler, run_and_show, wording
 from lodemap.domain.located_signals import signal_line
 from lodemap.projections.graph.gaps import Gap
 from lodemap.projections.graph.impact import Dependency, Dependent, ImpactAnswer
@@ -15,10 +16,19 @@ _NAMED_SYMBOLS = 3
 _NAMED_PLACES = 5
 
 
+@handler(impact)
+def _impact(
+    call: Call,
+    arguments: dict[str, Any],
+    targets: Annotated[Names, Arg(metavar="TARGET...|REF", positional=True)] = (),
+    limit: Annotated[Limit, Arg("The most lines in each list; JSON has all.")] = 15,
+) -> int:
+    target, *more = targets or ("",)
+    return run_and_show(call, impact, arguments | {"target": target, "more": tuple(more)}, limit=limit)
+
+
 @wording(impact)
-def _words(
-    answer: ImpactAnswer, limit: Annotated[Limit, Arg("The most lines in each list; JSON has all.")] = 15
-) -> str:
+def _words(answer: ImpactAnswer, limit: int) -> str:
     if not answer.targets:
         return "Nothing has changed."
     sections = [_section("Impact of", answer.targets, limit)]
