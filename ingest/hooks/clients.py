@@ -2,9 +2,8 @@
 
 import os
 
-from lodemap.domain.redaction import redact_and_trim
 from lodemap.ingest.hooks.quick_json import dumps, loads
-from lodemap.ingest.hooks.tools import may_write, tool_fields
+from lodemap.ingest.hooks.tools import may_write, redacted, tool_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,12 +84,12 @@ def prompt_fields(prompt: str) -> dict[str, object] | None:
     # Claude Code submits the end of a background job as a prompt, though nobody asked for anything.
     if prompt.lstrip().startswith("<task-notification>"):
         return None
-    return {"text": redact_and_trim(prompt, LONGEST_PROMPT)}
+    return {"text": redacted(prompt, LONGEST_PROMPT)}
 
 
 def summary_of(message: str) -> str:
     """The opening of a closing message, short of any code that it quotes."""
-    return redact_and_trim(message.partition("```")[0].strip().partition("\n\n")[0], LONGEST_SUMMARY)
+    return redacted(message.partition("```")[0].strip().partition("\n\n")[0], LONGEST_SUMMARY)
 
 
 def _start(client: str, event: str, given: "dict[str, Any]") -> dict[str, object]:

@@ -1,6 +1,5 @@
 """What is kept of one tool call: paths, a pattern or a command, and its outcome. Never a file's contents."""
 
-from lodemap.domain.redaction import redact_and_trim
 from lodemap.ingest.shell.programs import may_change_files
 
 TYPE_CHECKING = False
@@ -27,7 +26,7 @@ def tool_fields(name: str, given: "dict[str, Any]", output: str, ok: bool | None
     if name in RUNNING:
         return {
             "action": "ran",
-            "text": redact_and_trim(without_contents(command), _LONGEST_COMMAND),
+            "text": redacted(without_contents(command), _LONGEST_COMMAND),
             "paths": _patched(command),
             "ok": ok,
             "verdict": verdict(output),
@@ -35,12 +34,19 @@ def tool_fields(name: str, given: "dict[str, Any]", output: str, ok: bool | None
     if name in SEARCHING:
         return {
             "action": "searched",
-            "text": redact_and_trim(str(given.get("pattern") or ""), 200),
+            "text": redacted(str(given.get("pattern") or ""), 200),
             "paths": paths,
         }
     if ok is not False and name in READING + WRITING:
         return {"action": "read" if name in READING else "modified", "paths": paths + _patched(command)}
     return None
+
+
+def redacted(text: str, longest: int) -> str:
+    """Imports the rules only now, since the hook of a read or an edit keeps no text."""
+    from lodemap.domain.redaction import redact_and_trim
+
+    return redact_and_trim(text, longest)
 
 
 def may_write(name: str, given: "dict[str, Any]") -> list[str] | None:
