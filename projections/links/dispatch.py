@@ -43,7 +43,9 @@ class Dispatch:
             found = [] if types.rules.SEVERAL_RESULTS else found
             found += self._by_shape(owner, name)
         for member in dict.fromkeys(found):
-            if (member.path, member.symbol) == (site.path, method) or not self.index.entry(*member[:2]).kind:
+            if member.symbol == method and member.path in (site.path, *(each.path for each in starts)):
+                continue  # Itself, or its own declaration in a header.
+            if not self.index.entry(*member[:2]).kind:
                 continue
             if not types.rules.OVERLOADS:
                 yield member, 0

@@ -130,8 +130,9 @@ class Lookup:
                     found = Destination(path, f"{prefix}.{name}")
             elif self.rules.IMPLICIT_SELF:
                 owner = self._type(path, prefix, package) or Destination(path, prefix)
+                found = self._step(owner, name, inherit)
                 # A constructor has its class's name, but the name means the class.
-                found = self._step(owner, name, inherit) if name != prefix.rpartition(".")[2] else None
+                found = None if found and f".{found.symbol}".endswith(f".{name}.{name}") else found
             elif kind == "module":
                 found = self._step(Destination(path, prefix), name, False)
             if found and found.path:

@@ -78,7 +78,7 @@ class Types:
                 owner = self.lookup.owner(path, prefix, package)
                 if owner and (member := self._own_member(Value(owner), head, called and not rest)):
                     kind = self._kind(member.place)
-                    if kind in ("", "property") or (kind in _CALLABLE and not rest):
+                    if kind in ("", "property") or (kind in _CALLABLE and not rest and kind != "constructor"):
                         return member, rest
         reached = self.lookup.name(path, scope, package, dotted)
         if reached is None:
@@ -197,6 +197,8 @@ class Types:
         name = written.name
         if name == spelled.ANY:
             return None
+        if name == "ReturnType" and written.arguments and site.hops < _MOST_HOPS:
+            return self.value(site._replace(hops=site.hops + 1), f"{written.arguments[0].name} {spelled.CALL}")
         arguments = tuple(self._type(site, each) for each in written.arguments)
         if name == SELF and not site.hops:
             owner = self.lookup.owner(*site[:3])
@@ -211,8 +213,9 @@ class Types:
         kind = self._kind(place)
         if reached.left or not place.symbol or kind in FUNCTIONS:
             return None
-        if kind == "variable":
-            return None
+        if kind == "variable":  # An alias of a type, or `typeof` of an object.
+            held = self._held(Value(place, False), site.hops + 1) if site.hops < _MOST_HOPS else None
+            return held._replace(is_object=True) if held and not (held.is_library and held.name) else None
         return Value(place._replace(certain=False), arguments=arguments)
 
     def _held(self, reference: Value | None, hops: int) -> Value | None:
@@ -270,7 +273,7 @@ class Types:
 
     def _own_member(self, holder: Value, name: str, called: bool) -> Value | None:
         owners = self.owners(holder.place, name)
-        if called and self.rules.OVERLOADS:
+        if called or not self.rules.OVERLOADS:  # Else a field and a method may share a name.
             owners = [pair for pair in owners if self._kind(pair[1])] or owners
         if not owners:
             return None
