@@ -142,13 +142,16 @@ class FactBuilder:
         if following is not None:
             self._prefixes[following.start_byte] = node
 
+    def _with_prefixes(self, node: "Node") -> "Node":
+        """The first of the decorators or attributes before a node, or the node itself."""
+        while (prefix := self._prefixes.get(node.start_byte)) and prefix.start_byte < node.start_byte:
+            node = prefix
+        return node
+
     def _nest_definitions(self, imported: set[str]) -> None:
         spans = []
         for at, (_, kind, match) in self._named.items():
-            first = last = match["node"][0]
-            while (prefix := self._prefixes.get(first.start_byte)) and prefix.start_byte < first.start_byte:
-                first = prefix
-            last = match.get("body", [last])[0]
+            first, last = self._with_prefixes(match["node"][0]), match.get("body", match["node"])[0]
             spans.append((first.start_byte, -last.end_byte, at, kind, match, first, last))
         definitions, previous = self._definitions, (-1, -1)
         for start, negative_end, at, kind, match, first, last in sorted(spans):
@@ -184,8 +187,13 @@ class FactBuilder:
             self._unmentioning.update(nodes[0].byte_range for nodes in match.values())
             module, name, alias = (self._text(match, part) for part in ("module", "name", "alias"))
             line = match[capture][0].start_point[0] + 1
+            if not module and (statement := match["name"][0].parent if "name" in match else None):
+                first = self._with_prefixes(statement).start_byte
+                prefixes = self._source[first : statement.start_byte].decode(errors="replace")
+            else:
+                prefixes = ""
             imports += self._read_import(
-                ImportStatement(module, name, alias, line, capture.partition(".")[2])
+                ImportStatement(module, name, alias, line, capture.partition(".")[2], prefixes)
             )
         return tuple(sorted(dict.fromkeys(imports), key=lambda found: found.line))
 

@@ -62,7 +62,7 @@ _RETURN_THEIR_ARGUMENT = frozenset(
 # The grammars name their nodes much alike, so one table serves all of them.
 _FORMS = {
     "member": "attribute member_expression selector_expression field_access member_access_expression"
-    " field_expression nullsafe_member_access_expression navigation_expression conditional_access_expression"
+    " field_expression nullsafe_member_access_expression navigation_expression"
     " method_reference dot_index_expression method_index_expression",
     "call": "call call_expression invocation_expression method_invocation member_call_expression"
     " function_call nullsafe_member_call_expression scoped_call_expression function_call_expression",
@@ -74,7 +74,8 @@ _FORMS = {
     "first": "parenthesized_expression non_null_expression satisfies_expression generic_function"
     " slice_expression literal_element postfix_unary_expression postfix_expression instantiation_expression",
     "last": "reference_expression pointer_expression argument value_argument assignment_expression"
-    " named_expression assignment yield",
+    " named_expression assignment yield conditional_access_expression",
+    "binding": "member_binding_expression",
     "unary": "unary_expression",
     "unwrap": "await await_expression try_expression",
     "index": "subscript subscript_expression index_expression array_access element_access_expression"
@@ -241,6 +242,13 @@ class ExpressionReader:
         match _FORM_OF[node.type]:
             case "member":
                 return self._member(self.read(first), last)
+            case "binding":  # The `.b` of C#'s `a?.b`.
+                whole = node.parent
+                while whole is not None and (
+                    whole.type != "conditional_access_expression" or whole.start_byte == node.start_byte
+                ):
+                    whole = whole.parent
+                return self._member(self.read(whole and whole.named_child(0)), last)
             case "call":
                 callee, arguments = self._callee_of(node), field("arguments")
                 if callee == "super":

@@ -102,7 +102,7 @@ def _settings(language: str, names: str, reader: str, parts: str = "key", edges:
 
 
 def _manifest(names: str, read: Callable[[str], ManifestSettings], syntax: Format) -> Format:
-    extractor = ManifestExtractor(read, 2, syntax.extractor)
+    extractor = ManifestExtractor(read, 3, syntax.extractor)
     return Format(syntax.language, names, extractor, syntax.parts, f"{_NAMED}, packages")
 
 
@@ -113,6 +113,9 @@ def _binary(language: str, names: str, reader: str, parts: str, edges: str = "",
 
 
 _JSON = _settings("json", ".json .jsonc .json5 .geojson", "json_settings/3")
+_YAML = _settings("yaml", ".yaml .yml", "yaml_settings/3")
+_INI = _settings("ini", ".ini .cfg .properties", "ini_settings/1")
+_XML = _settings("xml", ".xml .xsd", "xml_settings/3")
 _TOML = _settings("toml", ".toml", "toml_settings/2")
 _NOTEBOOK = "+".join(["notebooks.notebook/3", *(code.version for code in KERNELS.values())])
 
@@ -130,10 +133,10 @@ KINDS = {
     ),
     "Configuration": (
         _JSON,
-        _settings("yaml", ".yaml .yml", "yaml_settings/3"),
+        _YAML,
         _TOML,
-        _settings("ini", ".ini .cfg .properties", "ini_settings/1"),
-        _settings("xml", ".xml .xsd .csproj", "xml_settings/3"),
+        _INI,
+        _XML,
         _settings("dockerfile", ".dockerfile dockerfile containerfile", "dockerfile/1", "stage"),
         _settings("make", ".mk makefile gnumakefile", "makefile/1", "target key"),
         _settings("text", "requirements.txt", "requirements/1", "", "files, packages"),
@@ -141,7 +144,11 @@ KINDS = {
         _manifest("package.json", manifests.package_json, _JSON),
         _manifest("go.mod", manifests.go_mod, Format("gomod", "")),
         _manifest("cargo.toml", manifests.cargo_toml, _TOML),
-        _manifest("pyproject.toml", manifests.pyproject_toml, _TOML),
+        _manifest("pyproject.toml pytest.toml", manifests.pyproject_toml, _TOML),
+        _manifest("pytest.ini .pytest.ini tox.ini setup.cfg", manifests.pytest_ini, _INI),
+        _manifest("pnpm-workspace.yaml", manifests.workspace_packages, _YAML),
+        _manifest("lerna.json", manifests.workspace_packages, _JSON),
+        _manifest(".csproj directory.build.props directory.build.targets", manifests.msbuild, _XML),
     ),
     "Tables": (
         _binary("csv", ".csv .tsv", "tabular.separated_values/1", "column"),

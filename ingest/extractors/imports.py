@@ -17,6 +17,8 @@ class ImportStatement(Struct, frozen=True):
     alias: str
     line: int
     form: str
+    attributes: str = ""
+    """Those before a statement that names no module."""
 
 
 ImportReader = Callable[[ImportStatement], Iterator[Import]]
@@ -24,6 +26,7 @@ ImportReader = Callable[[ImportStatement], Iterator[Import]]
 _QUOTES = "\"'`<>"
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TREE_TOKEN = re.compile(r"[{},*]|(?:r#)?\w+")
+_PATH_ATTRIBUTE = re.compile(r'([\[,])\s{0,40}path ?= ?"([^"]{0,400})"')
 _GO_VERSION = re.compile(r"[/.]v\d+$")
 
 
@@ -62,10 +65,13 @@ def go(found: ImportStatement) -> Iterator[Import]:
 
 
 def rust(found: ImportStatement) -> Iterator[Import]:
-    if found.form == "mod":
-        yield Import(found.name, "", found.name, found.line, "mod")
-    elif found.form == "path":
-        yield Import(found.module.strip(_QUOTES), "", found.name, found.line, "path")
+    if found.form:
+        paths = [each for each in _PATH_ATTRIBUTE.finditer(found.attributes) if each[2]]
+        form = "path" if found.form == "mod" else found.form
+        yield from (Import(each[2], "", found.name, found.line, form) for each in paths)
+        # Under `cfg_attr` a path holds only for some builds.
+        if found.form == "mod" and not any(each[1] == "[" for each in paths):
+            yield Import(found.name, "", found.name, found.line, "mod")
     else:
         for path, alias in _leaves(found.module):
             if path[-1] == "self" and len(path) > 1:

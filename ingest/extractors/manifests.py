@@ -1,14 +1,16 @@
 """Extractors for manifests, which say where a project's modules are."""
 
+import configparser
 import json
 import re
+import shlex
 import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec import Struct, structs
 
-from lodemap.domain.facts import REFERS, FileFacts, Pointer
+from lodemap.domain.facts import EVERYTHING, REFERS, FileFacts, Pointer
 from lodemap.ingest.extractors.protocol import Extraction, Extractor, Source
 
 ManifestSettings = Iterator[tuple[str, Any]]
@@ -48,9 +50,8 @@ class ManifestExtractor(Struct, frozen=True):
 def tsconfig(text: str) -> ManifestSettings:
     document = _json(text)
     options = _table(document, "compilerOptions")
-    yield "extends", document.get("extends")
-    yield "references", document.get("references")
-    yield "baseUrl", options.get("baseUrl")
+    yield from ((key, document.get(key)) for key in ("extends", "references", "files", "include", "exclude"))
+    yield from ((key, options.get(key)) for key in ("baseUrl", "rootDirs", "customConditions"))
     for pattern, targets in _table(options, "paths").items():
         yield f"paths:{pattern}", targets
 
@@ -60,12 +61,43 @@ def package_json(text: str) -> ManifestSettings:
     yield "name", document.get("name")
     for section in ("dependencies", "devDependencies", "peerDependencies"):
         yield _NEEDS, list(_table(document, section))
+        yield from ((f"needs:{name}", wanted) for name, wanted in _table(document, section).items())
+    yield "workspaces", _table(document, "workspaces").get("packages") or document.get("workspaces")
     yield "main", [document.get(key) for key in ("source", "svelte", "module", "main", "types")]
     subpaths = {key: value for key, value in _table(document, "exports").items() if key.startswith(".")}
     for subpath, targets in (subpaths or {".": document.get("exports")}).items():
-        yield f"exports:{subpath}", targets
+        yield f"exports:{subpath}", list(_with_conditions(targets))
     for pattern, targets in _table(document, "imports").items():
-        yield f"imports:{pattern}", targets
+        yield f"imports:{pattern}", list(_with_conditions(targets))
+
+
+def workspace_packages(text: str) -> ManifestSettings:
+    """`pnpm-workspace.yaml`, and `lerna.json`, which is YAML too."""
+    import yaml
+
+    try:
+        yield "workspaces", _table(yaml.load(text, yaml.BaseLoader)).get("packages")
+    except yaml.YAMLError as error:
+        raise ValueError(str(error).partition("\n")[0]) from error
+
+
+def msbuild(text: str) -> ManifestSettings:
+    from lxml import etree
+
+    parser = etree.XMLParser(recover=True, resolve_entities=False, encoding="utf-8")
+    root = etree.fromstring(text.encode(errors="replace") or b" ", parser)
+    for using in root.iter("{*}Using") if root is not None else ():
+        yield f"using:{using.get('Alias') or EVERYTHING}", using.get("Include", "").replace(";", " ").split()
+
+
+def pytest_ini(text: str) -> ManifestSettings:
+    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+    try:
+        parser.read_string(text)
+    except configparser.Error as error:
+        raise ValueError(str(error).partition("\n")[0]) from error
+    for section in ("pytest", "tool:pytest"):
+        yield "roots", shlex.split(parser.get(section, "pythonpath", fallback="") or "")
 
 
 def go_mod(text: str) -> ManifestSettings:
@@ -98,7 +130,14 @@ def pyproject_toml(text: str) -> ManifestSettings:
     for package, folder in _table(tool, "setuptools", "package-dir").items():
         yield f"package:{package}" if package else "roots", folder
     yield "roots", _table(tool, "setuptools", "packages", "find").get("where")
-    yield "roots", _table(tool, "pytest", "ini_options").get("pythonpath")
+    for options in (
+        _table(tool, "pytest", "ini_options"),
+        _table(tool, "pytest"),
+        _table(document, "pytest"),
+    ):
+        folders = options.get("pythonpath")
+        yield "roots", shlex.split(folders) if isinstance(folders, str) else folders
+    yield "roots", _table(tool, "uv", "build-backend").get("module-root")
     yield "roots", _table(tool, "maturin").get("python-source")
     yield "roots", _table(tool, "pdm", "build").get("package-dir")
     if isinstance(packages := _table(tool, "poetry").get("packages"), list):
@@ -129,6 +168,15 @@ def _strings(value: Any) -> Iterator[str]:
     elif isinstance(value, list | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _strings(item)
+
+
+def _with_conditions(target: Any, conditions: str = "") -> Iterator[str]:
+    """Each path of an export, after the conditions that lead to it, with tabs between."""
+    if isinstance(target, dict):
+        for condition, inner in target.items():
+            yield from _with_conditions(inner, f"{conditions}{condition}\t")
+    else:
+        yield from (conditions + path for path in _strings(target))
 
 
 def _storable(text: str) -> str:

@@ -154,7 +154,7 @@ class Lookup:
 
     def _around(self, path: str, package: str, names: Sequence[str], inherit: bool) -> Reached | None:
         for start, rest in self.rules.surroundings(path, package, names):
-            if (reached := self._walk(start, rest, inherit)).place.path:
+            if (reached := self._walk(start, rest, inherit)).place.path and reached.left < len(names):
                 return reached
         return None
 

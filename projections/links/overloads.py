@@ -8,7 +8,7 @@ from lodemap.domain.facts import Declaration
 from lodemap.projections.links.places import Destination
 from lodemap.projections.links.values import Value
 
-_NO, _PERHAPS, _CONVERTED, _DERIVED, _EXACT = 0.0, 1.0, 2.0, 3.0, 4.0
+_NO, PERHAPS, _CONVERTED, _DERIVED, _EXACT = 0.0, 1.0, 2.0, 3.0, 4.0
 _NUMBERS = ("byte", "short", "char", "int", "long", "float", "double", "decimal")
 """Each widens to those after it."""
 _SCALARS = frozenset({*_NUMBERS, "string", "boolean"})
@@ -70,22 +70,22 @@ def _scores(overload: Overload, arguments: Sequence[Argument]) -> list[float] | 
         scores.append(
             _DERIVED
             if is_spread and is_array
-            else _fit(argument, parameters[min(position, len(written) - 1)])
+            else fit_of(argument, parameters[min(position, len(written) - 1)])
         )
     # One that needs no default and no list is chosen first, where the arguments are known to fit it.
-    is_sure = _PERHAPS not in scores
-    return [*scores, _PERHAPS + (is_sure and len(arguments) == len(written) and not is_variadic)]
+    is_sure = PERHAPS not in scores
+    return [*scores, PERHAPS + (is_sure and len(arguments) == len(written) and not is_variadic)]
 
 
-def _fit(argument: Argument, parameter: Argument) -> float:
+def fit_of(argument: Argument, parameter: Argument) -> float:
     given, wanted = argument.value, parameter.value
     if given is None or not given.is_object or not (given.name or argument.lineage):
-        return _PERHAPS
+        return PERHAPS
     if wanted is None or wanted.name[:1] == GENERIC or _plain(wanted) in _TAKE_ANYTHING:
         return _CONVERTED
     have, want = _plain(given), _plain(wanted)
     if have == "null":
-        return _NO if wanted.name in (*_NUMBERS, "boolean", "bool") else _PERHAPS
+        return _NO if wanted.name in (*_NUMBERS, "boolean", "bool") else PERHAPS
     if have == FUNCTION:
         return _NO if want in _SCALARS or parameter.kind in ("class", "enum", "struct") else _DERIVED
     if argument.lineage:
@@ -93,7 +93,7 @@ def _fit(argument: Argument, parameter: Argument) -> float:
         if name in argument.lineage:
             return _EXACT - argument.lineage.index(name) / 100
         is_possible = not parameter.lineage and want not in (*_SCALARS, LIST) and len(argument.lineage) > 1
-        return _PERHAPS if is_possible else _NO
+        return PERHAPS if is_possible else _NO
     if parameter.lineage or (LIST in (have, want) and have != want):
         return _NO
     if have == want:
@@ -103,7 +103,7 @@ def _fit(argument: Argument, parameter: Argument) -> float:
         return _DERIVED - distance / 100 if distance > 0 else _NO
     if have == "string" and want == "charsequence":
         return _DERIVED
-    return _NO if have in _SCALARS or want in _SCALARS else _PERHAPS
+    return _NO if have in _SCALARS or want in _SCALARS else PERHAPS
 
 
 def _plain(value: Value) -> str:

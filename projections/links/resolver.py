@@ -217,8 +217,6 @@ class _File:
             else self._base(site, callee)
         )
         reached = [end for each in found for end in self._reached(kind, site, each, callee, token)]
-        if called and is_member and not reached:
-            reached = self._extensions(site.package, callee, name)
         if reached or not is_member:
             return _Meaning(ends + reached)
         # A field is no symbol, and one that is called may hold any function.
@@ -249,12 +247,6 @@ class _File:
 
     def _is_symbol(self, place: Destination) -> bool:
         return bool(place.symbol and self._index.entry(place.path, place.symbol).kind)
-
-    def _extensions(self, package: str, callee: str, name: str) -> list[_End]:
-        if callee.lstrip("^")[:1].isupper() and callee.count(".") == 1 and self._family != "csharp":
-            return []  # A call on a class, not on a value.
-        places = list(self._rules.extensions(self._path, package, name))
-        return [_End(CALLS, place) for place in places] if len(places) <= _MOST_TWINS else []
 
     def _ends(self, kind: str, place: Destination) -> list[_End]:
         places = self._choose(place)

@@ -8,9 +8,10 @@ from lodemap.domain.expressions import Type, parse_type
 from lodemap.domain.facts import DECORATOR, Declaration
 from lodemap.projections.links import values
 from lodemap.projections.links.index import remembered
+from lodemap.projections.links.inference import is_common
 from lodemap.projections.links.interface import Binding
 from lodemap.projections.links.lookup import FUNCTIONS, Lookup, prefixes
-from lodemap.projections.links.overloads import Argument, Overload, best_overloads
+from lodemap.projections.links.overloads import PERHAPS, Argument, Overload, best_overloads, fit_of, signature
 from lodemap.projections.links.places import Destination
 from lodemap.projections.links.values import LIBRARY_NAME, LIBRARY_OBJECT, SELF, Value, alternatives, one_of
 
@@ -20,6 +21,8 @@ VARIABLES = frozenset({"variable", "constant", "property", ""})
 _MOST_HOPS = 6
 """How many declarations are followed from one to the next, which also ends every cycle."""
 _CALLABLE = FUNCTIONS - {"property"}
+_EXTENSION = "extension"
+_MOST_EXTENSIONS = 4
 _AWAITED = ("Generator", "Iterator", "AsyncGenerator", "AsyncIterator")
 
 
@@ -61,7 +64,8 @@ class Types:
         """As much of a dotted name as scopes and imports explain, and the members that follow."""
         path, scope, package, _ = site
         head, *rest = dotted.split(".")
-        if head in (SELF, "super") and (owner := self.lookup.owner(path, scope, package)):
+        owner = self.lookup.owner(path, scope, package) if head in self.rules.RECEIVERS else None
+        if owner and not (head == SELF and self._kind(owner) == "module" and not self.rules.IMPLICIT_SELF):
             own = Value(owner, bool(rest))
             if head == SELF:
                 return own, rest
@@ -92,7 +96,9 @@ class Types:
         """The declarations that a call with these arguments may mean, for a function or a class."""
         place = function.place
         name = place.symbol.rpartition(".")[2]
-        if self._kind(place) in _CALLABLE:
+        if function.name == _EXTENSION:
+            places = [place]
+        elif self._kind(place) in _CALLABLE:
             receiver = function.receiver or Value(place._replace(symbol=place.symbol.rpartition(".")[0]))
             owners = self.owners(receiver.place, name) if receiver.place.symbol else []
             places = [member for _, member in owners] or [place]
@@ -100,8 +106,10 @@ class Types:
             places = [place._replace(symbol=f"{place.symbol}.{name}")]
         found = [each for member in places for each in self._overloads(member)]
         if len(found) < 2 or (given := spelled.arguments_of(token)) is None:
-            return found
-        arguments = [self._argument(site, each) for each in given]
+            return list({signature(each.declaration): each for each in reversed(found)}.values())[::-1]
+        arguments = [self._described(self.value(site, each)) for each in given]
+        if function.name == _EXTENSION:
+            arguments.insert(0, self._described(function.receiver))
         return best_overloads(found, arguments) or found
 
     @remembered
@@ -147,12 +155,13 @@ class Types:
             work = self._result if mark == spelled.CALL else self._callback_parameter
             functions = alternatives(self.reference(site, before, called=True))
             return next(filter(None, (work(site, each, token) for each in functions)), None)
-        if (value := self.value(site, before)) is None:
-            return None
+        value = self.value(site, before)
         if mark == ".":
-            return self._member(value, token[1:], called, site.hops)
+            return self._member_or_extension(site, value, token[1:], called)
+        if value is None:
+            return None
         if mark == spelled.UNWRAP:
-            return values.unwrapped(value)
+            return values.unwrapped(self._aliased(value, site.hops) or value)
         if mark == spelled.RESULT:
             position = int(token[1:])
             if value.name == spelled.TUPLE:
@@ -168,7 +177,7 @@ class Types:
     def _first(self, site: Site, token: str, called: bool) -> Value | None:
         mark = token[:1]
         if mark in ("", "."):
-            return None
+            return self._member_or_extension(site, None, token[1:], called and bool(mark))
         if mark == spelled.VALUE:
             return self._type(site, parse_type(token[1:]))
         if mark == spelled.OBJECT:
@@ -180,10 +189,26 @@ class Types:
             return self._by_path(site.path, token[1:].replace(":", ".").split("."))
         found, names = self.start(site, token, called)
         for number, name in enumerate(names, 1):
-            if (holder := self._held(found, site.hops)) is None:
-                return None
-            found = self._member(holder, name, called and number == len(names), site.hops)
+            holder = self._held(found, site.hops)
+            found = self._member_or_extension(site, holder, name, called and number == len(names))
         return found
+
+    def _member_or_extension(self, site: Site, holder: Value | None, name: str, called: bool) -> Value | None:
+        member = holder and self._member(holder, name, called, site.hops)
+        if (
+            not called
+            or (member and not member.is_library)
+            or (holder and holder.place.path and not holder.is_object)
+        ):
+            return member
+        extensions = []
+        for place in self.rules.extensions(site.path, site.package, name):
+            receivers = [each.parameters[0] for each in self._overloads(place) if each.parameters]
+            fit = max((fit_of(self._described(holder), each) for each in receivers), default=PERHAPS)
+            if fit > PERHAPS or (fit and not is_common(name)):
+                extensions.append((fit, Value(place, False, _EXTENSION, receiver=holder)))
+        best = [each for fit, each in extensions if fit == max(fit for fit, _ in extensions)]
+        return one_of(best) if 0 < len(best) <= _MOST_EXTENSIONS else member
 
     def _by_path(self, path: str, names: list[str]) -> Value | None:
         for length in range(len(names), 0, -1):
@@ -198,7 +223,9 @@ class Types:
         if name == spelled.ANY:
             return None
         if name == "ReturnType" and written.arguments and site.hops < _MOST_HOPS:
-            return self.value(site._replace(hops=site.hops + 1), f"{written.arguments[0].name} {spelled.CALL}")
+            return self.value(
+                site._replace(hops=site.hops + 1), f"{written.arguments[0].name} {spelled.CALL}"
+            )
         arguments = tuple(self._type(site, each) for each in written.arguments)
         if name == SELF and not site.hops:
             owner = self.lookup.owner(*site[:3])
@@ -261,7 +288,7 @@ class Types:
             return None if reached.left else Value(reached.place, False)
         if member := self._own_member(holder, name, called):
             return member
-        if hops < _MOST_HOPS and (aliased := self._aliased(holder, hops)):
+        if aliased := self._aliased(holder, hops):
             return self._member(aliased, name, called, hops + 1)
         if name in values.KEEP_THE_TYPE and called:
             return Value(is_object=False, name=SELF, receiver=holder._replace(is_object=True))
@@ -284,7 +311,7 @@ class Types:
         )
 
     def _aliased(self, value: Value, hops: int) -> Value | None:
-        if self._kind(value.place) != "type":
+        if self._kind(value.place) != "type" or hops >= _MOST_HOPS:
             return None
         found = self._declared(value.place, 0, hops + 1)
         return values.substituted(found, value.arguments, value)
@@ -293,7 +320,7 @@ class Types:
         """The library's types that a value is of: its own, those it extends, or the one it is an alias of."""
         if value.is_library or not value.place.symbol:
             return [value] if value.is_library else []
-        if hops < _MOST_HOPS and (aliased := self._aliased(value, hops)):
+        if aliased := self._aliased(value, hops):
             return self._library_sides(aliased, hops + 1)
         found = (values.substituted(each, value.arguments, value) for each in self.lineage(value.place))
         return [each for each in found if each and each.is_library]
@@ -382,7 +409,7 @@ class Types:
             return declared
         owner = place.symbol.rpartition(".")[0]
         receiver = member.receiver
-        if receiver is None:
+        if receiver is None or member.name == _EXTENSION:
             own = self.lookup.owner(place.path, owner, self.index.entry(*place[:2]).package)
             return values.substituted(declared, (), own and Value(own._replace(certain=False)))
         arguments = receiver.arguments
@@ -420,9 +447,6 @@ class Types:
                 parameters = [self._described(each) for each in self.parameters(member, declaration)]
                 found.append(Overload(member, index, len(functions) > 1, declaration, parameters))
         return found
-
-    def _argument(self, site: Site, expression: str) -> Argument:
-        return self._described(self.value(site, expression))
 
     def _described(self, value: Value | None) -> Argument:
         if value is None or not value.place.symbol:

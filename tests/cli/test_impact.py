@@ -121,7 +121,8 @@ def test_paths_are_read_from_the_current_folder_and_folders_are_targets(shop):
 def test_the_text_form_lists_each_part(shop):
     assert lodemap(shop.root, "impact", "ring").stdout == (
         "Impact of:\n  shop/till.py#symbol:ring\n\nOnly tests depend on it.\n\n"
-        "Tests to run:\n  tests/test_till.py  (imports, calls; test_ring)\n\n"
+        "Not followed:\n  exported, so callers may lie outside the project  (shop/till.py:3)\n\n"
+        "Tests to run:\n  tests/test_till.py  (imports, calls; test_ring; line 4)\n\n"
         "Depends on:\n  shop/cart.py  (calls; Cart, Cart.total)\n\nConcepts: till\n"
     )
 

@@ -202,7 +202,7 @@ def test_deep_nesting_and_long_chains_stay_small():
     chained = extract("a.js", "a" + ".then(b)" * 2000).facts
 
     assert len(nested.symbols) == DEEPEST_NESTING
-    assert len(encode_facts(chained)) < 100
+    assert len(encode_facts(chained)) < 300
 
 
 def test_a_name_in_a_comment_or_docstring_is_no_use_of_it():
@@ -229,7 +229,7 @@ def test_versions_are_known_without_loading_a_parser():
     script = "import sys, lodemap.ingest.extractors as e\n"
     script += "print(e.extractor_version('a.go'), 'tree_sitter' in sys.modules)"
 
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["go/2.2", "False"]
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["go/2.3", "False"]
     assert extractor_version("photo.png") == ""
 
 

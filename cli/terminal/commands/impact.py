@@ -56,7 +56,7 @@ def _none_found(answer: ImpactAnswer) -> str:
         if answer.dependents
         else "No other file was found to depend on it"
     )
-    if answer.gaps:
+    if any(gap.kind != "exported" or not answer.dependents for gap in answer.gaps):
         return f"{found}, but some ways to it were not followed."
     if answer.dependents:
         return "Only tests depend on it."

@@ -89,16 +89,16 @@
   (#eq? @import.export "require"))
 (call_expression function: (import) arguments: (arguments . (string) @module)) @import
 (call_expression
-  function: (identifier) @import
+  function: (identifier) @import.require
   arguments: (arguments . (string) @module)
-  (#eq? @import "require"))
+  (#eq? @import.require "require"))
 (variable_declarator
   name: [(identifier) @alias
          (object_pattern
            [(shorthand_property_identifier_pattern) @name
             (pair_pattern key: (property_identifier) @name value: (identifier) @alias)])]
-  value: (call_expression function: (identifier) @import arguments: (arguments . (string) @module))
-  (#eq? @import "require"))
+  value: (call_expression function: (identifier) @import.require arguments: (arguments . (string) @module))
+  (#eq? @import.require "require"))
 
 (call_expression function: [(identifier) (member_expression) (super)] @call)
 (new_expression constructor: [(identifier) (member_expression)] @call)

@@ -19,10 +19,7 @@
 (use_declaration argument: (_) @module) @import
 (extern_crate_declaration name: (_) @module alias: (_)? @alias) @import
 (mod_item name: (_) @name !body) @import.mod
-((attribute_item (attribute (identifier) @_path value: (string_literal) @module))
-  .
-  (mod_item name: (_) @name !body) @import.path
-  (#eq? @_path "path"))
+((attribute_item) . (mod_item name: (_) @name @import.inline body: (_)))
 
 (call_expression function: [(identifier) (scoped_identifier) (field_expression) (generic_function)] @call)
 (macro_invocation macro: (_) @call)

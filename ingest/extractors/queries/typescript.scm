@@ -9,7 +9,7 @@
 (public_field_definition name: (_) @name value: [(arrow_function) (function_expression)]) @definition.method
 (ambient_declaration (_ (variable_declarator name: (identifier) @name) @definition.variable))
 
-(import_require_clause (identifier) @alias source: (string) @module) @import
+(import_require_clause (identifier) @alias source: (string) @module) @import.require
 
 (extends_clause value: [(identifier) (member_expression)] @base)
 (implements_clause (_) @base)

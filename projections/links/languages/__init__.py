@@ -1,9 +1,10 @@
 """Each family of languages' own module rules."""
 
 from lodemap.projections.links.languages.c import C
+from lodemap.projections.links.languages.csharp import CSharp
 from lodemap.projections.links.languages.ecmascript import EcmaScript
 from lodemap.projections.links.languages.go import Go
-from lodemap.projections.links.languages.namespaces import CSharp, Jvm, Php, Ruby
+from lodemap.projections.links.languages.namespaces import Jvm, Php, Ruby
 from lodemap.projections.links.languages.python import Python
 from lodemap.projections.links.languages.rules import Rules
 from lodemap.projections.links.languages.rust import Rust
@@ -15,4 +16,9 @@ _BY_NAME["notebook"] = Python
 
 def family_of(path: str, language: str) -> type[Rules]:
     """A language without rules of its own has links only within each file."""
-    return _BY_NAME.get(language) or (_BY_NAME.get(path.rpartition("/")[2], Rules) if "." in path else Rules)
+    name = path.rpartition("/")[2]
+    return (
+        _BY_NAME.get(language)
+        or ("." in name and (_BY_NAME.get(name) or _BY_NAME.get(name[name.rfind(".") :])))
+        or Rules
+    )

@@ -1,10 +1,8 @@
-"""Languages in which a type has one global name, whichever file holds it: Java, Kotlin, C#, PHP and Ruby."""
+"""Languages in which a type has one global name, whichever file holds it: Java, Kotlin, PHP and Ruby."""
 
 from collections.abc import Collection, Iterable, Sequence
 
-from lodemap.domain.expressions import RECEIVER
-from lodemap.domain.facts import EVERYTHING, Declaration
-from lodemap.projections.links.index import remembered
+from lodemap.domain.facts import EVERYTHING
 from lodemap.projections.links.inference import is_common
 from lodemap.projections.links.interface import Binding, Interface
 from lodemap.projections.links.languages.rules import ImportRoute, Rules, names_in
@@ -79,47 +77,6 @@ class Jvm(Namespaced):
             for file in self.index.offering(self._key(space, name)):
                 if self.index.entry(file, name).kind == "function":
                     yield Destination(file, name, certain=False)
-
-
-class CSharp(Namespaced):
-    LANGUAGES = ("csharp",)
-    TYPED = OVERLOADS = True
-
-    @classmethod
-    def offers(cls, path: str, interface: Interface) -> Iterable[str]:
-        yield from super().offers(path, interface)
-        if (wildcards := interface.entries.get(EVERYTHING)) and any(b.form for b in wildcards.bindings):
-            yield "csharp:global using"
-        for name, entry in interface.entries.items():
-            if _extends(interface.declarations.get(name, ())):
-                yield "extension " + cls._key(entry.package, name.rpartition(".")[2])
-
-    def surroundings(self, path: str, package: str, names: Sequence[str]) -> Iterable[ImportRoute]:
-        for space in self._spaces(path, package):
-            yield Destination(space=space), names
-
-    def extensions(self, path: str, package: str, method: str) -> Iterable[Destination]:
-        if is_common(method):
-            return
-        usings = (binding.module for binding in self.index.entry(path, EVERYTHING).bindings)
-        for space in (*self._spaces(path, package), *usings):
-            for file in self.index.offering(f"extension {self._key(space, method)}"):
-                for name in self.index.entry(file, f".{method}").methods:
-                    if _extends(self.index.declarations(file, name)):
-                        yield Destination(file, name, certain=False)
-
-    def _spaces(self, path: str, package: str) -> list[str]:
-        around = [above.replace("/", ".") for above in upwards(package.replace(".", "/"))]
-        return around + self._global_usings(folder_of(path))
-
-    @remembered
-    def _global_usings(self, folder: str) -> list[str]:
-        files = nearest(self.index.offering("csharp:global using"), f"{folder}/")
-        return [b.module for file in files for b in self.index.entry(file, EVERYTHING).bindings if b.form]
-
-
-def _extends(overloads: Iterable[Declaration]) -> bool:
-    return any(each.parameters and each.parameters[0].startswith(RECEIVER) for each in overloads)
 
 
 class Php(Namespaced):

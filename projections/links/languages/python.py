@@ -4,22 +4,27 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from lodemap.domain.facts import Declaration
+from lodemap.domain.files import Role
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.interface import AUTOUSE, Binding, Interface
 from lodemap.projections.links.languages.rules import Importer, ImportRoute, Rules, names_in
 from lodemap.projections.links.places import Destination, folder_of, join, nearest, stem_of, upwards
 
 _PACKAGE = ("/__init__.py", "/__init__.pyi")
+_CONFIGURATIONS = ("pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _MODULE = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 
 
 class Python(Rules):
     LANGUAGES = ("python",)
+    MANIFEST = "pyproject.toml"
     STRUCTURAL = True
     CALLS_SUPER = False
 
     @classmethod
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:
+        if path.endswith(cls.MANIFEST):
+            yield "python project"
         if path.endswith("/__init__.py"):
             yield f"python:{stem_of(folder_of(path))}"
         for name, (first, *_) in interface.declarations.items():
@@ -98,6 +103,14 @@ class Python(Rules):
         roots = [join(root, *names) for root in packages if not self._is_package(root)]
         if len(found_in := nearest([stem for stem in roots if self._at(stem)], f"{folder}/")) == 1:
             return Destination(self.index.first_existing(found_in[0], _MODULE) or "", certain=False)
+        # Several distributions may each hold a part of a namespace package, which has no `__init__.py`.
+        parts = [join(root, *names) for root in self._project_roots()]
+        if (
+            len(found_in := nearest([stem for stem in parts if self._at(stem)], f"{folder}/")) == 1
+            and names[1:]
+        ):
+            return Destination(self.index.first_existing(found_in[0], _MODULE) or "", certain=False)
+        stems += (stem for stem in parts if stem not in stems)
         return None if needs_file else Destination(space="\n".join(stems))
 
     def _stems(self, folder: str, names: list[str]) -> Iterator[str]:
@@ -114,13 +127,27 @@ class Python(Rules):
         packages: dict[str, str] = {}
         for above in upwards(folder):
             settings = self.index.settings(join(above, "pyproject.toml"))
-            roots += (join(above, root) for root in settings.get("roots", ()))
+            for name in _CONFIGURATIONS:
+                roots += (
+                    join(above, root) for root in self.index.settings(join(above, name)).get("roots", ())
+                )
             if not above or not self._is_package(above):
                 roots += (above, join(above, "src"))
             for key, (mapped, *_) in settings.items():
                 if key.startswith("package:"):
                     packages.setdefault(key.removeprefix("package:"), join(above, mapped))
         return list(dict.fromkeys(roots)), packages
+
+    @remembered
+    def _project_roots(self) -> list[str]:
+        manifests = [
+            each for each in self.index.offering("python project") if self.index.role(each) is not Role.TEST
+        ]
+        return [
+            join(folder_of(manifest), root)
+            for manifest in manifests
+            for root in self.index.settings(manifest).get("roots") or ("src", "")
+        ]
 
     def _is_package(self, folder: str) -> bool:
         return self.index.first_existing(folder, _PACKAGE) is not None

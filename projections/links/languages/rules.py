@@ -22,6 +22,8 @@ class Rules:
     """A method names the other members of its type without `self`."""
     WILDCARDS: ClassVar[bool] = True
     """The resolver looks for a name in each wildcard import."""
+    RECEIVERS: ClassVar[tuple[str, ...]] = ("self", "super")
+    """The names of a method's own object."""
     TYPED: ClassVar[bool] = False
     """Every value has a declared type, so one of a library's type is none of the project's."""
     OVERLOADS: ClassVar[bool] = False

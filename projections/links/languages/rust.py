@@ -1,10 +1,11 @@
 """Rust: the tree of `mod` declarations, `use` paths through it, and a workspace's crates."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.inference import is_common
-from lodemap.projections.links.interface import Binding, Interface
+from lodemap.projections.links.interface import Binding, Interface, InterfaceEntry
 from lodemap.projections.links.languages.rules import ImportRoute, Rules, names_in
 from lodemap.projections.links.places import (
     Destination,
@@ -20,15 +21,20 @@ from lodemap.projections.links.places import (
 class Rust(Rules):
     LANGUAGES = ("rust",)
     MANIFEST = "Cargo.toml"
+    RECEIVERS = ("self",)
     TYPED = True
 
     @classmethod
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:
         for name in interface.settings.get("library") or interface.settings.get("name", ()):
             yield f"crate:{name.replace('-', '_')}"
+
+        def entry_of(name: str) -> InterfaceEntry:
+            return interface.entries.get(name) or InterfaceEntry()
+
         for name, entry in interface.entries.items():
             for binding in entry.bindings:
-                yield from (f"mod:{file}" for file in _module_files(path, binding))
+                yield from (f"mod:{file}" for file in _module_files(path, binding, entry_of))
             owner = interface.entries.get(name.rpartition(".")[0])
             if entry.kind == "macro" or (entry.kind == "method" and not (owner and owner.kind)):
                 yield f"rust:{name}"
@@ -63,7 +69,9 @@ class Rust(Rules):
         return place_among(files, symbol, certain=False)
 
     def _declared(self, path: str, binding: Binding) -> str | None:
-        return next(filter(self.index.exists, _module_files(path, binding)), None)
+        return next(
+            filter(self.index.exists, _module_files(path, binding, partial(self.index.entry, path))), None
+        )
 
     @remembered
     def _parent(self, path: str) -> str | None:
@@ -99,13 +107,15 @@ class Rust(Rules):
         return None
 
 
-def _module_files(path: str, binding: Binding) -> Iterator[str]:
+def _module_files(path: str, binding: Binding, entry_of: Callable[[str], InterfaceEntry]) -> Iterator[str]:
     """The files that a `mod` declaration may mean, the likeliest first."""
-    folder, inline = folder_of(path), binding.scope.split(".")
-    if binding.form == "path":
-        yield join(folder, *inline, binding.module)
-    elif binding.form == "mod":
-        owns_folder = stem_of(path) in ("mod", "lib", "main")
-        for home in [folder] if owns_folder else [join(folder, stem_of(path)), folder]:
-            yield join(home, *inline, f"{binding.module}.rs")
-            yield join(home, *inline, binding.module, "mod.rs")
+    if binding.form not in ("mod", "path"):
+        return
+    folder, inline = folder_of(path), names_in(binding.scope)
+    # An inline module's own `#[path]` names its folder, from the file's folder if it is outermost.
+    moved = [next((b.module for b in entry_of(name).bindings if b.form == "inline"), "") for name in inline]
+    from_folder = moved[0] if inline else binding.form == "path"
+    owns_folder = from_folder or stem_of(path) in ("mod", "lib", "main")
+    for home in [folder] if owns_folder else [join(folder, stem_of(path)), folder]:
+        stem = join(home, *(to or name for to, name in zip(moved, inline, strict=True)), binding.module)
+        yield from [stem] if binding.form == "path" else [f"{stem}.rs", f"{stem}/mod.rs"]

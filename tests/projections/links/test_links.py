@@ -19,7 +19,7 @@ def test_catching_up_equals_rebuilding(name, tmp_path):
     original, chance = PROJECTS[name][0], random.Random(name)
     stepwise, files = Map(tmp_path / "stepwise").change(original), dict(original)
     for step in range(40):
-        changes = dict(_random_change(original, chance) for _ in range(chance.randint(1, 2)))
+        changes = dict(random_change(original, chance) for _ in range(chance.randint(1, 2)))
         if chance.random() < 0.2:
             stepwise.reopen()
         stepwise.change(changes)
@@ -35,7 +35,7 @@ def test_catching_up_equals_rebuilding(name, tmp_path):
         rebuilt.projection.close()
 
 
-def _random_change(original, chance):
+def random_change(original, chance):
     path, other = chance.choices(sorted(original), k=2)
     lines = original[path].splitlines(keepends=True)
     return chance.choice(
