@@ -59,6 +59,8 @@ def _characters(content: bytes) -> str:
         score = round(match.chaos, 3), -round(match.coherence, 1)
         return not match.bom, not is_utf8, score, min(map(_ENCODINGS.index, match.could_be_from_charset))
 
+    # Nearly any bytes pass for unmarked UTF-16, which would cost a damaged file even its ASCII.
+    encodings = [each for each in _ENCODINGS if b"\0" in content or not each.startswith("utf_16_")]
     # Code often names an encoding that is not its own, so a declaration is not believed.
-    matches = from_bytes(content, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    matches = from_bytes(content, threshold=100, cp_isolation=encodings, preemptive_behaviour=False)
     return str(min(matches, key=rank)).lstrip("\ufeff")

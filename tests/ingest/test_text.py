@@ -33,6 +33,12 @@ def test_text_reads_the_same_however_it_was_saved(text, encoding, line_end):
     assert decode(content) == text
 
 
+@pytest.mark.parametrize("damage", [b"\xe5\xa5", b"\xe5\xa5\n", b"# caf\xe9\n", b"# it\x92s\n"])
+@pytest.mark.parametrize("text", [CHINESE, WESTERN, "# 会话过期的处理\ndef total(order):\n    return 1\n"])
+def test_a_stray_byte_leaves_the_code_readable(text, damage):
+    assert "\ndef total(order):\n    return 1\n" in decode(text.encode() + damage)
+
+
 def test_only_line_ends_start_lines():
     assert decode("a\fb\u2028c\rd\r\ne\x85f\n".encode()).split("\n") == ["a\fb\u2028c\rd", "e\x85f", ""]
 
