@@ -11,8 +11,12 @@ SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["
 def test_the_wheel_holds_every_source_file():
     folders = SETTINGS["package-dir"].values()
     tracked = subprocess.check_output(["git", "ls-files", *folders], cwd=ROOT, text=True).splitlines()
+
+    def folder_of(package):
+        return SETTINGS["package-dir"].get(package) or package.removeprefix("lodemap.").replace(".", "/")
+
     patterns = [
-        f"{package.removeprefix('lodemap.').replace('.', '/')}/{pattern}"
+        f"{folder_of(package)}/{pattern}"
         for package in SETTINGS["packages"]
         for pattern in ["*.py", *SETTINGS["package-data"]["*"], *SETTINGS["package-data"].get(package, [])]
     ]

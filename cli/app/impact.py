@@ -46,7 +46,9 @@ def impact(
             raise InvalidInput("--diff takes one commit, and no targets.", "Ask about them apart.")
         return _impact_of_diff(request, target or "HEAD", depth)
     if not target:
-        raise InvalidInput("There is no target.", "Name a file, a folder or a symbol, or pass --diff.")
+        raise InvalidInput(
+            "The target is missing or empty.", "Name a file, a folder or a symbol, or pass --diff."
+        )
     return request.ask(
         lambda runner, at: impact_of_targets(runner, at, request.paths(at), (target, *more), depth)
     )

@@ -162,7 +162,7 @@ class _Trial:
 
     def _resident(self) -> int:
         try:
-            return int((self._home / ENDPOINT).read_bytes().split()[-1])
+            return int((self._home / ENDPOINT).read_bytes().split()[-2])
         except OSError:
             return 0
 

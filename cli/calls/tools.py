@@ -48,7 +48,11 @@ def resolve_tool(
     if (action := given.pop("action", "")) not in actions:
         raise InvalidInput(f"There is no action {action}.", f"Use {', '.join(actions)}.")
     operation, tool = actions[action]
-    names = {key: parameter.name for key, parameter in _offered(operation, tool, remote).items()}
+    offered = _offered(operation, tool, remote)
+    for key, parameter in offered.items():
+        if parameter.default is REQUIRED and key not in given:
+            raise InvalidInput(f"The argument {key} is missing.", takes)
+    names = {key: parameter.name for key, parameter in offered.items()}
     if given.pop("all_projects", False) and operation.everywhere:
         operation = OPERATIONS[operation.everywhere.__name__]
     return (

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, cast
 
 from lodemap.domain.anchors import Place
@@ -52,9 +53,7 @@ def place_of(
         subject = TargetResolver(checkout_files.files, runner, database, spelled).named(typed)[0]
     except NotFound as error:
         paths = spelled(target.path)
-        if any(os.path.lexists(root / each) for each in paths) and checkout_files.files.keys().isdisjoint(
-            paths
-        ):
+        if any(_exists_in(root, each) for each in paths) and checkout_files.files.keys().isdisjoint(paths):
             raise NotFound(
                 f"{target.path} is ignored or empty, so it is not mapped.", "Mark the folder above it."
             ) from error
@@ -67,6 +66,12 @@ def place_of(
     # Of overloads and declarations, the one with the body.
     symbol = max(named, key=lambda each: each.end - each.start)
     return Place(subject.path, symbol.start, symbol.end, symbol.name)
+
+
+def _exists_in(root: Path, path: str) -> bool:
+    """False beyond a link that leaves the project, so that no caller learns what exists there."""
+    file = root / path
+    return os.path.lexists(file) and Path(os.path.realpath(file.parent)).is_relative_to(root)
 
 
 def _unseen(view: SignalView, path: str, target: Target) -> Place:

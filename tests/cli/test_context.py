@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from lodemap.cli.app.application import Application
 from lodemap.cli.app.context import context
+from lodemap.cli.app.query import query
 from lodemap.cli.app.request import Request
 from lodemap.domain.token_count import count_tokens
-from lodemap.projections.search import search
 from lodemap.projections.text import index
 from lodemap.projections.text.documents import index_document
 from tests.commands import PROGRAM, lodemap, lodemap_process
@@ -283,7 +283,7 @@ def test_any_wording_gets_an_answer(shop, home):
     def check(noise):
         task = f"{noise} refund"
         assert context(request, task, budget=100).tokens <= 100
-        assert len(search(request, task, 3).results) <= 3
+        assert len(query(request, task, 3).results) <= 3
 
     with closing(app):
         check()

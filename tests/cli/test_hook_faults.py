@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from lodemap.cli.calls.client import INTAKE
+from lodemap.cli.calls.client import INTAKE, send
 from lodemap.cli.resident.client import nudge
 from lodemap.domain.tasks import TaskActed
 from lodemap.ingest.log import EventLog
@@ -151,15 +151,17 @@ def test_no_field_however_odd_keeps_later_events_from_the_log(shop, monkeypatch)
 
 
 def test_an_answer_without_a_scan_says_that_it_is_behind(shop):
-    record = json.dumps({"kind": "prompt", "session": "claude:one", "folder": str(shop.root), "text": EXPIRY})
-    unmapped = lodemap(shop.root, "brief", "--behind", record).json["text"]
+    record = {"kind": "prompt", "session": "claude:one", "folder": str(shop.root), "text": EXPIRY}
+    message = json.dumps({"name": "brief", "arguments": {"asked": record, "behind": True}})
+
+    def brief():
+        return json.loads(send(message, str(shop.root)))["body"]["text"]
+
+    unmapped = brief()
     lodemap(shop.root, "init")
 
     assert "is mapping this project" in unmapped
-    assert (
-        "behind the latest edits):\nsrc/shop/sessions.py"
-        in lodemap(shop.root, "brief", "--behind", record).json["text"]
-    )
+    assert "behind the latest edits):\nsrc/shop/sessions.py" in brief()
 
 
 def test_a_tool_hook_imports_nothing_heavy(shop):

@@ -134,7 +134,7 @@ def test_a_client_of_another_installation_replaces_the_resident(shop, home, monk
 
     assert best(shop.root) == "src/shop/sessions.py"
     second = resident_pid(home)
-    os.utime(tmp_path / "upgraded/lodemap/cli/terminal.py")
+    os.utime(tmp_path / "upgraded/lodemap/cli/terminal/console.py")
     assert best(shop.root) == "src/shop/sessions.py"
 
     assert len({first, second, resident_pid(home)}) == 3

@@ -114,7 +114,8 @@ def test_the_official_mcp_client_gets_the_same_tools(served, mode):
         result = await client.call_tool("context", {"task": EXPIRY})
         assert result.structured_content["files"][0]["path"] == "src/shop/sessions.py"
         assert "wrong type" in (await client.call_tool("context", {"task": 1})).content[0].text
-        assert "`signal`" in (await client.call_tool("signal", {"action": "confirm"})).content[0].text
+        incomplete = await client.call_tool("signal", {"action": "confirm"})
+        assert "The argument id is missing" in incomplete.content[0].text
 
     async def unsure(client):
         assert "You may read: payroll, shop" in (await client.call_tool("status", {})).content[0].text

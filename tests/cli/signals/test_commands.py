@@ -5,11 +5,11 @@ import anyio
 import pytest
 from mcp import Client
 
-from lodemap.cli.app.signals import operations as signals
 from lodemap.cli.mcp.server import build_server
 from lodemap.cli.terminal.program import run_alone
 from lodemap.domain.signals import SignalSecreted
 from lodemap.ingest.log import EventLog
+from lodemap.ingest.signals import author
 from tests.clock import later
 from tests.commands import lodemap
 from tests.hooks import Agent
@@ -19,7 +19,7 @@ from tests.signals import CANCEL, ORDERS, messages, run, secrete, sniff
 
 @pytest.fixture
 def shop(repository, monkeypatch):
-    for name in signals._AGENT_VARIABLES:
+    for name in author._AGENT_VARIABLES:
         monkeypatch.delenv(name, raising=False)
     return repository(SHOP)
 
