@@ -94,7 +94,7 @@ def _in_resident(arguments: list[str], folder: str) -> int:
     while True:
         try:
             return client.run(home, arguments, folder, (sys.stdin or io.StringIO(), sys.stdout, sys.stderr))
-        except client.Died:
+        except client.ResidentDied:
             from lodemap.cli.manifest import manifest
 
             if not may_repeat or {arguments[0], " ".join(arguments[:2])}.isdisjoint(manifest()["repeatable"]):

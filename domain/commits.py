@@ -1,4 +1,4 @@
-"""Git history, recorded so that memory is full on the first day."""
+"""The events that record a project's Git commits."""
 
 import msgspec
 from msgspec import Struct

@@ -112,7 +112,7 @@ def is_named_in(name: str, text: str) -> bool:
     return name in text and (not name.isascii() or bool(re.search(whole, text)))
 
 
-class Decided(Struct, frozen=True):
+class RecordedDecision(Struct, frozen=True):
     id: str
     at: datetime
     decision: Decision

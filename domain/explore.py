@@ -1,4 +1,4 @@
-"""An exploration answers a question with a few citations, and keeps the searching to itself."""
+"""The citations, token usage and event of an exploration."""
 
 from collections.abc import Sequence
 from itertools import chain, zip_longest

@@ -1,4 +1,4 @@
-"""The protocol for reading the log, which is all that a projection may know of the world."""
+"""The protocol through which projections read the log and its payloads."""
 
 from collections.abc import Collection, Iterator
 from typing import Protocol

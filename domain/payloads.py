@@ -1,4 +1,4 @@
-"""Bulk and personal content lives beside the events, so that it can be erased while they stay."""
+"""The events that erase payloads: content that is stored apart from the events that name it."""
 
 from collections.abc import Iterable
 

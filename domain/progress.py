@@ -1,4 +1,4 @@
-"""How long work tells whoever waits for it how far it is, without printing."""
+"""The protocol through which long work reports progress and notices."""
 
 from typing import Protocol
 

@@ -1,4 +1,4 @@
-"""A project is a repository; a checkout is one folder that holds it."""
+"""Projects (repositories) and their checkouts (folders): records and events."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""A scan is a delta: what changed in a checkout since the scan before."""
+"""The events of a scan, which record what changed in a checkout since the last one."""
 
 from collections.abc import Mapping
 

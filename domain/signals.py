@@ -28,18 +28,18 @@ class Note(Struct, frozen=True):
     author: str = ""
 
 
-class _Vouched(Event, frozen=True, kw_only=True):
+class _Attributed(Event, frozen=True, kw_only=True):
     via: str = ""
     """The actor of the token that synced it. A server sets it, since a note's author is only a claim."""
 
 
-class _Change(_Vouched, frozen=True):
+class _SignalEvent(_Attributed, frozen=True):
     signal: str
     at: datetime
     """Its place among the signal's changes: the time, but always after every change that its maker knew."""
 
 
-class _Whole(_Change, frozen=True):
+class _FullSignalEvent(_SignalEvent, frozen=True):
     type: str
     note: str
     """The payload that holds the `Note`."""
@@ -54,19 +54,19 @@ class _Whole(_Change, frozen=True):
         return self.note, self.anchor
 
 
-class SignalSecreted(_Whole, frozen=True):
+class SignalSecreted(_FullSignalEvent, frozen=True):
     """A signal was left on a folder, a file, a symbol or some lines."""
 
     NAME = "signal.secreted"
 
 
-class SignalProposed(_Whole, frozen=True):
+class SignalProposed(_FullSignalEvent, frozen=True):
     """A signal was suggested. It has no effect until it is accepted."""
 
     NAME = "signal.proposed"
 
 
-class SignalImported(_Whole, frozen=True):
+class SignalImported(_FullSignalEvent, frozen=True):
     """A signal, or a later state of one, was read from a shared file or a PheroPath mark."""
 
     NAME = "signal.imported"
@@ -74,7 +74,7 @@ class SignalImported(_Whole, frozen=True):
     renewed: datetime | None = None
 
 
-class SignalEdited(_Change, frozen=True):
+class SignalEdited(_SignalEvent, frozen=True):
     """Some of a signal's fields changed. The others are left out."""
 
     NAME = "signal.edited"
@@ -88,7 +88,7 @@ class SignalEdited(_Change, frozen=True):
         return tuple(digest for digest in (self.note, self.anchor) if digest)
 
 
-class SignalConfirmed(_Change, frozen=True):
+class SignalConfirmed(_SignalEvent, frozen=True):
     """A signal still holds: it is anchored to its code as that is now, and fades from now."""
 
     NAME = "signal.confirmed"
@@ -98,14 +98,14 @@ class SignalConfirmed(_Change, frozen=True):
         return (self.anchor,)
 
 
-class SignalReviewed(_Change, frozen=True):
+class SignalReviewed(_SignalEvent, frozen=True):
     """A proposed signal was accepted or rejected, or that was undone."""
 
     NAME = "signal.reviewed"
     verdict: Verdict
 
 
-class SignalCleansed(_Change, frozen=True):
+class SignalCleansed(_SignalEvent, frozen=True):
     """A signal was removed for good. No later change brings it back."""
 
     NAME = "signal.cleansed"
@@ -159,7 +159,7 @@ def fold(changes: Iterable[tuple[str, Change]]) -> SignalState | None:
     cleansed = False
     for _, change in sorted(changes, key=lambda each: (each[1].at, each[0])):
         cleansed |= isinstance(change, SignalCleansed)
-        if isinstance(change, _Whole):
+        if isinstance(change, _FullSignalEvent):
             # Two homes may propose the same thing, and the second must not undo a verdict on the first.
             state = state if state and isinstance(change, SignalProposed) else _started(change)
         elif state:
@@ -167,7 +167,7 @@ def fold(changes: Iterable[tuple[str, Change]]) -> SignalState | None:
     return replace(state, status="cleansed") if state and cleansed else state
 
 
-def _started(event: _Whole) -> SignalState:
+def _started(event: _FullSignalEvent) -> SignalState:
     fields = event.signal, event.type, event.note, event.anchor, event.strength, event.decay, event.task
     if isinstance(event, SignalImported):
         return SignalState(
@@ -177,7 +177,7 @@ def _started(event: _Whole) -> SignalState:
     return SignalState(*fields, event.at, event.at, event.at, status, event.via)
 
 
-def _changed(state: SignalState, change: _Change) -> SignalState:
+def _changed(state: SignalState, change: _SignalEvent) -> SignalState:
     match change:
         case SignalEdited():
             given = {name: getattr(change, name) for name in ("type", "note", "anchor", "strength", "decay")}

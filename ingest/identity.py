@@ -1,4 +1,4 @@
-"""Finds the marks by which a repository is recognised wherever it lies."""
+"""Identifies a repository by its first commit and remote, or a plain folder by its entries."""
 
 import hashlib
 import os

@@ -22,7 +22,7 @@ from lodemap.domain.projects import (
 )
 from lodemap.ingest.git import Git, signature
 from lodemap.ingest.identity import EDGE, FOLDER, ROOT, folder_marks, repository_marks
-from lodemap.ingest.log import Conflict, EventLog, Unchanged
+from lodemap.ingest.log import AppendCondition, Conflict, EventLog
 from lodemap.ingest.project_markers import looks_like_project
 
 _NAMES = tuple(
@@ -285,7 +285,7 @@ class Projects:
         while events := decision():
             envelopes = [self._log.envelope(project, event, actor) for project, event in events]
             try:
-                self._log.append(envelopes, only_if=Unchanged(_NAMES, self._position))
+                self._log.append(envelopes, only_if=AppendCondition(_NAMES, self._position))
                 return
             except Conflict:
                 continue

@@ -1,4 +1,4 @@
-"""Makes one version of one file into its entry and payloads."""
+"""Turns one version of a file into its `FileEntry` and payloads."""
 
 import os
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What a projection's folder says about itself, and whether anything else has written in it."""
+"""A projection's folder: its version and position, and checksums that detect outside changes."""
 
 import os
 from contextlib import suppress

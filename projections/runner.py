@@ -32,7 +32,7 @@ T = TypeVar("T")
 _EVENTS_PER_COMMIT = 20_000
 
 
-class _Open(Struct):
+class _OpenProjection(Struct):
     projection: Projection
     label: Label
     head: Head
@@ -45,7 +45,7 @@ class _Unappliable(Exception):
         self.problem = problem
 
 
-class _Ahead(ProjectionDamaged):
+class _CheckpointTooLate(ProjectionDamaged):
     """It is sound, but of a later moment than the one that is asked about."""
 
 
@@ -74,7 +74,7 @@ class Runner:
         self.embed: Embed = lambda _model, _texts: None
         self.rebuilding = threading.Lock()
         """Held by whoever builds aside."""
-        self._open: dict[type[Projection], _Open] = {}
+        self._open: dict[type[Projection], _OpenProjection] = {}
         self._target: Head | None = None
         self._running: list[Label] = []
         self._handed_out: set[type[Projection]] = set()
@@ -228,7 +228,7 @@ class Runner:
         between = self._log.read(after=target, until=head.position, project=self._project, names=names)
         return head.position > target and next(between, None) is not None
 
-    def _open_or_build(self, kind: type[Projection]) -> _Open:
+    def _open_or_build(self, kind: type[Projection]) -> _OpenProjection:
         folder = self.folder / kind.NAME
         try:
             if folder.exists():
@@ -237,14 +237,14 @@ class Runner:
                 self.reporter.notice(f"Building the {kind.NAME} projection from the log.")
             elif not self._first_use and not self.folder.exists():
                 self.reporter.notice("Building the projections from the log.")
-        except _Ahead:
+        except _CheckpointTooLate:
             pass
         except ProjectionDamaged as damage:
             self.reporter.notice(f"Rebuilding the {kind.NAME} projection from the log: {damage.message}.")
         self._build(kind)
         return self._open[kind]
 
-    def _open_folder(self, kind: type[Projection], folder: Path) -> _Open:
+    def _open_folder(self, kind: type[Projection], folder: Path) -> _OpenProjection:
         label = read_label(folder)
         if label is None:
             raise ProjectionDamaged("its label is unreadable")
@@ -258,12 +258,12 @@ class Runner:
             if self._log.hash_at(head.position) != head.hash:
                 raise ProjectionDamaged("it was built from another log")
             if self._has_run_ahead(kind, head):
-                raise _Ahead("it is of a later moment")
+                raise _CheckpointTooLate("it is of a later moment")
         except BaseException:
             _close_quietly(projection)
             raise
         touch_label(folder)  # Opening may have taken in a write-ahead file.
-        return _Open(projection, label, head)
+        return _OpenProjection(projection, label, head)
 
     def _build(self, kind: type[Projection]) -> None:
         aside, live = self.folder / f"{kind.NAME}.new", self.folder / kind.NAME
@@ -272,7 +272,7 @@ class Runner:
         except ProjectionDamaged:
             shutil.rmtree(aside, ignore_errors=True)
             aside.mkdir(parents=True)
-            opened = _Open(kind(aside, self), Label(kind.VERSION), Head())
+            opened = _OpenProjection(kind(aside, self), Label(kind.VERSION), Head())
             write_label(aside, opened.label)
         self._catch_up(kind, opened).projection.close()
         touch_label(aside)
@@ -282,7 +282,7 @@ class Runner:
         (self.folder / f"{kind.NAME}.built").touch()
         self._open[kind] = self._open_folder(kind, live)
 
-    def _catch_up(self, kind: type[Projection], opened: _Open) -> _Open:
+    def _catch_up(self, kind: type[Projection], opened: _OpenProjection) -> _OpenProjection:
         while opened.head != self._target:
             self._running.append(opened.label)
             try:
@@ -298,7 +298,7 @@ class Runner:
                 self._running.pop()
         return opened
 
-    def _apply_batch(self, kind: type[Projection], opened: _Open) -> None:
+    def _apply_batch(self, kind: type[Projection], opened: _OpenProjection) -> None:
         head = self.head()
         skipped = {problem.position for problem in opened.label.set_aside}
         events = self._log.read(
@@ -326,7 +326,7 @@ class Runner:
         opened.label.position = head.position
         write_label(opened.projection.folder, opened.label)
 
-    def _set_aside(self, kind: type[Projection], opened: _Open, problem: SetAside) -> None:
+    def _set_aside(self, kind: type[Projection], opened: _OpenProjection, problem: SetAside) -> None:
         message = f"The {kind.NAME} projection cannot apply event {problem.position} ({problem.reason})."
         if self.strict:
             raise LodemapError(
@@ -337,7 +337,7 @@ class Runner:
         write_label(opened.projection.folder, opened.label)
 
 
-def _is_untouched(opened: _Open) -> bool:
+def _is_untouched(opened: _OpenProjection) -> bool:
     projection = opened.projection
     return opened.stamps is None or opened.stamps == stamps(projection.folder, projection.WATCHED)
 

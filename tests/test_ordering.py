@@ -15,7 +15,7 @@ from lodemap.ingest.hooks.spool import RECORD, Spool
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.log.backups import Backups, position_of
 from lodemap.ingest.scan.stamps import UNSURE, stamp
-from tests.cli.test_backfill import claude_rows, listed, write
+from tests.cli.log.test_backfill import claude_rows, listed, write
 from tests.clock import later
 from tests.commands import lodemap
 from tests.hooks import Agent

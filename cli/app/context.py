@@ -10,7 +10,7 @@ from lodemap.cli.app.concepts.project_links import linked
 from lodemap.cli.app.operation import UNBOUNDED, Arg, Text, Tool, operation
 from lodemap.cli.app.request import Request
 from lodemap.domain.arguments import checked_text
-from lodemap.projections.concepts.project_links import Linked
+from lodemap.projections.concepts.project_links import LinkedConcept
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.context.all_projects import ContextEverywhere, merge_contexts
 from lodemap.projections.context.answer import ContextAnswer, answer_task
@@ -84,7 +84,7 @@ def context(
     )
 
 
-def _links_of_files(request: Request, paths: Sequence[str]) -> list[Linked]:
+def _links_of_files(request: Request, paths: Sequence[str]) -> list[LinkedConcept]:
     concepts = request.ask(
         lambda runner, checkout: runner.get(Concepts).concept_map(checkout.id).of_files(paths)
     )

@@ -29,14 +29,14 @@ from lodemap.projections.text.index import TextIndex
 LONGEST_QUESTION = 4000
 
 
-class PartAnswered(Struct):
+class PartOutcome(Struct):
     question: str
     found: bool
 
 
 class ExploreAnswer(Struct):
     citations: list[Citation]
-    parts: list[PartAnswered]
+    parts: list[PartOutcome]
     source: Provider
     fallback: str | None
     """Why the map answered, where a model or a command was asked."""
@@ -122,7 +122,7 @@ def explore(
     if not request.as_of and (request.caller or OWNER).may(checkout.project, "writer"):
         where = request.app.log, checkout.project, request.actor
         record_exploration(*where, question, source, citations, model, usage, fell_back=bool(fallback))
-    answered = [PartAnswered(label_of(part), bool(cited)) for part, cited in zip(parts, groups, strict=False)]
+    answered = [PartOutcome(label_of(part), bool(cited)) for part, cited in zip(parts, groups, strict=False)]
     return ExploreAnswer(citations, answered, source, fallback, usage)
 
 

@@ -22,7 +22,7 @@ from lodemap.projections.runner import Runner
 from lodemap.projections.vault.notes import review_item
 
 
-class Exported(Struct):
+class VaultAnswer(Struct):
     folder: str
     notes: int
     written: int
@@ -36,7 +36,7 @@ class Exported(Struct):
 def export_obsidian(
     request: Request,
     destination: Annotated[Filter | None, Arg("By default, vault/ in Lodemap's home.", "VAULT")] = None,
-) -> Exported:
+) -> VaultAnswer:
     """Write linked notes into a vault's Lodemap folder, and take in the names and decisions edited there.
 
     Examples:
@@ -55,7 +55,7 @@ def export_obsidian(
             folder.problems.append(f"{edit.key}: {error.message} {error.hint}")
             folder.held.add(edit.key)
     counts = request.ask(lambda runner, checkout: write_vault(folder, place, checkout, runner))
-    return Exported(storable(str(place)), *counts, taken, folder.problems)
+    return VaultAnswer(storable(str(place)), *counts, taken, folder.problems)
 
 
 def _take_in(request: Request, edit: Edit) -> None:

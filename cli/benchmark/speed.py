@@ -47,7 +47,7 @@ class Speed(Struct, frozen=True):
     figures: list[Figure]
 
 
-class _Trial:
+class _SpeedRun:
     def __init__(self, scratch: Path, environment: Mapping[str, str], task: str, runs: int) -> None:
         self._home, self._task = scratch / "home", task
         settings = {"LODEMAP_HOME": str(self._home), "LODEMAP_RESIDENT": "1"}
@@ -178,7 +178,7 @@ def measure_speed(
 ) -> Speed:
     """Works on a scratch clone of HEAD with a scratch home, so neither the project nor the log changes."""
     with tempfile.TemporaryDirectory(prefix="lodemap-", ignore_cleanup_errors=True) as scratch:
-        trial = _Trial(Path(scratch), environment, task, runs)
+        trial = _SpeedRun(Path(scratch), environment, task, runs)
         trial.watch.folder.mkdir()
         try:
             trial.watch.run(["git", "clone", "--quiet", "--shared", "--", str(repository), "."])

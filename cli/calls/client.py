@@ -11,7 +11,7 @@ WARM_UP = [HOOK_CALL, '{"name": "intake", "arguments": {"warm": true}}']
 
 
 def send(message: str, folder: str, deadline: float | None = None, kind: str = CALL) -> str:
-    """A `Reply` for an `Invocation`, both as JSON. Raises `Died`, or `TimeoutError` past the deadline."""
+    """A `Reply` for an `Invocation`, as JSON. Raises `ResidentDied`, or `TimeoutError` past the deadline."""
     if resident.wanted():
         streams = io.StringIO(), io.StringIO(), io.StringIO()
         try:

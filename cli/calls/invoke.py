@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from lodemap.cli.calls.client import send
 from lodemap.cli.calls.messages import Invocation, Reply, failure
-from lodemap.cli.resident.client import Died
+from lodemap.cli.resident.client import ResidentDied
 
 _RESTARTED = "Lodemap's resident ended in the middle of this call, and was started again."
 
@@ -18,7 +18,7 @@ def invoke(invocation: Invocation, folder: str, *, repeatable: bool) -> Reply:
     fields = msgspec.to_builtins(invocation, enc_hook=os.fspath)
     message = json.dumps(fields, ensure_ascii=False).encode(errors="replace").decode()
     for deaths in range(1 + repeatable):
-        with suppress(Died):
+        with suppress(ResidentDied):
             reply = msgspec.json.decode(send(message, folder), type=Reply)
             return replace(reply, notices=[_RESTARTED] * deaths + reply.notices)
     hint = (

@@ -49,17 +49,17 @@ class Reply(Struct, frozen=True):
         raise getattr(errors, self.error, LodemapError)(trouble.message, trouble.hint)
 
 
-class Trouble(Struct):
+class ErrorBody(Struct):
     message: str
     hint: str
 
 
 class Failure(Struct):
-    error: Trouble
+    error: ErrorBody
 
 
 def failure(status: int, message: str, hint: str) -> Reply:
-    trouble = Trouble(*(each.encode(errors="replace").decode() for each in (message, hint)))
+    trouble = ErrorBody(*(each.encode(errors="replace").decode() for each in (message, hint)))
     return Reply(status, Raw(msgspec.json.encode(Failure(trouble))))
 
 

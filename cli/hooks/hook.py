@@ -75,7 +75,7 @@ class Hook:
                 answer = loads(
                     send(message, record["folder"], self.started + share * self.seconds, HOOK_CALL)
                 )
-            except (TimeoutError, resident.Died):
+            except (TimeoutError, resident.ResidentDied):
                 continue
             given: RecordFields | None = answer["body"]
             if given and answer["status"] != 200:

@@ -21,7 +21,7 @@ class Unreachable(Exception):
     """No resident took the command, so none of it has run."""
 
 
-class Died(Exception):
+class ResidentDied(Exception):
     """The resident ended in the middle of the command."""
 
 
@@ -50,7 +50,7 @@ def run(
                 channel.connection.settimeout(_left(deadline))
                 kind, *details = channel.receive()
             except ConnectionError as error:
-                raise Died from error
+                raise ResidentDied from error
             except KeyboardInterrupt:
                 if not winds_up:
                     raise
@@ -72,7 +72,7 @@ def run(
                 try:
                     channel.send(text)
                 except ConnectionError as error:
-                    raise Died from error
+                    raise ResidentDied from error
     finally:
         channel.close()
 

@@ -23,7 +23,7 @@ class Ticker:
         self._is_drawn = self._has_ended = False
 
     def __enter__(self) -> None:
-        sys.stdin, sys.stdout, sys.stderr = (each and _Watched(each, self) for each in self._streams)
+        sys.stdin, sys.stdout, sys.stderr = (each and _WatchedStream(each, self) for each in self._streams)
         _thread.start_new_thread(self._tick, ())
 
     def __exit__(self, *_: object) -> None:
@@ -77,7 +77,7 @@ def _is_taken(terminal: "Any") -> bool:
         return True
 
 
-class _Watched:
+class _WatchedStream:
     def __init__(self, stream: "Any", ticker: Ticker) -> None:
         self._stream, self._ticker = stream, ticker
 

@@ -6,17 +6,18 @@ from datetime import datetime, timedelta
 
 import msgspec
 
-from lodemap.domain.concepts import ConceptDecided, ConceptsLinked, Decided, Decision
+from lodemap.domain.concepts import ConceptDecided, ConceptsLinked, Decision, RecordedDecision
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
 
 
 def record_decisions(
     log: EventLog, project: str, actor: str, at: datetime, decisions: Sequence[Decision], other: str = ""
-) -> list[Decided]:
+) -> list[RecordedDecision]:
     """They apply in order, from `at`. With an `other` project, each links a concept here to one there."""
     made = [
-        Decided(uuid.uuid4().hex[:12], at + timedelta(microseconds=n), d) for n, d in enumerate(decisions)
+        RecordedDecision(uuid.uuid4().hex[:12], at + timedelta(microseconds=n), d)
+        for n, d in enumerate(decisions)
     ]
     payloads = [Payload.salted(msgspec.json.encode(each)) for each in decisions]
     events = [

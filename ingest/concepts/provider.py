@@ -25,7 +25,7 @@ _INSTRUCTIONS = (
 )
 
 
-class _Offered(Struct):
+class _ProposedConcept(Struct):
     name: Annotated[str, Meta(max_length=LONGEST_NAME)]
     files: list[str]
     summary: str = ""
@@ -33,7 +33,7 @@ class _Offered(Struct):
 
 
 class _Reply(Struct):
-    concepts: list[_Offered]
+    concepts: list[_ProposedConcept]
 
 
 def ask_provider(

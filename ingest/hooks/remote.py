@@ -1,4 +1,4 @@
-"""A hook's way to a server, for an agent in a sandbox. It is imported only when there is one."""
+"""The HTTP client with which a hook in a sandbox reports to a server."""
 
 import hashlib
 import http.client

@@ -14,7 +14,7 @@ from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.ingest.log import chain
 from lodemap.ingest.log.sqlite import SQLiteStore
-from lodemap.ingest.log.store import Conflict, Erased, Store, Unchanged
+from lodemap.ingest.log.store import AppendCondition, Conflict, ErasedPayload, Store
 from lodemap.ingest.log.verify import Verification, verify
 from lodemap.ingest.payloads import Payload
 
@@ -53,7 +53,7 @@ class EventLog:
         envelopes: Iterable[Envelope],
         payloads: Collection[Payload] = (),
         *,
-        only_if: Unchanged | None = None,
+        only_if: AppendCondition | None = None,
         predecessors: Mapping[str, str] | None = None,
     ) -> list[Recorded]:
         """Store events and their payloads durably, all or none, and return the events that were new.
@@ -97,7 +97,7 @@ class EventLog:
         payloads: Collection[Payload] = (),
         actor: str = "lodemap",
         *,
-        only_if: Unchanged | None = None,
+        only_if: AppendCondition | None = None,
         predecessors: Mapping[str, str] | None = None,
     ) -> list[Recorded]:
         """Wrap new events in envelopes, and append them."""
@@ -138,7 +138,7 @@ class EventLog:
 
     def payload(self, digest: str) -> bytes | None:
         stored = self.store.payload(digest)
-        if isinstance(stored, Erased):
+        if isinstance(stored, ErasedPayload):
             return None
         content = stored.content() if stored else None
         if content is None:

@@ -15,7 +15,7 @@ from lodemap.domain.scans import FileDelta, FilesScanned
 from lodemap.ingest.log import chain
 from lodemap.ingest.log.chain import EventRow
 from lodemap.ingest.log.event_log import EventLog
-from lodemap.ingest.log.store import Erased, Transaction
+from lodemap.ingest.log.store import ErasedPayload, Transaction
 from lodemap.ingest.payload_deltas import standalone
 from lodemap.ingest.payloads import Payload
 
@@ -60,7 +60,7 @@ def export_events(
                 named += [digest for digest in event.read(log).payloads() if digest not in sent]
                 sent.update(named)
             stored = [_verified(digest, store.payload(digest)) for digest in dict.fromkeys(named)]
-            erased = tuple(each.digest for each in stored if isinstance(each, Erased))
+            erased = tuple(each.digest for each in stored if isinstance(each, ErasedPayload))
             yield EventPackage(
                 row, previous, tuple(each for each in stored if isinstance(each, Payload)), erased
             )
@@ -68,7 +68,7 @@ def export_events(
         after = rows[-1].position
 
 
-def _verified(digest: str, stored: Payload | Erased | None) -> Payload | Erased:
+def _verified(digest: str, stored: Payload | ErasedPayload | None) -> Payload | ErasedPayload:
     sound = standalone(stored) if isinstance(stored, Payload) else stored
     if sound is None:
         raise LogDamaged(f"The log's payload {digest} is damaged or missing.", chain.DAMAGE_HINT)
@@ -156,7 +156,7 @@ class _Merger:
     def _admits(self, payload: Payload, naming: Envelope) -> bool:
         """Forgotten content returns only if the home that forgot it has itself scanned it again since."""
         held = None if self._was_empty else self._log.store.payload(payload.digest)
-        if not isinstance(held, Erased):
+        if not isinstance(held, ErasedPayload):
             return True
         reason, erasure = self._erasure_at(held.position)
         return reason in (COLLECTED, LOST) or (naming.origin == erasure.origin and erasure.id in self._passed)

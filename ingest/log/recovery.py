@@ -28,7 +28,7 @@ _NAME = "log.db"
 _SUFFIXES = ("", "-wal", "-shm")
 
 
-class Gap(Struct):
+class MissingEvents(Struct):
     first: int
     last: int
     """Positions in the damaged log."""
@@ -51,7 +51,7 @@ class Recovery(Struct):
     original: str = ""
     sources: dict[str, int] = {}
     """The number of events that were recovered from each source."""
-    missing: list[Gap] = []
+    missing: list[MissingEvents] = []
     end_known: bool = True
     """False if events may have followed the last one of which there is a trace."""
     last_seen: int = 0
@@ -162,7 +162,7 @@ def _rebuild(salvage: Salvage, damaged: Path, others: list[Path], new: Path, rep
     report.last_seen, report.unchecked, end = salvage.last_seen, salvage.unchecked, 0
     for first, last in [*salvage.positions, (salvage.last_seen + 1, 0)]:
         if first > end + 1:
-            report.missing.append(Gap(end + 1, first - 1, salvage.names(end + 1, first - 1)))
+            report.missing.append(MissingEvents(end + 1, first - 1, salvage.names(end + 1, first - 1)))
         end = last
     report.ok = not report.missing and not report.lost_texts
     return report

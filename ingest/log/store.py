@@ -61,7 +61,7 @@ class IndexEntry(Struct, frozen=True):
     name: str
 
 
-class Erased(Struct, frozen=True):
+class ErasedPayload(Struct, frozen=True):
     """What is left of an erased payload."""
 
     digest: str
@@ -69,7 +69,7 @@ class Erased(Struct, frozen=True):
     """Of the event that erased it."""
 
 
-class Unchanged(Struct, frozen=True):
+class AppendCondition(Struct, frozen=True):
     """A condition on an append: no event with one of these names came after this position."""
 
     names: tuple[str, ...]
@@ -77,7 +77,7 @@ class Unchanged(Struct, frozen=True):
 
 
 class Conflict(Exception):
-    """An `Unchanged` condition failed. Read the new events, and retry."""
+    """An `AppendCondition` condition failed. Read the new events, and retry."""
 
 
 class _TableReader(ABC):
@@ -90,7 +90,7 @@ class _TableReader(ABC):
     def holds_event(self, event_id: str) -> bool:
         return bool(self.select("SELECT 1 FROM lodemap.event_index WHERE id = ?", event_id))
 
-    def payload(self, digest: str) -> Payload | Erased | None:
+    def payload(self, digest: str) -> Payload | ErasedPayload | None:
         return next(map(self._stored, self.select(f"{_PAYLOADS} WHERE digest = ?", digest)), None)
 
     def missing_payloads(self, digests: Collection[str]) -> list[str]:
@@ -104,7 +104,7 @@ class _TableReader(ABC):
             found.update(digest for (digest,) in self.select(statement, *part))
         return found
 
-    def _stored(self, row: Sequence[Any]) -> Payload | Erased:
+    def _stored(self, row: Sequence[Any]) -> Payload | ErasedPayload:
         if row[4] is None:
             return _assembled(row, {})
         # One statement reads a delta with all its bases, since an erasure may change them at any moment.
@@ -128,7 +128,7 @@ class Transaction(_TableReader):
         for statement in statements:
             self._cursor.execute(self._store.dialect(statement))
 
-    def satisfies(self, condition: Unchanged) -> bool:
+    def satisfies(self, condition: AppendCondition) -> bool:
         statement = (
             f"SELECT 1 FROM lodemap.event_index WHERE position > ? AND name IN ({_slots(condition.names)})"
         )
@@ -253,7 +253,7 @@ class Store(_TableReader):
         statement = "SELECT * FROM lodemap.event_index WHERE position > ? ORDER BY position LIMIT ?"
         return [IndexEntry(*found) for found in self.select(statement, after, limit)]
 
-    def payloads(self, after: str, limit: int) -> list[Payload | Erased]:
+    def payloads(self, after: str, limit: int) -> list[Payload | ErasedPayload]:
         """A page of all payloads, in the order of their digests."""
         rows = self.select(f"{_PAYLOADS} WHERE digest > ? ORDER BY digest LIMIT ?", after, limit)
         return [self._stored(row) for row in rows if isinstance(row[0], str)]
@@ -305,10 +305,10 @@ def refuse_later_format(log: str, found: int) -> None:
         )
 
 
-def _assembled(row: Sequence[Any], bases: dict[str, Sequence[Any]]) -> Payload | Erased:
+def _assembled(row: Sequence[Any], bases: dict[str, Sequence[Any]]) -> Payload | ErasedPayload:
     digest, erased_by, salt, data, base, generation = row
     if erased_by is not None:
-        return Erased(digest, erased_by)
+        return ErasedPayload(digest, erased_by)
     if base is None:
         return Payload(digest, _blob(data), _blob(salt))
     earlier = _assembled(bases.pop(base), bases) if base in bases else None

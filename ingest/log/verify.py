@@ -14,7 +14,7 @@ from lodemap.domain.progress import Reporter
 from lodemap.domain.scans import FileDelta, FilesScanned
 from lodemap.ingest.log import chain
 from lodemap.ingest.log.chain import EventRow
-from lodemap.ingest.log.store import Erased, IndexEntry, Store
+from lodemap.ingest.log.store import ErasedPayload, IndexEntry, Store
 from lodemap.ingest.payloads import Payload
 
 MAX_PROBLEMS = 20
@@ -84,11 +84,11 @@ class _Verifier:
             yield Problem("head", f"The events up to {at} are not those of the head that was given.", at)
 
     def _check_payloads(self) -> None:
-        erased: list[Erased] = []
+        erased: list[ErasedPayload] = []
         after = ""
         while page := self._store.payloads(after, _PAYLOAD_PAGE):
             for stored in page:
-                if isinstance(stored, Erased):
+                if isinstance(stored, ErasedPayload):
                     self.erased += 1
                     erased.append(stored)
                 else:
@@ -101,7 +101,7 @@ class _Verifier:
             after = page[-1].digest
         self._check_erased(erased)
 
-    def _check_erased(self, erased: list[Erased]) -> None:
+    def _check_erased(self, erased: list[ErasedPayload]) -> None:
         """Check that an event erased each of these payloads, reading each such event once."""
         by_position: dict[int, list[str]] = {}
         for each in erased:

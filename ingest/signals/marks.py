@@ -14,7 +14,7 @@ from lodemap.domain.errors import LodemapError
 from lodemap.domain.located_signals import ROOT, LocatedSignal, Signal, SignalLookup, folders_above
 from lodemap.domain.redaction import redact_and_trim
 from lodemap.domain.signals import DANGER, LONGEST_DECAY, LONGEST_MESSAGE, Note, SignalImported
-from lodemap.ingest.signals.pheropath import Holder, Mark, holders_of, marked, time_of
+from lodemap.ingest.signals.pheropath import Mark, MarkStorage, holders_of, marked, time_of
 from lodemap.ingest.signals.service import SignalService
 
 _FULL_READ_SECONDS = 60
@@ -87,7 +87,7 @@ def write_marks(view: SignalLookup, *, sidecars: bool) -> int:
     return sum(map(len, ours.values()))
 
 
-def _put(holder: Holder, document: dict[str, Any], marks: list[Any]) -> bool:
+def _put(holder: MarkStorage, document: dict[str, Any], marks: list[Any]) -> bool:
     return marks == document["signals"] or holder.write(document | {"signals": marks})
 
 

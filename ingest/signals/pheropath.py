@@ -65,7 +65,7 @@ def time_of(value: float | str | None) -> datetime | None:
     raise ValueError(f"{value!r:.40} is not a time")
 
 
-class Holder(Struct, frozen=True):
+class MarkStorage(Struct, frozen=True):
     """A file's or folder's attribute, or its sidecar."""
 
     place: str
@@ -122,18 +122,22 @@ class Holder(Struct, frozen=True):
         return Path(self.sidecar).read_bytes()
 
 
-def holders_of(root: Path, path: str) -> list[Holder]:
+def holders_of(root: Path, path: str) -> list[MarkStorage]:
     """The attribute, the sidecar that Lodemap writes, and for a file a hidden one that it also reads."""
     place = os.path.normpath(os.path.join(root, native(path)))
     if path.endswith("/"):
-        return [Holder(place), Holder(place, os.path.join(place, SIDECAR))]
+        return [MarkStorage(place), MarkStorage(place, os.path.join(place, SIDECAR))]
     folder, name = os.path.split(place)
-    return [Holder(place), Holder(place, place + SIDECAR), Holder(place, f"{folder}{os.sep}.{name}{SIDECAR}")]
+    return [
+        MarkStorage(place),
+        MarkStorage(place, place + SIDECAR),
+        MarkStorage(place, f"{folder}{os.sep}.{name}{SIDECAR}"),
+    ]
 
 
 def marked(
     root: Path, paths: Iterable[str], is_ignored: Callable[[str], bool]
-) -> Iterator[tuple[str, Holder]]:
+) -> Iterator[tuple[str, MarkStorage]]:
     """The holders that are there, each with the path of its file or folder."""
     with_sidecars: dict[str, bool] = {}
     for path in paths:

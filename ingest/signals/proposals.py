@@ -22,7 +22,7 @@ _RECENT_TASKS = 3
 _STRENGTH = 0.7
 
 
-class _Suspect(Struct, frozen=True):
+class _FailingEdit(Struct, frozen=True):
     """An edit after which the tests failed, though they were not known to fail before it."""
 
     task: Task
@@ -67,7 +67,7 @@ def _is_test_run(step: TaskStep) -> bool:
     return step.event.action == "tested" and step.event.ok is not None
 
 
-def _suspects(task: Task, steps: Sequence[TaskStep]) -> Iterator[_Suspect]:
+def _suspects(task: Task, steps: Sequence[TaskStep]) -> Iterator[_FailingEdit]:
     untested: dict[str, tuple[datetime, datetime]] = {}
     before, failing = task.started, False
     for step in steps:
@@ -76,12 +76,12 @@ def _suspects(task: Task, steps: Sequence[TaskStep]) -> Iterator[_Suspect]:
                 untested.setdefault(path, (before, step.time))
         elif _is_test_run(step):
             if not step.event.ok and not failing:
-                yield from (_Suspect(task, path, *span, step) for path, span in untested.items())
+                yield from (_FailingEdit(task, path, *span, step) for path, span in untested.items())
             untested, failing = {}, not step.event.ok
         before = step.time
 
 
-def _was_put_back(checkout: Checkout, suspect: _Suspect, runs: Sequence[TaskStep]) -> bool:
+def _was_put_back(checkout: Checkout, suspect: _FailingEdit, runs: Sequence[TaskStep]) -> bool:
     """Whether the file was written after the failure. If the tests then still fail, it was not to blame."""
     with suppress(OSError):
         written = (checkout.root / native(suspect.path)).stat().st_mtime
@@ -91,7 +91,7 @@ def _was_put_back(checkout: Checkout, suspect: _Suspect, runs: Sequence[TaskStep
     return False
 
 
-def _versions_before(log: EventLog, checkout: Checkout, suspect: _Suspect) -> set[str]:
+def _versions_before(log: EventLog, checkout: Checkout, suspect: _FailingEdit) -> set[str]:
     """The file's last version before the edit, as nearly as the scans tell."""
     versions: set[str] = set()
     for recorded in log.read(project=checkout.project, names=[FilesScanned.NAME]):
@@ -102,7 +102,7 @@ def _versions_before(log: EventLog, checkout: Checkout, suspect: _Suspect) -> se
     return versions
 
 
-def _note(tasks: TaskLookup, suspect: _Suspect) -> Note:
+def _note(tasks: TaskLookup, suspect: _FailingEdit) -> Note:
     request, command = (
         title_of(tasks.text(suspect.task.prompt)),
         title_of(tasks.text(suspect.failure.event.detail)),

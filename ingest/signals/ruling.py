@@ -1,4 +1,4 @@
-"""Decides what becomes of a write that meets DANGER signals, and words it for the agent."""
+"""Decides whether the gate holds a write under DANGER signals, and writes the agent's message."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -24,7 +24,7 @@ _OPENINGS = {
 }
 
 
-class Attempt(Struct):
+class PendingToolCall(Struct):
     """A tool call that has yet to run."""
 
     session: str
@@ -34,14 +34,14 @@ class Attempt(Struct):
     agent: str = ""
 
 
-class Ruling(Struct):
+class GateDecision(Struct):
     decision: Literal["deny", "ask", "warn"]
     given: HookRecord
     once: bool = False
     """A refusal that ends when the agent has read it."""
 
 
-def gate_mode(home: Path, attempt: Attempt) -> str:
+def gate_mode(home: Path, attempt: PendingToolCall) -> str:
     try:
         mode = read_settings(home).signals.gate
     except SettingsInvalid:
@@ -51,8 +51,8 @@ def gate_mode(home: Path, attempt: Attempt) -> str:
 
 
 def ruling_on(
-    attempt: Attempt, mode: str, dangers: Sequence[Signal], known: Collection[str] = ()
-) -> Ruling | None:
+    attempt: PendingToolCall, mode: str, dangers: Sequence[Signal], known: Collection[str] = ()
+) -> GateDecision | None:
     """`known` has the keys of the signals that the agent has read."""
     # A subagent has not read what its parent has.
     met = {f"held:{key_of(signal)}:{attempt.agent}": signal for signal in dangers}
@@ -66,4 +66,6 @@ def ruling_on(
     given = HookRecord(
         kind="given", session=attempt.session, folder=attempt.folder, text=text, keys=list(met)
     )
-    return Ruling("ask" if mode == "ask" else "warn" if mode == "warn" else "deny", given, mode == "hold")
+    return GateDecision(
+        "ask" if mode == "ask" else "warn" if mode == "warn" else "deny", given, mode == "hold"
+    )

@@ -16,7 +16,7 @@ from lodemap.domain.tasks import TaskStarted
 from lodemap.domain.tokens import Caller
 from lodemap.ingest.log import EventLog, chain
 from lodemap.ingest.log.exchange import EventPackage, merge
-from lodemap.ingest.log.store import Erased
+from lodemap.ingest.log.store import ErasedPayload
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.sync.shared_state import ItemKey, SharedState, item_key
 from lodemap.ingest.sync.wire import TASK_EVENTS, PushResult, RefusedEvent, SyncEvent, decode_sync_event
@@ -115,7 +115,7 @@ class _IncomingFilter:
 
     def _is_free(self, digest: str) -> bool:
         stored = self._log.store.payload(digest)
-        if isinstance(stored, Erased):
+        if isinstance(stored, ErasedPayload):
             return any(
                 self._log.read(after=stored.position - 1, until=stored.position, project=self._project)
             )

@@ -22,7 +22,7 @@ _BLOCK = re.compile(
 _FRONT = re.compile(r"---\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 
 
-class _Written(Struct):
+class _ExportedNote(Struct):
     path: str
     properties: Properties
     lines: str
@@ -30,7 +30,7 @@ class _Written(Struct):
 
 
 class _Record(Struct):
-    notes: dict[str, _Written] = {}
+    notes: dict[str, _ExportedNote] = {}
     moved: dict[str, str] = {}
 
 
@@ -108,7 +108,7 @@ class VaultFolder:
         properties = before.properties if before and key in self.held else note.properties
         if key not in self.held and (fields := _fields(front)) is not None and fields | properties != fields:
             front = _with(front, properties)
-        self._record.notes[key] = _Written(path, properties, " ".join(map(_digest, lines)))
+        self._record.notes[key] = _ExportedNote(path, properties, " ".join(map(_digest, lines)))
         label = key if key.startswith("concept:") else key.partition(":")[0]
         return self._replace(
             path, f"{_fenced(front)}{above}{_BEGIN.format(label)}\n{note.body}\n\n{_END}\n{below}"

@@ -7,7 +7,7 @@ from lodemap.domain.concepts import slug
 from lodemap.domain.projects import Checkout
 from lodemap.projections.concepts.concept_map import Concept
 from lodemap.projections.concepts.edges import Edge
-from lodemap.projections.concepts.project_links import Linked
+from lodemap.projections.concepts.project_links import LinkedConcept
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.documents.projection import Documents
 from lodemap.projections.runner import Runner
@@ -29,7 +29,7 @@ class ConceptDetails(ConceptShown):
     """The ids of the saved documents that name it or its files."""
     tasks: list[str]
     """The ids of the tasks that affected it, the newest first."""
-    links: list[Linked] = []
+    links: list[LinkedConcept] = []
     """With concepts of other projects."""
 
 

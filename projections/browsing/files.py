@@ -88,7 +88,7 @@ class FileAnswer(Struct):
 
 
 def map_of(runner: Runner, checkout: Checkout) -> MapAnswer:
-    survey = _Survey(runner, checkout)
+    survey = _FileActivity(runner, checkout)
     nodes = [
         ConceptNode(c.id, c.name, c.summary, c.source, len(c.files), survey.activity(c.files))
         for c in sorted(survey.concept_map.concepts.values(), key=lambda c: (-len(c.files), c.id))
@@ -105,7 +105,7 @@ def map_of(runner: Runner, checkout: Checkout) -> MapAnswer:
 def files_of(
     runner: Runner, checkout: Checkout, concept: str, under: str, offset: int, limit: int
 ) -> FilesAnswer:
-    survey, folder = _Survey(runner, checkout), under.strip("/") and f"{under.strip('/')}/"
+    survey, folder = _FileActivity(runner, checkout), under.strip("/") and f"{under.strip('/')}/"
     among = survey.concept_map.named(concept).files if concept else survey.files
     paths = sorted(path for path in among if path.startswith(folder))
     shown, links = dict.fromkeys(paths[offset : offset + limit]), runner.get(Links)
@@ -121,7 +121,7 @@ def files_of(
 def file_of(runner: Runner, checkout: Checkout, path: str) -> FileAnswer:
     """From the log: the path is only a key, and opens nothing."""
 
-    survey = _Survey(runner, checkout)
+    survey = _FileActivity(runner, checkout)
     if (entry := survey.files.get(path)) is None:
         raise NotFound(
             f"The map has no file {path[:200]}.",
@@ -135,7 +135,7 @@ def file_of(runner: Runner, checkout: Checkout, path: str) -> FileAnswer:
     return FileAnswer(survey.node(path), shown, entry.problem, symbols, survey.view.counting([path]))
 
 
-class _Survey:
+class _FileActivity:
     def __init__(self, runner: Runner, checkout: Checkout) -> None:
         tables = runner.get(Tables)
         self.files = tables.files(checkout.id)

@@ -10,9 +10,9 @@ from lodemap.domain.concepts import (
     LONGEST_NAME,
     ConceptAction,
     ConceptMark,
-    Decided,
     Decision,
     FileMark,
+    RecordedDecision,
     slug,
 )
 from lodemap.domain.errors import InvalidInput, NotFound
@@ -70,7 +70,7 @@ def relation_of(values: Sequence[str]) -> str:
     return slug(_checked(values[1])).replace("-", "_") if values[1:] else DEPENDS_ON
 
 
-def describe_decision(decided: Decided, other_project: str = "") -> Correction:
+def describe_decision(decided: RecordedDecision, other_project: str = "") -> Correction:
     decision = decided.decision
     values = [
         f"{other_project}:" * bool(other_project) + decision.other.name if decision.other else "",

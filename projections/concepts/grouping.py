@@ -1,4 +1,4 @@
-"""Groups source files by their folders and names. No rule counts files, so an edit cannot tip one over."""
+"""Groups source files into concepts by path alone, so that edits never regroup them."""
 
 import re
 from collections import defaultdict

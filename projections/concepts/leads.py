@@ -1,4 +1,4 @@
-"""The files that people's decisions about concepts point a task to."""
+"""Raises the files of a concept whose user-given name or alias a task mentions."""
 
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.ranking.files import Lead

@@ -19,7 +19,7 @@ class ConceptLink(Struct, frozen=True):
     target: Project
 
 
-class Linked(Struct):
+class LinkedConcept(Struct):
     """A link, as one of its ends sees it."""
 
     concept: str

@@ -8,10 +8,10 @@ from msgspec import Struct
 from lodemap.domain.concepts import (
     ConceptDecided,
     ConceptsProposed,
-    Decided,
     Decision,
     DecisionUndone,
     Proposal,
+    RecordedDecision,
 )
 from lodemap.domain.files import Role
 from lodemap.domain.payloads import PayloadsErased
@@ -24,7 +24,7 @@ from lodemap.projections.projection import Sources
 from lodemap.projections.tables import CheckoutRevision, Tables
 
 
-class _Worked(Struct):
+class _CachedConcepts(Struct):
     tables: Tables
     state: CheckoutRevision
     paths: set[str]
@@ -40,22 +40,22 @@ class Concepts(EventTableProjection):
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
-        self._decisions: list[Decided] | None = None
-        self._worked: dict[str, _Worked] = {}
+        self._decisions: list[RecordedDecision] | None = None
+        self._worked: dict[str, _CachedConcepts] = {}
 
     def changed(self, erased: tuple[str, ...]) -> None:
         self._decisions = None
         for worked in self._worked.values():
             worked.concept_map = worked.edges = None
 
-    def decisions(self) -> list[Decided]:
+    def decisions(self) -> list[RecordedDecision]:
         """Those in force, in the order in which they apply, whatever the order of their arrival."""
         if self._decisions is None:
             events = self.events().values()
             undone = {event.decision for event in events if isinstance(event, DecisionUndone)}
             made = sorted((e.at, e.decision, e.content) for e in events if isinstance(e, ConceptDecided))
             self._decisions = [
-                Decided(key, at, decision)
+                RecordedDecision(key, at, decision)
                 for at, key, content in made
                 if key not in undone and (decision := self.read(content, Decision))
             ]
@@ -77,7 +77,7 @@ class Concepts(EventTableProjection):
             source = Role.SOURCE
             paths = {path for path, entry in tables.files(checkout).items() if entry.role == source}
             groups = worked.groups if worked and worked.paths == paths else group(paths)
-            worked = self._worked[checkout] = _Worked(tables, state, paths, groups)
+            worked = self._worked[checkout] = _CachedConcepts(tables, state, paths, groups)
         if worked.concept_map is None:
             decisions = [each.decision for each in self.decisions()]
             worked.concept_map = ConceptMap(worked.groups, decisions, Moves(tables, checkout))

@@ -1,4 +1,4 @@
-"""What awaits a person's word, each with the decisions that accepting and rejecting it stand for."""
+"""The review queue: each uncertain item, with the decisions that accept or reject it."""
 
 import hashlib
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ class ReviewItem(Struct):
     """Some of the files to look at."""
 
 
-class Pending(Struct):
+class PendingReview(Struct):
     item: ReviewItem
     accept: Decision
     reject: Decision
@@ -42,10 +42,10 @@ def item_id(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:12]
 
 
-def pending(concepts: Concepts, checkout: str) -> list[Pending]:
+def pending(concepts: Concepts, checkout: str) -> list[PendingReview]:
     settled = concepts.concept_map(checkout).settled
     return [
-        Pending(item, replace(accept, item=item.id), replace(reject, item=item.id))
+        PendingReview(item, replace(accept, item=item.id), replace(reject, item=item.id))
         for item, accept, reject in _every(concepts, checkout)
         if item.id not in settled
     ]

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from lodemap.domain.paths import some_files
 from lodemap.domain.token_count import count_tokens
-from lodemap.projections.concepts.project_links import Linked
+from lodemap.projections.concepts.project_links import LinkedConcept
 from lodemap.projections.context.answer import ContextAnswer
 from lodemap.projections.context.budget import SMALLEST_BUDGET
 from lodemap.projections.documents.chunk_index import ChunkIndex, TextChunk, senses_of
@@ -30,7 +30,7 @@ class ProjectFile(RankedFile, frozen=True):
     project: str
 
 
-class ProjectLink(Linked):
+class ProjectLink(LinkedConcept):
     start: str
     """The project of `concept`."""
 
@@ -75,7 +75,7 @@ def merge_contexts(
     task: str,
     answers: dict[str, ContextAnswer],
     ask_again: Callable[[str, int], ContextAnswer],
-    links_of: Callable[[str, list[str]], list[Linked]],
+    links_of: Callable[[str, list[str]], list[LinkedConcept]],
     limit: int | None,
     budget: int,
 ) -> ContextEverywhere:

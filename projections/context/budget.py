@@ -1,4 +1,4 @@
-"""Words ranked files for an agent, spending a budget of tokens on the likeliest things first."""
+"""Formats ranked files for an agent within a token budget, the likeliest first."""
 
 from collections.abc import Sequence
 

@@ -61,7 +61,7 @@ class Document(Struct, frozen=True):
         )
 
 
-class Fact(Struct, frozen=True):
+class DocumentEdge(Struct, frozen=True):
     """An edge between entities, files or concepts, and the document that states it."""
 
     source: str
@@ -70,7 +70,7 @@ class Fact(Struct, frozen=True):
     document: str
 
 
-class Library:
+class CurrentDocuments:
     """The documents that there are now."""
 
     def __init__(self, documents: Mapping[str, Document]) -> None:
@@ -97,13 +97,13 @@ class Library:
         return dict(found)
 
     @cached_property
-    def facts(self) -> dict[str, list[Fact]]:
+    def facts(self) -> dict[str, list[DocumentEdge]]:
         """By the slug of either end."""
         found = defaultdict(list)
         for key, document in self.documents.items():
             for each in document.card.metadata.relationships:
                 for end in (each.source, each.target):
-                    found[slug(end)].append(Fact(each.source, each.type, each.target, key))
+                    found[slug(end)].append(DocumentEdge(each.source, each.type, each.target, key))
         return dict(found)
 
 
@@ -114,7 +114,7 @@ class Documents(EventTableProjection):
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
-        self._library: Library | None = None
+        self._library: CurrentDocuments | None = None
         self._opened: dict[DocumentAdded, Document | None] = {}
 
     def changed(self, erased: tuple[str, ...]) -> None:
@@ -122,12 +122,12 @@ class Documents(EventTableProjection):
         if gone := set(erased):
             self._opened = {e: kept for e, kept in self._opened.items() if gone.isdisjoint(e.payloads())}
 
-    def library(self) -> Library:
+    def library(self) -> CurrentDocuments:
         if self._library is None:
             latest = {event.document: event for event in self._in_order()}
             live = [event for _, event in sorted(latest.items()) if isinstance(event, DocumentAdded)]
             self._opened = {event: self._opened.get(event) or self._open(event) for event in live}
-            self._library = Library({e.document: kept for e, kept in self._opened.items() if kept})
+            self._library = CurrentDocuments({e.document: kept for e, kept in self._opened.items() if kept})
         return self._library
 
     def payloads_of(self, document: str) -> list[str]:

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 
 from lodemap.domain.concepts import is_named_in, slug
 from lodemap.projections.documents.chunk_index import ChunkScores, TextChunk, best_of
-from lodemap.projections.documents.projection import DocumentSummary, Fact, Library
+from lodemap.projections.documents.projection import CurrentDocuments, DocumentEdge, DocumentSummary
 from lodemap.projections.moves import Moves
 
 RecallMode = Literal["blend", "text", "vectors"]
@@ -45,14 +45,14 @@ class DocumentGroup(Struct):
     citations: list[str]
     """Those of its results."""
     neighbours: list[Excerpt]
-    evidence: list[Fact]
+    evidence: list[DocumentEdge]
 
 
-class Reach(Struct):
+class GraphMatch(Struct):
     """How the graph leads from a question to a document."""
 
     worth: float
-    facts: list[Fact]
+    facts: list[DocumentEdge]
 
 
 class RelatedRecord(Struct):
@@ -80,22 +80,22 @@ def blended(text: ChunkScores, whole: float, cosines: ChunkScores | None) -> dic
     return parts
 
 
-def walk(library: Library, question: str, also: Iterable[str], hops: int) -> dict[str, Reach]:
+def walk(library: CurrentDocuments, question: str, also: Iterable[str], hops: int) -> dict[str, GraphMatch]:
     """From the entities and files that a question names, and `also`, along the documents' relationships."""
     asked = question.casefold()
-    frontier: dict[str, list[Fact]] = {
+    frontier: dict[str, list[DocumentEdge]] = {
         key: [] for key, named in library.naming.items() if is_named_in(named[0][1], asked)
     }
     frontier |= {slug(name): [] for name in also}
-    seen, reached = set(frontier), dict[str, Reach]()
+    seen, reached = set(frontier), dict[str, GraphMatch]()
     for hop in range(hops + 1):
-        onward: dict[str, list[Fact]] = {}
+        onward: dict[str, list[DocumentEdge]] = {}
         for key, path in frontier.items():
             holders = library.naming.get(key, [])
             for document, name in holders:
-                reach = reached.setdefault(document, Reach(0.0, []))
+                reach = reached.setdefault(document, GraphMatch(0.0, []))
                 reach.worth = max(reach.worth, _GRAPH_WORTH * 0.6**hop / len(holders) ** 0.5)
-                for fact in (*path, Fact(library.documents[document].title, "names", name, document)):
+                for fact in (*path, DocumentEdge(library.documents[document].title, "names", name, document)):
                     reach.facts += [fact] * (fact not in reach.facts and len(reach.facts) < _MOST_FACTS)
             for fact in library.facts.get(key, ()):
                 for end in {slug(fact.source), slug(fact.target)} - seen:
@@ -105,7 +105,11 @@ def walk(library: Library, question: str, also: Iterable[str], hops: int) -> dic
 
 
 def rank(
-    library: Library, parts: dict[str, ChunkScores], reached: dict[str, Reach], moves: Moves, limit: int
+    library: CurrentDocuments,
+    parts: dict[str, ChunkScores],
+    reached: dict[str, GraphMatch],
+    moves: Moves,
+    limit: int,
 ) -> tuple[list[RecalledChunk], list[DocumentGroup]]:
     # By rank, so that a chunk which only one kind of evidence finds is not outvoted by many middling ones.
     scores = np.zeros(len(library.chunk_index.passages), np.float32)
@@ -152,7 +156,7 @@ def rank(
     return results, groups
 
 
-def _excerpt(library: Library, passage: TextChunk) -> Excerpt:
+def _excerpt(library: CurrentDocuments, passage: TextChunk) -> Excerpt:
     name = library.documents[passage.owner].card.name
     citation = f"{name}:{passage.start}-{passage.end}" if passage.start else name
     return Excerpt(

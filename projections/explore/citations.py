@@ -1,4 +1,4 @@
-"""Reads citations out of a model's words, and keeps only those that the files bear out."""
+"""Parses citations from a model's reply, and drops those that do not match the files."""
 
 import re
 from collections.abc import Sequence

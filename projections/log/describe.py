@@ -1,4 +1,4 @@
-"""Tells events as people read them: who did what to which files, with the words that payloads still hold."""
+"""Describes events in plain text, with whatever their payloads still hold."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -76,7 +76,7 @@ class EventDescriber:
         )
 
     def payload(self, digest: str) -> bytes | None:
-        """A damaged payload must not hide the story around it."""
+        """A damaged payload must not hide the events around it."""
         try:
             return self._log.payload(digest)
         except LogDamaged:

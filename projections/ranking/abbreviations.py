@@ -1,4 +1,4 @@
-"""Words that code shortens, or says another way."""
+"""Abbreviations and synonyms that are common in code."""
 
 from lodemap.projections.text.terms import term
 

@@ -5,7 +5,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from lodemap.domain.files import Role
-from lodemap.projections.ranking.history import Recalled
+from lodemap.projections.ranking.history import HistoryEvidence
 from lodemap.projections.ranking.index import RankingIndex
 from lodemap.projections.ranking.query import VIEWS, Query
 from lodemap.projections.ranking.quotes import Quotes
@@ -51,7 +51,7 @@ class FirstPass(Struct, frozen=True):
 
 
 def first_pass(
-    ranking_index: RankingIndex, query: Query, quotes: Quotes, recalled: Recalled, wanted: int = 0
+    ranking_index: RankingIndex, query: Query, quotes: Quotes, recalled: HistoryEvidence, wanted: int = 0
 ) -> FirstPass:
     corpus = ranking_index.corpus
     is_source = corpus.has_role(Role.SOURCE)

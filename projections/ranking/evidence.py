@@ -9,7 +9,7 @@ from msgspec import Struct
 from lodemap.domain.files import Role
 from lodemap.projections.ranking.candidates import FirstPass, against_best, first_pass
 from lodemap.projections.ranking.chinese import has_chinese
-from lodemap.projections.ranking.history import Recalled
+from lodemap.projections.ranking.history import HistoryEvidence
 from lodemap.projections.ranking.index import RankingIndex
 from lodemap.projections.ranking.model import LENGTH
 from lodemap.projections.ranking.passages import PassageScores, read_closely
@@ -31,7 +31,7 @@ _STYLES = re.compile(r"\.(?:css|scss|less|html?)$")
 class Evidence(Struct, frozen=True):
     query: Query
     quotes: Quotes
-    recalled: Recalled
+    recalled: HistoryEvidence
     first_look: Scores
     """A rough score for every file of the checkout."""
     files: Integers

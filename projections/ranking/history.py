@@ -1,4 +1,4 @@
-"""What Git history says: which files changed for words like these, how lately, and together with which."""
+"""Evidence from Git history: similar commit subjects, recency, and files changed together."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -31,7 +31,7 @@ _SWEEPING = 30
 """A commit that changes more files than this says nothing about any of them."""
 
 
-class Recalled(Struct, frozen=True):
+class HistoryEvidence(Struct, frozen=True):
     evidence: dict[str, Scores]
     likeness: Scores
     """For each commit, how like the task its subject is, from 0 to 1."""
@@ -49,10 +49,10 @@ class History:
         packed = [_subject_terms(commit.subject) for commit in self.commits]
         lengths = np.array([len(each) // 4 for each in packed], np.int64)
         words = np.frombuffer(b"".join(packed), np.uint32)
-        self._by_commit = _Collection(words, np.repeat(np.arange(len(packed)), lengths), len(packed))
+        self._by_commit = _SubjectIndex(words, np.repeat(np.arange(len(packed)), lengths), len(packed))
         starts = np.cumsum(lengths) - lengths
         each_change = spans(starts[self._commit], lengths[self._commit])
-        self._by_file = _Collection(
+        self._by_file = _SubjectIndex(
             words[each_change], np.repeat(self._file, lengths[self._commit]), self._files
         )
         self._changes = self._by_files(self._share)
@@ -69,7 +69,7 @@ class History:
         """Whether each term is in the subject of some change to a file that still exists."""
         return self._by_file.has(keys)
 
-    def recall(self, query: Query) -> Recalled:
+    def recall(self, query: Query) -> HistoryEvidence:
         evidence = dict(self._activity)
         likeness = {}
         for view in ("title", "text"):
@@ -81,7 +81,7 @@ class History:
             evidence[f"history.subjects_{view}"] = _to_best(self._by_file.scores(query, view))
         recent = likeness["title"][self._commit] ** 2 * self._share * 0.5 ** (self._commit / 200)
         evidence["history.similar_lately"] = _to_best(self._by_files(recent))
-        return Recalled(evidence, likeness["title"])
+        return HistoryEvidence(evidence, likeness["title"])
 
     def trust(self, keys: Terms, holders: Matches) -> tuple[Scores, Scores]:
         """For each term: when a subject had it, how often the changed file has it; and how often any does.
@@ -105,7 +105,7 @@ class History:
         others = add_up(self._commit, pull, len(self.commits))[self._commit] - pull
         return self._by_files(others * self._share**2)
 
-    def nearest(self, file: int, recalled: Recalled) -> Commit | None:
+    def nearest(self, file: int, recalled: HistoryEvidence) -> Commit | None:
         commits = self._commit[self._file == file]
         return self.commits[commits[recalled.likeness[commits].argmax()]] if len(commits) else None
 
@@ -113,7 +113,7 @@ class History:
         return add_up(self._file, values, self._files)
 
 
-class _Collection:
+class _SubjectIndex:
     """Subjects' words, gathered by commit or by file."""
 
     def __init__(self, words: Terms, owners: Integers, size: int) -> None:

@@ -39,8 +39,8 @@ class RankingIndex(Struct, frozen=True):
     edges: LinkWeights
 
 
-class _Parts(Struct, frozen=True):
-    """An atlas with what it was made from, to tell which of its parts still hold."""
+class _CachedIndex(Struct, frozen=True):
+    """A ranking index with its inputs, to tell which of its parts are still valid."""
 
     ranking_index: RankingIndex
     paths: Paths
@@ -55,7 +55,7 @@ def load_ranking_index(sources: Sources, checkout: str) -> RankingIndex:
     revision, commits = tables.state(checkout).revision, tables.history(checkout)
     last = (
         corpus.derived
-        if isinstance(corpus.derived, _Parts) and corpus.derived.paths is corpus.paths
+        if isinstance(corpus.derived, _CachedIndex) and corpus.derived.paths is corpus.paths
         else None
     )
     if last and last.revision == revision:
@@ -67,11 +67,11 @@ def load_ranking_index(sources: Sources, checkout: str) -> RankingIndex:
         last.ranking_index.history if last and last.commits is commits else History(commits, corpus.paths)
     )
     ranking_index = RankingIndex(corpus, history, edges)
-    corpus.derived = _Parts(ranking_index, corpus.paths, revision, commits, outgoing)
+    corpus.derived = _CachedIndex(ranking_index, corpus.paths, revision, commits, outgoing)
     return ranking_index
 
 
-def _edges(outgoing: Outgoing, paths: Paths, last: _Parts | None) -> LinkWeights:
+def _edges(outgoing: Outgoing, paths: Paths, last: _CachedIndex | None) -> LinkWeights:
     """Only the edges of the files whose links have changed since `last` are numbered anew."""
     number, before = paths.number, last.outgoing if last else {}
     changed = [path for path, edges in outgoing.items() if before.get(path) is not edges]

@@ -1,4 +1,4 @@
-"""Reads the candidates closely: where in each file the task's terms stand, and in what order."""
+"""Scores each candidate's passages by where, and in what order, the task's terms occur."""
 
 from collections.abc import Sequence
 

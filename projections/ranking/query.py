@@ -50,7 +50,7 @@ class Query(Struct, frozen=True):
         return self.emphasis[view] * self.rarity
 
 
-class _Draft(Struct):
+class _QueryWord(Struct):
     word: str
     idea: str
     emphasis: dict[str, float]
@@ -88,7 +88,7 @@ def build_query(wording: TaskText, corpus: Corpus, in_history: Callable[[Terms],
     )
 
 
-def _is_talk(draft: _Draft) -> bool:
+def _is_talk(draft: _QueryWord) -> bool:
     if has_chinese(draft.idea):
         return any(
             word in TALK_WORDS or word in FAINT_WORDS for word in list(meanings(simplified(draft.idea)))[:1]
@@ -96,7 +96,7 @@ def _is_talk(draft: _Draft) -> bool:
     return draft.word in TALK_WORDS or draft.word in FAINT_WORDS
 
 
-def _ideas(drafts: list[_Draft], view: str) -> dict[str, float]:
+def _ideas(drafts: list[_QueryWord], view: str) -> dict[str, float]:
     stress: dict[str, float] = {}
     for draft in drafts:
         if not draft.guessed:
@@ -104,8 +104,8 @@ def _ideas(drafts: list[_Draft], view: str) -> dict[str, float]:
     return stress
 
 
-def _english(wording: TaskText) -> dict[int, _Draft]:
-    drafts: dict[int, _Draft] = {}
+def _english(wording: TaskText) -> dict[int, _QueryWord]:
+    drafts: dict[int, _QueryWord] = {}
     quoted = {part.lower() for name in wording.title_names for part in name.split(".")}
     parts = wording.title, wording.text, wording.prose, " ".join(wording.names)
     for view, part in zip(VIEWS, parts, strict=True):
@@ -118,7 +118,7 @@ def _english(wording: TaskText) -> dict[int, _Draft]:
                 stress = _FAINT if word in FAINT_WORDS and word not in quoted else 1.0
                 repeats = 1.0 if view == "title" else 1 + math.log(counts[key])
                 early = 1 / (1 + place / _OPENING_WORDS) if view == "prose" else 1.0
-                draft = drafts.setdefault(key, _Draft(word, str(key), {}))
+                draft = drafts.setdefault(key, _QueryWord(word, str(key), {}))
                 draft.emphasis[view] = stress * repeats * early
         if view in ("title", "prose"):
             _add_compounds(drafts, [word for _, word in spelled[:200]], view)
@@ -127,20 +127,20 @@ def _english(wording: TaskText) -> dict[int, _Draft]:
     return drafts
 
 
-def _add_compounds(drafts: dict[int, _Draft], words: list[str], view: str) -> None:
+def _add_compounds(drafts: dict[int, _QueryWord], words: list[str], view: str) -> None:
     """Prose writes "reverse proxy" where code has `ReverseProxy` or `reverseproxy`."""
     for first, second in pairwise(words):
         if first not in SILENT_WORDS and second not in SILENT_WORDS and len(first) > 1 < len(second):
             _guess(drafts, first + second, f"{first} {second}", view, 0.7)
 
 
-def _add_abbreviations(drafts: dict[int, _Draft], corpus: Corpus) -> None:
+def _add_abbreviations(drafts: dict[int, _QueryWord], corpus: Corpus) -> None:
     """Prose writes "enumeration" where a file is called `enums`, and "address" where code has `addr`."""
     for draft in [d for d in drafts.values() if d.emphasis.get("title", 0) > 0 and not d.guessed]:
         for other in other_spellings(draft.word):
             stress = 0.6 * draft.emphasis["title"]
             drafts.setdefault(
-                term(other), _Draft(other, draft.idea, dict.fromkeys(VIEWS[:3], stress), guessed=True)
+                term(other), _QueryWord(other, draft.idea, dict.fromkeys(VIEWS[:3], stress), guessed=True)
             )
     long = [
         d
@@ -151,21 +151,21 @@ def _add_abbreviations(drafts: dict[int, _Draft], corpus: Corpus) -> None:
     used = corpus.in_some_path(np.array([term(cut) for _, cut in cuts], np.uint32))
     for (draft, cut), is_used in zip(cuts, used.tolist(), strict=True):
         if is_used and term(cut) not in drafts:
-            drafts[term(cut)] = _Draft(cut, draft.idea, {"title": 0.5, "text": 0.5}, guessed=True)
+            drafts[term(cut)] = _QueryWord(cut, draft.idea, {"title": 0.5, "text": 0.5}, guessed=True)
 
 
-def _guess(drafts: dict[int, _Draft], word: str, label: str, view: str, stress: float) -> None:
-    draft = drafts.setdefault(term(word), _Draft(label, word, {}, guessed=True))
+def _guess(drafts: dict[int, _QueryWord], word: str, label: str, view: str, stress: float) -> None:
+    draft = drafts.setdefault(term(word), _QueryWord(label, word, {}, guessed=True))
     for each in (view, "text"):
         draft.emphasis[each] = max(draft.emphasis.get(each, 0.0), stress)
 
 
-def _add_chinese(drafts: dict[int, _Draft], wording: TaskText, corpus: Corpus) -> None:
+def _add_chinese(drafts: dict[int, _QueryWord], wording: TaskText, corpus: Corpus) -> None:
     for draft in drafts.values():
         draft.emphasis["code"] = draft.emphasis.get("text", 0.0)
         draft.emphasis.pop("prose", None)
     for sense in senses(wording.text, corpus):
-        draft = drafts.setdefault(sense.term, _Draft(sense.label, sense.word, {}, sense.guessed))
+        draft = drafts.setdefault(sense.term, _QueryWord(sense.label, sense.word, {}, sense.guessed))
         views = ["text", "code" if sense.translated else "prose"]
         for view in [*views, "title"] if sense.word in wording.title else views:
             draft.emphasis[view] = max(draft.emphasis.get(view, 0.0), sense.weight)

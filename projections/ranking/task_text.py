@@ -1,4 +1,4 @@
-"""Reads a task as people write one: a title, prose, code, and words that say nothing."""
+"""Splits a task's text into title, prose and code, and drops its stop words."""
 
 import re
 

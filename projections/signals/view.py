@@ -1,4 +1,4 @@
-"""Finds a checkout's signals by id, by place, and by the write that would meet them."""
+"""Looks up a checkout's signals by id, by place, or by the lines that a write would change."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress

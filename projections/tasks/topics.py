@@ -1,4 +1,4 @@
-"""What a prompt is about, as terms, and how alike two prompts are."""
+"""Extracts a prompt's terms, and measures the similarity of two prompts."""
 
 import math
 

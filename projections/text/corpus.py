@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lodemap.domain.files import FileEntry, Role
-from lodemap.projections.text.documents import Bag
+from lodemap.projections.text.documents import TermCounts
 from lodemap.projections.text.outline import Outline
 from lodemap.projections.text.postings import Matches, Postings, add_up, look_up, pack_postings, rarity
 from lodemap.projections.text.terms import Field, Integers, Scores, Terms
@@ -27,7 +27,7 @@ _MOST_CHURN = 0.25
 class DocumentStore(Protocol):
     """Where indexed files are kept."""
 
-    def bags(self, entries: Sequence[FileEntry]) -> list[Bag]: ...
+    def bags(self, entries: Sequence[FileEntry]) -> list[TermCounts]: ...
 
     def outline(self, entry: FileEntry) -> Outline: ...
 

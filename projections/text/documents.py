@@ -25,7 +25,7 @@ class _Compressors(threading.local):
 _compressors = _Compressors()
 
 
-class Bag(Struct, frozen=True, array_like=True, gc=False):
+class TermCounts(Struct, frozen=True, array_like=True, gc=False):
     """A file's distinct terms and their counts: first the body's, sorted, then the other fields' keys."""
 
     keys: bytes
@@ -58,7 +58,7 @@ def index_document(path: str, text: bytes, symbols: Sequence[Symbol]) -> tuple[b
     defines = np.array(list(map(name_key, defined)), np.uint32)
     fields = (name_terms, Field.NAMES), (path_terms, Field.PATH), (defines, Field.DEFINES)
     keys, _, key_counts = _distinct(np.concatenate([found ^ np.uint32(field) for found, field in fields]))
-    bag = Bag(
+    bag = TermCounts(
         vocabulary.tobytes() + keys.tobytes(),
         np.minimum(np.concatenate([counts, key_counts]), MOST_COUNTED).astype(np.uint8).tobytes(),
         len(vocabulary),
@@ -84,16 +84,16 @@ def _distinct(found: Terms) -> tuple[Terms, NDArray[np.uint32], Integers]:
     return ordered[starts[:-1]], places, counts
 
 
-def read_bag(stored: bytes) -> Bag:
-    return msgspec.msgpack.decode(_unseal(stored), type=Bag)
+def read_bag(stored: bytes) -> TermCounts:
+    return msgspec.msgpack.decode(_unseal(stored), type=TermCounts)
 
 
-def read_sequence(stored: bytes, bag: Bag) -> NDArray[np.unsignedinteger]:
+def read_sequence(stored: bytes, bag: TermCounts) -> NDArray[np.unsignedinteger]:
     """The body's terms in order, as places in its vocabulary. Place 0 is the end of a line."""
     return np.frombuffer(zstandard.decompress(_unseal(stored)), _width(bag))
 
 
-def _width(bag: Bag) -> type[np.unsignedinteger]:
+def _width(bag: TermCounts) -> type[np.unsignedinteger]:
     return np.uint8 if bag.body_terms <= 0xFF else np.uint16 if bag.body_terms <= 0xFFFF else np.uint32
 
 

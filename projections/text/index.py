@@ -17,7 +17,7 @@ from lodemap.projections.projection import Sources
 from lodemap.projections.redacted import file_text
 from lodemap.projections.tables import Tables
 from lodemap.projections.text.corpus import Corpus
-from lodemap.projections.text.documents import Bag, index_document, read_bag, read_sequence
+from lodemap.projections.text.documents import TermCounts, index_document, read_bag, read_sequence
 from lodemap.projections.text.outline import Outline, outline
 from lodemap.projections.text.terms import forget_tokens
 
@@ -55,7 +55,7 @@ class TextIndex(SqlProjection):
         self._corpora[checkout] = revision, corpus
         return corpus
 
-    def bags(self, entries: Sequence[FileEntry]) -> list[Bag]:
+    def bags(self, entries: Sequence[FileEntry]) -> list[TermCounts]:
         wanted = {(entry.path, _version(entry)) for entry in entries}
         rows = self._rows([entry.path for entry in entries], _DOCUMENTS.c.bag)
         stored = {(path, version): bag for path, version, bag in rows if (path, version) in wanted}

@@ -1,4 +1,4 @@
-"""Words each concept, file, task, signal and document as a note, with links between them."""
+"""Renders each concept, file, task, signal and document as a linked Obsidian note."""
 
 import hashlib
 import re

@@ -12,9 +12,9 @@ from lodemap.domain.arguments import whole_id
 from lodemap.domain.concepts import (
     ConceptAction,
     ConceptMark,
-    Decided,
     Decision,
     DecisionUndone,
+    RecordedDecision,
 )
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.projects import Checkout, Project
@@ -81,7 +81,7 @@ def list_corrections(request: Request) -> CorrectionsAnswer:
     made = request.ask(lambda runner, _: list(map(describe_decision, runner.get(Concepts).decisions())))
     project = request.checkout().project
     made += [
-        describe_decision(Decided(link.id, link.at, link.decision), link.target.name)
+        describe_decision(RecordedDecision(link.id, link.at, link.decision), link.target.name)
         for link in project_links.decided(request, project)
         if link.source.id == project
     ]

@@ -11,7 +11,7 @@ from lodemap.domain.moments import parse_moment
 from lodemap.domain.projects import Project
 from lodemap.ingest.identity import ALIAS
 from lodemap.projections.concepts.concept_map import Concept
-from lodemap.projections.concepts.project_links import ConceptLink, Linked, concept_links
+from lodemap.projections.concepts.project_links import ConceptLink, LinkedConcept, concept_links
 from lodemap.projections.concepts.projection import Concepts
 
 
@@ -29,9 +29,9 @@ def decided(request: Request, project: str) -> list[ConceptLink]:
     return concept_links(request.app.log, project, until, known)
 
 
-def linked(request: Request, concepts: Sequence[str]) -> list[Linked]:
+def linked(request: Request, concepts: Sequence[str]) -> list[LinkedConcept]:
     """The links in force at these concepts, given by id, of the request's project."""
-    own, found = request.checkout().project, dict[tuple[object, ...], Linked]()
+    own, found = request.checkout().project, dict[tuple[object, ...], LinkedConcept]()
     for link in decided(request, own) if concepts else ():
         decision, outgoing = link.decision, link.source.id == own
         if decision.other is None:
@@ -44,7 +44,7 @@ def linked(request: Request, concepts: Sequence[str]) -> list[Linked]:
         key = here.id, decision.words, outgoing, project.id, there.id
         found.pop(key, None)
         if decision.action == "relate":
-            found[key] = Linked(
+            found[key] = LinkedConcept(
                 here.name, decision.words, outgoing, project.name, there.name, sorted(there.files)
             )
     return list(found.values())

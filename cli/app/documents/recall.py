@@ -15,7 +15,7 @@ from lodemap.domain.concepts import is_named_in
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.models.embedding import MODELS, embed, installed
-from lodemap.projections.concepts.project_links import Linked
+from lodemap.projections.concepts.project_links import LinkedConcept
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.context.all_projects import RecallEverywhere, merge_recalls
 from lodemap.projections.documents.chunk_index import best_of, senses_of
@@ -57,7 +57,7 @@ def recall_everywhere(
     return merge_recalls(question, answers, limit, mode)
 
 
-def _links_named(request: Request, question: str) -> list[Linked]:
+def _links_named(request: Request, question: str) -> list[LinkedConcept]:
     def named(runner: Runner, checkout: str) -> list[str]:
         every, asked = runner.get(Concepts).concept_map(checkout).concepts.values(), question.casefold()
         return [c.id for c in every if any(is_named_in(name, asked) for name in (c.name, *c.aliases))]

@@ -12,7 +12,7 @@ from lodemap.cli.app.request import Request
 from lodemap.domain.paths import ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
-from lodemap.ingest.signals.ruling import Attempt, Ruling, gate_mode, ruling_on
+from lodemap.ingest.signals.ruling import GateDecision, PendingToolCall, gate_mode, ruling_on
 from lodemap.ingest.signals.writes import Write, changed_by
 from lodemap.ingest.tasks.records import HookRecord
 from lodemap.ingest.tasks.sandbox import SandboxPaths
@@ -27,7 +27,7 @@ class HookAnswer(Struct):
     rejected: list[str]
     """The ids of the records that cannot be read."""
     given: HookRecord | None = None
-    ruling: Ruling | None = None
+    ruling: GateDecision | None = None
 
 
 @operation(route="POST /hook hook", role="writer", internal=True)
@@ -64,12 +64,14 @@ def answer_hook(
     return answer
 
 
-def _gate(request: Request, write: SandboxWrite) -> Ruling | None:
-    attempt = Attempt(owned_session(request.actor, write.session), write.folder, "", {}, agent=write.agent)
+def _gate(request: Request, write: SandboxWrite) -> GateDecision | None:
+    attempt = PendingToolCall(
+        owned_session(request.actor, write.session), write.folder, "", {}, agent=write.agent
+    )
     if (mode := gate_mode(request.app.home, attempt)) == "off":
         return None
 
-    def decide(runner: Runner, checkout: Checkout) -> Ruling | None:
+    def decide(runner: Runner, checkout: Checkout) -> GateDecision | None:
         view, sandbox = (
             view_signals(runner, checkout),
             SandboxPaths(write.root, runner.get(Tables).files(checkout.id)),

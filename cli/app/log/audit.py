@@ -1,4 +1,4 @@
-"""What the log holds: its events by filter, and the story of a file, a task, a signal or a document."""
+"""Lists events by filter, and the history of a file, a task, a signal or a document."""
 
 import re
 from collections.abc import Sequence

@@ -13,11 +13,11 @@ from lodemap.domain.arguments import parse_time
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.payloads import COLLECTED, erasures
 from lodemap.ingest.forget.file_versions import NAMES, FileVersions
-from lodemap.ingest.log import Conflict, Payload, Unchanged
+from lodemap.ingest.log import AppendCondition, Conflict, Payload
 from lodemap.ingest.settings import read_settings
 
 
-class Collected(Struct):
+class GcAnswer(Struct):
     erased: bool
     payloads: int
     bytes: int
@@ -33,7 +33,7 @@ def collect_garbage(
         Filter | None, Arg("Keep what was replaced within this time. By default, 30d.", "AGE|DATE")
     ] = None,
     dry_run: DryRun = False,
-) -> Collected:
+) -> GcAnswer:
     """Drop the text of file versions that were replaced long ago, and return the space to the disk.
 
     It covers every project, unless --project chooses one.
@@ -56,7 +56,7 @@ def collect_garbage(
             stored = ((digest, log.store.payload(digest)) for digest in versions.superseded(before, project))
             sizes = {digest: len(each.data) for digest, each in stored if isinstance(each, Payload)}
             if dry_run:
-                return Collected(False, len(sizes), sum(sizes.values()))
+                return GcAnswer(False, len(sizes), sum(sizes.values()))
             by_project = versions.by_project(sizes)
             envelopes = [
                 log.envelope(owner, event, request.actor)
@@ -64,9 +64,9 @@ def collect_garbage(
                 for event in erasures(digests, COLLECTED)
             ]
             try:
-                log.append(envelopes, only_if=Unchanged(NAMES, versions.position))
+                log.append(envelopes, only_if=AppendCondition(NAMES, versions.position))
             except Conflict:
                 raise LodemapError("Another home wrote to the log meanwhile.", "Run it again.") from None
         drop_derived(app, by_project, request.reporter)
         log.store.compact()
-    return Collected(bool(sizes), len(sizes), sum(sizes.values()))
+    return GcAnswer(bool(sizes), len(sizes), sum(sizes.values()))

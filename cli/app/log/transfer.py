@@ -31,7 +31,7 @@ from lodemap.ingest.settings import read_settings
 _SERVER_HINT = "Use `pg_dump` and `pg_restore` for it, or `lodemap log export`."
 
 
-class Written(Struct):
+class ExportAnswer(Struct):
     file: str
     events: int
     bytes: int
@@ -42,7 +42,7 @@ class Written(Struct):
     problems: list[str] = []
 
 
-class Imported(Struct):
+class ImportAnswer(Struct):
     events: int
     """Those that were new."""
     held: int
@@ -82,7 +82,7 @@ def verify_log(
 @operation(command="log export")
 def export_log(
     request: Request, file: Annotated[Name, Arg(positional=True, terminal_default="-")], force: _Force = False
-) -> Written:
+) -> ExportAnswer:
     """Write the log as JSON Lines, to FILE or to stdout. A name that ends in .zst is compressed.
 
     It covers every project, unless --project chooses one.
@@ -94,7 +94,7 @@ def export_log(
     return export_to(request, file, force=force)
 
 
-def export_to(request: Request, to: str | Callable[[str], object], *, force: bool = False) -> Written:
+def export_to(request: Request, to: str | Callable[[str], object], *, force: bool = False) -> ExportAnswer:
     """To a file, or to a function that takes text."""
     log, count = request.app.log, 0
     project = request.checkout().project if request.project else None
@@ -112,11 +112,11 @@ def export_to(request: Request, to: str | Callable[[str], object], *, force: boo
         for line in jsonl.encode(counted()):
             to(line.decode())
             size += len(line)
-        return Written("-", count, size, head)
+        return ExportAnswer("-", count, size, head)
     file = _destination(request, to, force)
     with atomic_file(file) as draft:
         jsonl.write_lines(jsonl.encode(counted()), draft, compressed=file.suffix == ".zst")
-    return Written(storable(str(file)), count, file.stat().st_size, head)
+    return ExportAnswer(storable(str(file)), count, file.stat().st_size, head)
 
 
 @operation(command="log import")
@@ -124,7 +124,7 @@ def import_log(
     request: Request,
     file: Annotated[Name, Arg(positional=True)],
     tokens: Annotated[bool, Arg("Take its server tokens too, so that they work here.")] = False,
-) -> Imported:
+) -> ImportAnswer:
     """Merge an export into this log, all or none. A second run adds nothing. - reads stdin.
 
     Examples:
@@ -136,7 +136,7 @@ def import_log(
         return import_from(request, stream, file, tokens=tokens)
 
 
-def import_from(request: Request, stream: IO[bytes], name: str, *, tokens: bool) -> Imported:
+def import_from(request: Request, stream: IO[bytes], name: str, *, tokens: bool) -> ImportAnswer:
     """A token would let its holder into this home's server, so it must be asked for."""
     app, holders = request.app, list[str]()
     known = [each.made for each in app.tokens.all()]
@@ -157,7 +157,7 @@ def import_from(request: Request, stream: IO[bytes], name: str, *, tokens: bool)
     stream.seek(0)
     with erasing(app, request.reporter):
         merged = merge(app.log, filter(is_wanted, jsonl.decode(jsonl.read_lines(stream, name), name)))
-    return Imported(merged.added, merged.held, app.log.head(), tokens=holders, took_tokens=tokens)
+    return ImportAnswer(merged.added, merged.held, app.log.head(), tokens=holders, took_tokens=tokens)
 
 
 @operation(command="log backup")
@@ -165,7 +165,7 @@ def back_up_log(
     request: Request,
     to: Annotated[Name | None, Arg(metavar="[FILE]", positional=True)] = None,
     force: _Force = False,
-) -> Written:
+) -> ExportAnswer:
     """Copy the log's database to FILE, even while others write. Without FILE, take a rotating backup now.
 
     Examples:
@@ -179,7 +179,9 @@ def back_up_log(
     if to is None:
         settings, head = read_settings(home).log, log.head()
         file = Backups(home).take(log, max(settings.backups, 1), files=settings.backup_files)
-        return Written(storable(str(file)), head.position, file.stat().st_size, head, settings.backup_files)
+        return ExportAnswer(
+            storable(str(file)), head.position, file.stat().st_size, head, settings.backup_files
+        )
     file = _destination(request, to, force)
     with atomic_file(file) as draft:
         log.store.copy_to(draft)
@@ -190,7 +192,7 @@ def back_up_log(
                 f"The log is damaged, so no backup was made: {found.problems[0].message}",
                 "Run `lodemap log recover`.",
             )
-    return Written(storable(str(file)), found.events, file.stat().st_size, found.head)
+    return ExportAnswer(storable(str(file)), found.events, file.stat().st_size, found.head)
 
 
 def recover_log(home: Path, others: Sequence[Path], reporter: Reporter) -> Recovery:

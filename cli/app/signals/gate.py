@@ -27,7 +27,7 @@ from lodemap.ingest.projects import Projects
 from lodemap.ingest.scan.workers import Workers
 from lodemap.ingest.settings import SettingsInvalid, read_settings
 from lodemap.ingest.signals.marks import marked_dangers
-from lodemap.ingest.signals.ruling import Attempt, Ruling, gate_mode, ruling_on
+from lodemap.ingest.signals.ruling import GateDecision, PendingToolCall, gate_mode, ruling_on
 from lodemap.ingest.signals.writes import Write, planned_writes
 
 _PARSE_SECONDS = 1.5
@@ -46,13 +46,13 @@ class Gate:
     def answer(self, record: dict[str, Any]) -> tuple[dict[str, Any] | None, str]:
         """For a hook: the ruling in plain values, and why there can be none if that is so."""
         try:
-            return msgspec.to_builtins(self.check(msgspec.convert(record, Attempt))), ""
+            return msgspec.to_builtins(self.check(msgspec.convert(record, PendingToolCall))), ""
         except LodemapError as error:
             return None, error.message
         except Exception as error:
             return None, repr(error)
 
-    def check(self, attempt: Attempt) -> Ruling | None:
+    def check(self, attempt: PendingToolCall) -> GateDecision | None:
         """None leaves the call to the client's own permissions."""
         if (mode := gate_mode(self._home, attempt)) == "off":
             return None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from lodemap.cli.app.log.forget import forget
-from lodemap.cli.app.log.gc import Collected, collect_garbage
+from lodemap.cli.app.log.gc import GcAnswer, collect_garbage
 from lodemap.cli.terminal.call import Call, Yes
 from lodemap.cli.terminal.declare import handler, run_and_show, wording
 from lodemap.ingest.forget.plan import ForgetAnswer
@@ -46,7 +46,7 @@ def _words(answer: ForgetAnswer) -> str:
 
 
 @wording(collect_garbage)
-def _gc_words(answer: Collected) -> str:
+def _gc_words(answer: GcAnswer) -> str:
     if not answer.payloads:
         return "No version of a file was replaced that long ago."
     verb = "Dropped" if answer.erased else "Would drop"

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from lodemap.cli.app.log.backfill import BackfillAnswer, backfill
 from lodemap.cli.app.log.transfer import (
-    Imported,
-    Written,
+    ExportAnswer,
+    ImportAnswer,
     back_up_log,
     export_log,
     export_to,
@@ -21,7 +21,7 @@ from lodemap.cli.home import home_folder
 from lodemap.cli.terminal.call import Call
 from lodemap.cli.terminal.declare import command, handler, run_and_show, wording
 from lodemap.ingest.log import Verification
-from lodemap.ingest.log.recovery import Gap, Recovery
+from lodemap.ingest.log.recovery import MissingEvents, Recovery
 
 _SHOWN = 20
 
@@ -92,14 +92,14 @@ def _verified(found: Verification) -> str:
 
 
 @wording(export_log, back_up_log)
-def _written_words(answer: Written) -> str:
+def _written_words(answer: ExportAnswer) -> str:
     note = "\nIt leaves out the text of files, which a scan reads again. `log backup FILE` copies all."
     size = f"{answer.bytes / 1e6:,.1f} MB" if answer.bytes >= 1e5 else f"{answer.bytes:,} bytes"
     return f"Wrote {answer.events:,} events to {answer.file} ({size})." + note * (not answer.files)
 
 
 @wording(import_log)
-def _imported_words(answer: Imported) -> str:
+def _imported_words(answer: ImportAnswer) -> str:
     counts = f"New events: {answer.events:,}. Already in the log: {answer.held:,}."
     if not answer.tokens:
         return counts
@@ -133,7 +133,7 @@ def _recovery_words(report: Recovery) -> str:
     return "\n".join(lines)
 
 
-def _gap_words(gap: Gap) -> str:
+def _gap_words(gap: MissingEvents) -> str:
     span = f"event {gap.first}" if gap.first == gap.last else f"events {gap.first} to {gap.last}"
     kinds = ", ".join(f"{count:,} {name}" for name, count in gap.names.items())
     return f"Missing: {span} of the old log" + (f" ({kinds})." if kinds else ".")

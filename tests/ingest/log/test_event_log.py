@@ -12,7 +12,7 @@ from lodemap.domain.errors import LogDamaged, LogTooNew
 from lodemap.domain.events import Event
 from lodemap.domain.log import Head
 from lodemap.domain.projects import ProjectRegistered, ProjectRemoved
-from lodemap.ingest.log import Conflict, EventLog, Payload, Unchanged
+from lodemap.ingest.log import AppendCondition, Conflict, EventLog, Payload
 from lodemap.ingest.log.opening import open_log
 
 
@@ -94,7 +94,7 @@ def test_an_append_is_all_or_nothing(log):
 
 
 def test_a_conditional_append_fails_once_its_premise_is_stale(log):
-    premise = Unchanged(("project.registered",), 0)
+    premise = AppendCondition(("project.registered",), 0)
     log.record("a", [ProjectRemoved()])
     log.record("a", [ProjectRegistered("a")], only_if=premise)
     with pytest.raises(Conflict):

@@ -8,8 +8,8 @@ import pytest
 
 from lodemap.cli.mcp.server import build_server
 from lodemap.ingest.project_markers import looks_like_project
-from tests.cli.test_backfill import claude_rows, listed, write
-from tests.cli.test_hooks import tasks
+from tests.cli.hooks.test_hooks import tasks
+from tests.cli.log.test_backfill import claude_rows, listed, write
 from tests.cli.test_mcp import talk
 from tests.commands import lodemap
 from tests.hooks import Agent

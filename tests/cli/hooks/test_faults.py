@@ -24,7 +24,7 @@ from tests.residents import resident_pid, until
 from tests.shop import SHOP
 
 EXPIRY = "sessions expire too early"
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 WRITER = """
 import sys
 from pathlib import Path
