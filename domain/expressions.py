@@ -5,7 +5,7 @@ An expression is a start and some steps, with a space before each step:
 | Start | Means | Step | Means |
 |---|---|---|---|
 | `a.b`, `self.a`, `super.a` | a name | `.a` | a member |
-| `:TYPE` | a value of that type | `(2;A;B` | a call, with its count of arguments and perhaps each one |
+| `:TYPE` | a value of that type | `(2<T;A;B` | a call: its count, type argument and arguments, if known |
 | `.a` | a member of something unknown | `[`, `[]` | an element, in a loop and by its index |
 | `$a` | the test fixture `a` | `!` | what is awaited or unwrapped |
 | `'a.b` | what a string names by its dotted path | `#1` | the second of several results |
@@ -21,6 +21,7 @@ from typing import NamedTuple
 
 VALUE, FIXTURE, PATH, OBJECT = ":", "$", "'", "{"
 CALL, ELEMENT, INDEX, UNWRAP, RESULT, CALLBACK = "(", "[", "[]", "!", "#", "\\"
+TYPE_ARGUMENT = "<"
 UNKNOWN = ""
 
 LIST, MAP, TUPLE, UNION, FUNCTION, ANY = "[]", "{}", "*", "|", "()", "?"
@@ -63,7 +64,12 @@ def call_token(arguments: list[str]) -> str:
 def arguments_of(token: str) -> list[str] | None:
     """None where the call does not say how many it has."""
     count, *listed = token[1:].replace("\t", " ").split(";")
+    count = count.partition(TYPE_ARGUMENT)[0]
     return (listed or [UNKNOWN] * int(count)) if count else None
+
+
+def type_argument_of(token: str) -> str:
+    return token.partition(";")[0].partition(TYPE_ARGUMENT)[2]
 
 
 def without_arguments(expression: str) -> str:

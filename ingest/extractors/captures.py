@@ -24,13 +24,11 @@ from functools import cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
-
 from lodemap.domain.expressions import ANY, FIXTURE, PATH, is_known, last_name, parse_type
 from lodemap.domain.facts import FileFacts, Import, References, Symbol
 from lodemap.ingest.extractors.declarations import DECLARING, DeclarationReader
 from lodemap.ingest.extractors.definitions import TYPES, Definition, Definitions, QueryMatch
-from lodemap.ingest.extractors.expressions import ExpressionReader
+from lodemap.ingest.extractors.expressions import Dialect, ExpressionReader
 from lodemap.ingest.extractors.imports import ImportReader, ImportStatement
 from lodemap.ingest.extractors.names import LONGEST_NAME, NameNormalizer, dotted
 from lodemap.ingest.extractors.variables import Variables
@@ -45,17 +43,6 @@ _GATHERED = DECLARING | {"import", "package", "use", "base", "path", "block", "f
 _SEVERAL_WORDS = re.compile(r"\.\w*[a-z0-9](?:_[a-z]|[A-Z])")
 _PATH_BACKWARDS = re.compile(rb"(?:(?:::|\.(?!\.))\w*)+")
 _ONLY_WORDS = re.sub(rb"[^\w$.\x80-\xff]", b" ", bytes(range(256)))
-
-
-class Dialect(Struct, frozen=True):
-    """What a query cannot say of its language."""
-
-    overloads: bool = False
-    """Functions of one name are told apart by their arguments."""
-    hoisted: bool = False
-    """A variable hides others of its name in all its block, even before it is declared."""
-    member_values: bool = False
-    """`a.b` with no brackets may run a property or pass a method."""
 
 
 class FactBuilder:
@@ -107,11 +94,11 @@ class FactBuilder:
         functions = [match["function"][0].byte_range for match in self._found["function"]]
         blocks = [match["block"][0].byte_range for match in self._found["block"]]
         variables = Variables([*functions, *blocks], len(self._source), self._dialect.hoisted)
-        reader = ExpressionReader(self._source, self._spelling, variables, self._dialect.overloads)
+        reader = ExpressionReader(self._source, self._spelling, variables, self._dialect)
         declarations = DeclarationReader(self._source, self._definitions, variables, reader, functions)
         declarations.place(self._found, imported, self._spelling.receivers, self._unmentioning)
         for role in ("local", "field", "generic"):
-            self._unmentioning.update(match[role][0].byte_range for match in self._found[role])
+            self._unmentioning.update(m[role][0].byte_range for m in self._found[role] if "unnamed" not in m)
         words = bytearray(self._source.translate(_ONLY_WORDS))
         for start, end in self._unmentioning:
             words[start:end] = b" " * (end - start)

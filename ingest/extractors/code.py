@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from lodemap.ingest.extractors import imports
-from lodemap.ingest.extractors.captures import Dialect, FactBuilder
+from lodemap.ingest.extractors.captures import FactBuilder
+from lodemap.ingest.extractors.expressions import Dialect
 from lodemap.ingest.extractors.names import NameNormalizer
 from lodemap.ingest.extractors.protocol import Extraction, Source
 

@@ -4,7 +4,7 @@
 |---|---|
 | `@function`, `@block` | the scope of the variables declared in it |
 | `@local` | a variable, which hides other things of its name; in a type's body, a field |
-| `@field` | a variable of the enclosing type |
+| `@field`, `@unnamed` | a variable of the enclosing type, and that it is known as `0` |
 | `@type`, `@variadic` | its declared type, and that it holds a list of those |
 | `@value`, `@iterable`, `@wrapped` | its value, what it is an element of, or what it is unwrapped from |
 | `@among`, `@key` | the list of variables that share the value, or the member that it takes from it |
@@ -134,9 +134,8 @@ class DeclarationReader:
             while holder and holder.kind not in TYPES and holder.kind != "type":
                 holder = holder.parent
             if holder:
-                self._holders.append(
-                    (f"{holder.name}.{self._text(match['field'][0]).lstrip('$')}", match, "field")
-                )
+                name = "0" if "unnamed" in match else self._text(match["field"][0]).lstrip("$")
+                self._holders.append((f"{holder.name}.{name}", match, "field"))
 
     def read(self, found: _Found) -> tuple[Declaration, ...]:
         at, expressions = self._definitions.at, self._expressions

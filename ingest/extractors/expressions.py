@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from msgspec import Struct
+
 from lodemap.domain.expressions import (
     ANY,
     CALL,
@@ -15,6 +17,7 @@ from lodemap.domain.expressions import (
     NULL,
     OBJECT,
     RESULT,
+    TYPE_ARGUMENT,
     UNKNOWN,
     UNWRAP,
     VALUE,
@@ -102,12 +105,26 @@ _LITERALS = {
 _LITERAL_OF = {node: literal for literal, nodes in _LITERALS.items() for node in nodes.split()}
 
 
+class Dialect(Struct, frozen=True):
+    """What a query cannot say of its language."""
+
+    overloads: bool = False
+    """Functions of one name are told apart by their arguments."""
+    hoisted: bool = False
+    """A variable hides others of its name in all its block, even before it is declared."""
+    member_values: bool = False
+    """`a.b` with no brackets may run a property or pass a method."""
+    tries: bool = False
+    """`a?.b` unwraps `a`, as in Rust, and is no mere test for null."""
+
+
 class ExpressionReader:
-    def __init__(self, source: bytes, names: NameNormalizer, variables: Variables, overloads: bool) -> None:
+    def __init__(self, source: bytes, names: NameNormalizer, variables: Variables, dialect: Dialect) -> None:
         self._source = source
         self._names = names
         self._variables = variables
-        self._overloads = overloads
+        self._overloads = dialect.overloads
+        self._tries = dialect.tries
         self._read: dict[tuple[int, int], str] = {}
         self._depth = 0
 
@@ -120,11 +137,15 @@ class ExpressionReader:
 
     def name(self, start: int, end: int, *, called: bool = False) -> str | None:
         """None unless the text is a dotted name."""
-        if end - start > LONGEST_NAME or not (name := self._names[self._source[start:end]]):
+        if end - start > LONGEST_NAME or not (name := self._names[text := self._source[start:end]]):
+            return None
+        if self._tries and b"?" in text:
             return None
         head, dot, rest = name.partition(".")
+        if not (variable := self._variables.find(head, start)):
+            return name
         # Where there are overloads, methods and variables do not share their names: `size()` and `int size`.
-        if (called and self._overloads and not dot) or not (variable := self._variables.find(head, start)):
+        if called and self._overloads and not dot and not self.variable(variable).startswith(":Func"):
             return name
         if variable.is_symbol:
             return name
@@ -258,7 +279,10 @@ class ExpressionReader:
                     return self.value_of_type(made)
                 if made and callee in _RETURN_THEIR_ARGUMENT:
                     return self.read(made)
-                return step(callee, self.call(arguments))
+                if made and callee == "enumerate":
+                    return step(member(self.read(made), callee), CALL)
+                token, semicolon, given = self.call(arguments).partition(";")
+                return step(callee, token + self._type_argument(node, arguments) + semicolon + given)
             case "typed":
                 return self.value_of_type(field("type") or field("name") or first)
             case "new":
@@ -298,6 +322,19 @@ class ExpressionReader:
                 return f"{VALUE}{LIST}<{item[1:]}>" if item[:1] == VALUE and " " not in item else VALUE + LIST
             case _:
                 return f"{VALUE}Class<{self.type(first)}>"
+
+    def _type_argument(self, call: "Node", arguments: "Node | None") -> str:
+        """The `T` of `f<T>()`, after its mark."""
+        if arguments is None or self._source[arguments.start_byte - 1] != ord(">"):
+            return ""
+        end, depth = arguments.start_byte, 0
+        for start in range(end - 1, max(call.start_byte, end - LONGEST_NAME), -1):
+            depth += (self._source[start] == ord(">")) - (self._source[start] == ord("<"))
+            if not depth:
+                return TYPE_ARGUMENT + self._variables.with_generics(
+                    spell_type(self._source[start + 1 : end - 1]), end
+                )
+        return ""
 
     def _callback_parameter(self, function: "Node", name: "Node") -> str:
         """A parameter with no type has the one that the function's taker gives it."""

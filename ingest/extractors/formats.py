@@ -5,8 +5,8 @@ from collections.abc import Callable
 from importlib import import_module
 
 from lodemap.ingest.extractors import imports, manifests
-from lodemap.ingest.extractors.captures import Dialect
 from lodemap.ingest.extractors.code import CodeExtractor, ComponentExtractor
+from lodemap.ingest.extractors.expressions import Dialect
 from lodemap.ingest.extractors.manifests import ManifestExtractor, ManifestSettings
 from lodemap.ingest.extractors.protocol import Format, Reader
 
@@ -44,7 +44,13 @@ CODE = (
         ".go",
         CodeExtractor("go", 2, read_import=imports.go, selves=(), dialect=Dialect(member_values=True)),
     ),
-    Format("rust", ".rs", CodeExtractor("rust", 2, read_import=imports.rust, selves=("self", "Self"))),
+    Format(
+        "rust",
+        ".rs",
+        CodeExtractor(
+            "rust", 2, read_import=imports.rust, selves=("self", "Self"), dialect=Dialect(tries=True)
+        ),
+    ),
     Format("java", ".java", CodeExtractor("java", 1, read_import=imports.qualified, dialect=_OVERLOADED)),
     Format("kotlin", ".kt .kts", CodeExtractor("kotlin", 1, dialect=Dialect(member_values=True))),
     Format("c", ".c", CodeExtractor("c", 1, read_import=imports.include, selves=(), noise=_EXPORT_MACROS)),

@@ -36,15 +36,17 @@ class Lookup:
         self.index = rules.index
 
     def name(
-        self, path: str, scope: str, package: str, dotted: str, *, inherit: bool = True
+        self, path: str, scope: str, package: str, dotted: str, *, inherit: bool = True, is_type: bool = False
     ) -> Reached | None:
         """What a name means in the symbol `scope` of a file, or None if its first part is unknown there."""
         names = dotted.removeprefix(ROOT).split(".")
         if dotted.startswith(ROOT):
             reached = self._walk(Destination(), names, inherit)
             return reached if reached.place.path else self._around(path, "", names, inherit)
-        if start := self._in_scopes(path, scope, package, names[0], inherit):
-            return self._walk(start, names[1:], inherit)
+        for start in self._in_scopes(path, scope, package, names[0], inherit):
+            # A property may be named for its own type.
+            if not (is_type and self.index.entry(*start[:2]).kind in FUNCTIONS):
+                return self._walk(start, names[1:], inherit)
         entry = self.index.entry(path, names[0])
         if bindings := [binding for binding in entry.bindings if binding.form != "export"]:
             for binding in bindings:
@@ -61,8 +63,8 @@ class Lookup:
             return self._walk(self._with_twins(path, names[0], entry.package), names[1:], inherit)
         if around := self._around(path, package, names, inherit):
             return around
-        start = self._own(Destination(path), names[0], {}, 0) if not entry.bindings else None
-        return self._walk(start, names[1:], inherit) if start and start.path else None
+        own = self._own(Destination(path), names[0], {}, 0) if not entry.bindings else None
+        return self._walk(own, names[1:], inherit) if own and own.path else None
 
     def owner(self, path: str, scope: str, package: str) -> Destination | None:
         """The type that `self` is in a scope."""
@@ -120,7 +122,9 @@ class Lookup:
             bases += [enum] if self.index.entry(*enum[:2]).kind == "enum" else []
         return [base for base in bases if base[:2] != place[:2]]
 
-    def _in_scopes(self, path: str, scope: str, package: str, name: str, inherit: bool) -> Destination | None:
+    def _in_scopes(
+        self, path: str, scope: str, package: str, name: str, inherit: bool
+    ) -> Iterator[Destination]:
         for prefix in prefixes(scope):
             kind = self.index.entry(path, prefix).kind
             found = None
@@ -136,8 +140,7 @@ class Lookup:
             elif kind == "module":
                 found = self._step(Destination(path, prefix), name, False)
             if found and found.path:
-                return found
-        return None
+                yield found
 
     def _type(self, path: str, name: str, package: str) -> Destination | None:
         if self.index.entry(path, name).kind:

@@ -63,7 +63,7 @@ def _scores(overload: Overload, arguments: Sequence[Argument]) -> list[float] | 
     required = sum(not each.startswith((OPTIONAL, VARIADIC)) for each in written)
     if len(arguments) < required or (len(arguments) > len(written) and not is_variadic):
         return None
-    scores = []
+    scores, is_array = [], False
     for position, argument in enumerate(arguments):
         is_spread = is_variadic and position >= len(written) - 1
         is_array = argument.value is not None and argument.value.name == LIST
@@ -74,7 +74,7 @@ def _scores(overload: Overload, arguments: Sequence[Argument]) -> list[float] | 
         )
     # One that needs no default and no list is chosen first, where the arguments are known to fit it.
     is_sure = PERHAPS not in scores
-    return [*scores, PERHAPS + (is_sure and len(arguments) == len(written) and not is_variadic)]
+    return [*scores, PERHAPS + (is_sure and len(arguments) == len(written) and (is_array or not is_variadic))]
 
 
 def fit_of(argument: Argument, parameter: Argument) -> float:

@@ -232,7 +232,7 @@ class Types:
             return owner and Value(owner)
         if name == SELF or not (name[0].isalpha() or name[0] in "_$^"):
             return Value(name=name, arguments=arguments)
-        reached = self.lookup.name(*site[:3], name)
+        reached = self.lookup.name(*site[:3], name, is_type=True)
         if reached is None or not reached.place.path:
             is_nullable = name.endswith("Optional") and arguments and not self.rules.TYPED
             return arguments[0] if is_nullable else values.library_type(name, arguments)
@@ -327,7 +327,13 @@ class Types:
 
     def _result(self, site: Site, function: Value, token: str) -> Value | None:
         place, receiver = function.place, function.receiver
+        written = spelled.type_argument_of(token)
+        given = self._type(site, parse_type(written)) if written else None
         if function.is_library:
+            if given and function.name in values.GIVE_THEIR_TYPE_ARGUMENT:
+                return given
+            if given and function.name in ("OfType", "Cast"):
+                return Value(name=spelled.LIST, arguments=(given,))
             if function.is_object:
                 is_function = function.name in (spelled.FUNCTION, "Func") and function.arguments
                 return function.arguments[-1] if is_function else None
@@ -348,9 +354,11 @@ class Types:
             return Value(place._replace(certain=False))
         if self.rules.OVERLOADS and (chosen := self.overloads(site, function, token)):
             found = self._declared_for(function, chosen[0].place, chosen[0].index, site.hops)
-            return self._inferred(site, found, chosen[0].declaration, token)
-        declared = (n for n, each in enumerate(self._declarations(place)) if each.value)
-        return self._declared_for(function, place, next(declared, 0), site.hops)
+            found = found if given else self._inferred(site, found, chosen[0].declaration, token)
+        else:
+            declared = (n for n, each in enumerate(self._declarations(place)) if each.value)
+            found = self._declared_for(function, place, next(declared, 0), site.hops)
+        return values.substituted(found, (given,), None, spelled.GENERIC * 2) if given else found
 
     def _inferred(self, site: Site, result: Value | None, function: Declaration, token: str) -> Value | None:
         """A function's own type parameter is filled in by the argument that is declared with it."""

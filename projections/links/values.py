@@ -48,13 +48,16 @@ _GIVE_AN_ELEMENT = _words(
     "get getmut getordefault getvalueordefault computeifabsent setdefault first firstordefault getfirst last"
     " lastordefault getlast single singleordefault elementat at pop popleft popfront popback shift peek poll"
     " pollfirst polllast remove removefirst removelast next previous dequeue front back top unwrap"
-    " unwrapor unwraporelse unwrapordefault expect orelse orelseget orelsethrow value result load"
+    " unwrapor unwraporelse unwrapordefault expect orelse orelseget orelsethrow value result load nth"
 )
 _GIVE_THE_SAME = _words(
     "stream iterator listiterator iter itermut intoiter filter where sorted orderby orderbydescending"
     " distinct limit skip take rev reverse reversed slice sublist concat copy clone cloned copied asref asmut"
     " asderef tolist toarray tovec asenumerable findfirst findany maperr ok okor okorelse context withcontext"
-    " configureawait peekable"
+    " configureawait peekable or"
+)
+GIVE_THEIR_TYPE_ARGUMENT = _words(
+    "GetService GetRequiredService Resolve Deserialize DeserializeObject Of For CreateInstance collect parse"
 )
 KEEP_THE_TYPE = _words(
     "new default from clone unwrap expect lock read write borrow borrow_mut as_ref as_mut to_owned dup copy"
@@ -105,6 +108,10 @@ def library_result(container: Value, method: str) -> Value | None:
         return None
     if plain in _GIVE_THE_SAME:
         return container
+    if plain == "enumerate":
+        return Value(
+            name=LIST, arguments=(Value(name=TUPLE, arguments=(None, element(container, indexed=False))),)
+        )
     if plain in ("find", "findlast"):
         return element(container, indexed=False)
     if len(arguments) == 2:
@@ -117,15 +124,23 @@ def library_result(container: Value, method: str) -> Value | None:
     return element(container, indexed=True) if plain in _GIVE_AN_ELEMENT else None
 
 
-def substituted(value: Value | None, arguments: tuple[Value | None, ...], own: Value | None) -> Value | None:
-    """A member's type for one receiver: `own` in place of `self`, and its type arguments filled in."""
+def substituted(
+    value: Value | None, arguments: tuple[Value | None, ...], own: Value | None, mark: str = GENERIC
+) -> Value | None:
+    """A member's type for one receiver: `own` in place of `self`, and the type parameters filled in."""
     if value is None or not (value.arguments or value.name):
         return value
     if value.name == SELF:
         return own
-    if value.name[:1] == GENERIC and value.name[1:].isdigit() and int(value.name[1:]) < len(arguments):
-        return arguments[int(value.name[1:])] or value
-    return value._replace(arguments=tuple(substituted(each, arguments, own) for each in value.arguments))
+    if (
+        (number := value.name.removeprefix(mark)).isdigit()
+        and number != value.name
+        and int(number) < len(arguments)
+    ):
+        return arguments[int(number)] or value
+    return value._replace(
+        arguments=tuple(substituted(each, arguments, own, mark) for each in value.arguments)
+    )
 
 
 def bounded(value: Value | None) -> Value | None:

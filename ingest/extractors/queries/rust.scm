@@ -42,14 +42,21 @@
 (closure_expression parameters: (_ (identifier) @local)) @callback
 [(tuple_struct_pattern type: (_) (identifier) @local) (tuple_pattern (identifier) @local)
  (field_pattern name: (shorthand_field_identifier) @local) (ref_pattern (identifier) @local)]
-([(let_condition pattern: (tuple_struct_pattern type: (_) @_some (identifier) @local) value: (_) @wrapped)
-  (let_declaration pattern: (tuple_struct_pattern type: (_) @_some (identifier) @local) value: (_) @wrapped)]
+([(let_condition pattern: (tuple_struct_pattern type: (_) @_some [(identifier) @local (_ (identifier) @local)]) value: (_) @wrapped)
+  (let_declaration pattern: (tuple_struct_pattern type: (_) @_some [(identifier) @local (_ (identifier) @local)]) value: (_) @wrapped)]
   (#any-of? @_some "Some" "Ok"))
 (match_expression
   value: (_) @wrapped
-  body: (_ (match_arm pattern: (_ (tuple_struct_pattern type: (_) @_some (identifier) @local))) @within)
+  body: (_ (match_arm pattern: (_ (tuple_struct_pattern type: (_) @_some [(identifier) @local (_ (identifier) @local)]))) @within)
   (#any-of? @_some "Some" "Ok"))
 (field_declaration name: (_) @field type: (_) @type)
+(struct_item body: (ordered_field_declaration_list . (visibility_modifier)? . type: (_) @type @field)) @unnamed
+; A variant counts as a field that holds its first value.
+(enum_variant name: (_) @field body: (ordered_field_declaration_list . type: (_) @type))
+(tuple_struct_pattern type: (scoped_identifier) @value . [(identifier) @local (ref_pattern (identifier) @local)])
+(struct_pattern
+  type: [(type_identifier) @value (scoped_type_identifier path: (_) @value)]
+  (field_pattern name: (shorthand_field_identifier) @local @key))
 [(const_item name: (_) @local type: (_) @type) (static_item name: (_) @local type: (_) @type)]
 
 [(function_item return_type: (_) @result) (function_signature_item return_type: (_) @result)]

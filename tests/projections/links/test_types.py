@@ -153,6 +153,9 @@ _PROJECTS = {
           async Task B() { var d = await _db.Load(); d?.Save(); } // -> Db.Load Doc.Save
           void C() { foreach (var r in primary.Rows) r.Save(); } // -> Row.Save
           void D(object o) { if (o is Doc d) d.Save(); } // -> Doc.Save
+          void F() { Doc.Save(); } // -> Doc.Save
+          Doc Doc { get; }
+          void G(IServiceProvider all) { all.GetRequiredService<Row>().Save(); } // -> Row.Save
           void E() { _db.Fresh().Save(); } // -> Helpers.Fresh Row.Save
         }
     """,
@@ -167,9 +170,17 @@ _PROJECTS = {
         pub struct Row; impl Row { pub fn save(&self) {} }
         pub struct Db { pub rows: Vec<Row>, pub next: Option<Box<Db>> }
         impl Db { pub fn open() -> Result<Self> { todo!() } pub fn save(&self) {} }
+        pub enum Item { One(Row), Two { db: Db } }
+        pub struct Id(pub Row);
+        pub fn load<T>() -> Option<T> { None }
         pub trait Store { fn keep(&self); }
         --- src/work.rs
-        use crate::db::{Db, Store};
+        use crate::db::{Db, Id, Item, Store, load};
+        fn h(i: Item) { match i { Item::One(ref r) => r.save(), _ => () } } // -> Row.save
+        fn i(i: Item) { match i { Item::Two { db } => db.save(), _ => () } } // -> Db.save
+        fn j(i: Id) { i.0.save() } // -> Row.save
+        fn k(d: Db) { d.next?.save() } // -> Db.save
+        fn l() { load::<Db>()?.save() } // -> load Db.save
         fn a() { Db::open()?.save() } // -> Db.open Db.save
         fn b(d: &Db) { for r in d.rows.iter() { r.save() } } // -> Row.save
         fn c(d: &Db) { if let Some(n) = &d.next { n.save() } } // -> Db.save
