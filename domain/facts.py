@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 from lodemap.domain.redaction import redact_each
 
 DATA_PARTS = frozenset({"sheet", "column", "range", "table", "view", "dataset"})
-PARTS = DATA_PARTS | {"section", "page", "slide", "cell", "key", "target", "stage"}
+PARTS = DATA_PARTS | {"section", "page", "slide", "cell", "key", "target", "stage", "routine"}
 """The kinds of symbol that are no code. Each is also a way to name one, as in `book.xlsx#sheet:Raw`."""
 
 
@@ -84,6 +84,7 @@ LINKS = "links"
 MENTIONS = "mentions"
 REFERS = "refers"
 USES = "uses"
+CALLS = "calls"
 
 
 class Pointer(Struct, frozen=True, array_like=True, gc=False):
@@ -92,7 +93,7 @@ class Pointer(Struct, frozen=True, array_like=True, gc=False):
     symbol: int
     """An index into the file's symbols, or -1 for a place outside any."""
     kind: str
-    """`READS`, `WRITES`, `FORMULA`, `INCLUDES`, `LINKS`, `MENTIONS`, `REFERS` or `USES`."""
+    """`READS`, `WRITES`, `FORMULA`, `INCLUDES`, `LINKS`, `MENTIONS`, `REFERS`, `USES` or `CALLS`."""
     path: str = ""
     """As it is written. `HERE` is the same file, and "" whichever file has the part."""
     part: str = ""

@@ -22,7 +22,7 @@ _DOCUMENTS = _words(
 )
 _CONFIG = _words("""
     json jsonc json5 yaml yml toml ini cfg conf config properties xml plist editorconfig gradle cmake mk
-    csproj vbproj fsproj sln props targets vcxproj pbxproj xcconfig gemspec podspec bazel
+    csproj vbproj fsproj sln props targets vcxproj pbxproj xcconfig gemspec podspec bazel sbt rockspec
 """)
 _DATA = _words("""
     csv tsv jsonl ndjson geojson dat log svg wkt kml gpx arff fasta snap golden xls xlsx xlsm ods sqlite
@@ -43,7 +43,7 @@ _GENERATED_NAME = re.compile(
 )
 _CONFIG_NAME = re.compile(
     r"((docker|container)file(\.(?!py$|go$|rs$|[jt]s$|rb$)\w+)?|(gnu)?makefile|(gem|rake|proc|just|pip|pod)file"
-    r"|(jenkins|vagrant)file|cmakelists\.txt|(requirements|constraints)[\w.-]*\.(txt|in)|manifest\.in|codeowners"
+    r"|(jenkins|vagrant|berks|brew|cap|danger|fast|guard)file|cmakelists\.txt|(requirements|constraints)[\w.-]*\.(txt|in)|manifest\.in|codeowners"
     r"|go\.(mod|work)|.*\.gradle\.kts|\.[\w.-]+rc(\.\w+)?|\.[\w-]+|py\.typed)$"
 )
 _TOOL_CONFIG = re.compile(r"[\w.-]+\.(config|conf)\.[cm]?[jt]s$|(gruntfile|gulpfile)\.js$")
@@ -53,8 +53,8 @@ _DOCUMENT_NAME = re.compile(
 )
 _TEST_NAME = re.compile(
     r"^(test_.*\.(py|rb|c|cc|cpp|lua|sh|jl)|test[-_].*\.[rR]|conftest\.py|tests\.(py|rs)|runtests\.jl)$"
-    r"|_(unit)?tests?\.(py|go|rb|rs|c|cc|cpp|cxx|exs|dart|lua|sh|[jt]sx?)$|_spec\.(rb|lua|cr)$"
-    r"|[.-](test|spec|cy|e2e)(-d)?\.[cm]?[jt]sx?$|\.bats$|\.[a-z]{3,}(?<!la)test$"
+    r"|_(unit)?tests?\.(py|go|rb|rs|c|cc|cpp|cxx|cu|exs|dart|lua|sh|[jt]sx?)$|_spec\.(rb|lua|cr)$"
+    r"|[.-](test|spec|cy|e2e)(-d)?\.[cm]?[jt]sx?$|\.(bats|phpt)$|\.[a-z]{3,}(?<!la)test$"
     r"|[a-z0-9]Tests?\.(java|kt|scala|groovy|cs|fs|php|swift|m)$"
 )
 _PACKAGE_TEST_NAME = re.compile(r"[a-z0-9]Tests?\.(java|kt|scala|groovy)$")
@@ -150,6 +150,8 @@ def role_of(path: str, text: str = "") -> Role:
         return place
     if _CONFIG_NAME.match(lower) or path == "setup.py" or (_TOOL_CONFIG.match(lower) and "src/" not in path):
         return Role.CONFIG
+    if text.startswith("#!") and not extension:
+        return Role.SOURCE
     if extension in _DATA or (place is Role.DATA and extension in _STRUCTURED):
         return Role.DATA
     if extension in _DOCUMENTS or _DOCUMENT_NAME.match(name):

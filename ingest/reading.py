@@ -12,6 +12,7 @@ from lodemap.domain.mcp_settings import is_agent_settings, without_values
 from lodemap.domain.redaction import redact
 from lodemap.domain.roles import is_private_key, role_of
 from lodemap.ingest.extractors import Extraction, extractor_version, is_streamed, language_of
+from lodemap.ingest.extractors.registry import scripts_version
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.text import decode
 
@@ -51,7 +52,8 @@ class Reading(Struct, frozen=True, array_like=True):
 
 def reader_version(path: str) -> str:
     """Names everything but the bytes and the path that an entry depends on."""
-    return f"{_RULES}/{extractor_version(path)}"
+    may_be_script = not language_of(path) and role_of(path) is not Role.BINARY
+    return f"{_RULES}/{scripts_version() if may_be_script else extractor_version(path)}"
 
 
 def unread(path: str, size: int, problem: str) -> FileEntry:
@@ -80,7 +82,9 @@ def read(content: Content, extract: Extract) -> Reading:
         return _extracted(entry, "", lambda: extract(path, whole))
     text = decode(content.data)
     role = role_of(path, text)
-    entry = FileEntry(path, content.blob, len(content.data), role, language_of(path), reader_version(path))
+    entry = FileEntry(
+        path, content.blob, len(content.data), role, language_of(path, text), reader_version(path)
+    )
     if is_private_key(text):
         return Reading(
             structs.replace(entry, role=Role.CONFIG, problem="a private key, which is never stored")

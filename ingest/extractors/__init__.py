@@ -20,9 +20,9 @@ __all__ = [
 ]
 
 
-def language_of(path: str) -> str:
-    """The language or format that a path's name implies, or "" if it implies none."""
-    return format_of(path).language
+def language_of(path: str, text: str = "") -> str:
+    """The language or format that a file's name implies, or else its first line; "" if neither does."""
+    return format_of(path, text).language
 
 
 def is_streamed(path: str) -> bool:
@@ -40,7 +40,7 @@ def extractor_version(path: str) -> str:
 
 def extract(path: str, content: str | bytes | Path) -> Extraction:
     """The facts in a text, whose lines end in `\\n`; or in a streamed format's bytes, or its file on disk."""
-    found = format_of(path)
+    found = format_of(path, content if isinstance(content, str) else "")
     if found.extractor is None:
         return Extraction(FileFacts())
     if not is_ready(found):

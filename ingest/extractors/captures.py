@@ -6,9 +6,11 @@
 | `@prefix` | a decorator or the like, which belongs to the definition after it |
 | `@scope`, `@name` | a block that adds members to a type defined elsewhere |
 | `@package`, `@name`, `@body` | a namespace; without a body it governs the rest of the file |
+| `@chained` | that the later packages of the file lie within this one |
 | `@import`, `@import.FORM`, `@module`, `@name`, `@alias` | an import, for the language's reader |
 | `@call`, `@receiver`, `@arguments` | a call |
 | `@use`, `@base`, `@path` | a name that is mentioned, inherited from, or spelled in a string |
+| `@handler`, `@receiver` | a function that a string or a symbol names, and the object or class that has it |
 | `@tail` | the last part of a called name among bare tokens, as in a macro's arguments |
 | `@qualified` | a part of a longer name, so no `@use` by itself |
 | `@comment` | text in which a name means nothing |
@@ -39,7 +41,7 @@ if TYPE_CHECKING:
 DEEPEST_NESTING = 32
 """Definitions nested deeper are left out, as their qualified names would grow without bound."""
 
-_GATHERED = DECLARING | {"import", "package", "use", "base", "path", "block", "function"}
+_GATHERED = DECLARING | {"import", "package", "use", "base", "path", "handler", "block", "function"}
 _SEVERAL_WORDS = re.compile(r"\.\w*[a-z0-9](?:_[a-z]|[A-Z])")
 _PATH_BACKWARDS = re.compile(rb"(?:(?:::|\.(?!\.))\w*)+")
 _ONLY_WORDS = re.sub(rb"[^\w$.\x80-\xff]", b" ", bytes(range(256)))
@@ -193,7 +195,8 @@ class FactBuilder:
             name = dotted(self._text(match, "name"))
             if enclosing:
                 name = f"{enclosing[-1][1]}.{name}"
-            enclosing.append((node.end_byte, name))
+            is_chained = "chained" in match and "body" not in match
+            enclosing.append((len(self._source) if is_chained else node.end_byte, name))
             end = _last_line(node) if "body" in match else self._source.count(b"\n") + 1
             packages.append(Symbol(name, "package", node.start_point[0] + 1, end))
         return tuple(packages)
@@ -229,6 +232,9 @@ class FactBuilder:
         for match in self._found["path"]:
             start, mark = match["path"][0].start_byte, FIXTURE if "fixture" in match else PATH
             at(start).uses.setdefault(mark + self._text(match, "path"), start)
+        for match in self._found["handler"]:
+            if name := reader.handler(match["handler"][0], next(iter(match.get("receiver", ())), None)):
+                at(start := match["handler"][0].start_byte).uses.setdefault(name, start)
         uses = {(node := match["use"][0]).byte_range: node for match in self._found["use"]}
         for span in sorted(uses.keys() - self._parts):
             if not words[span[0] : span[1]].isspace() and (name := reader.mention(*span, uses[span])):

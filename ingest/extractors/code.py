@@ -59,38 +59,6 @@ class CodeExtractor(Struct, frozen=True):
         return Extraction(captures.facts(known), _syntax_problem(root) if root.has_error else "")
 
 
-class ComponentExtractor(Struct, frozen=True):
-    """A single-file component: markup, with its code in `<script>` elements."""
-
-    name: str
-    revision: int
-    script: CodeExtractor
-    script_with_jsx: CodeExtractor
-
-    @property
-    def version(self) -> str:
-        return f"{self.name}/{self.revision}+{self.script.version}+{self.script_with_jsx.version}"
-
-    def extract(self, source: Source) -> Extraction:
-        from tree_sitter import Parser, Point, QueryCursor, Range
-
-        from lodemap.ingest.extractors import string_literals
-
-        data = source.text.encode(errors="replace")
-        language, query = compiled_query(self.name, ("component",))
-        found = QueryCursor(query).captures(Parser(language).parse(data).root_node)
-        ranges = sorted((node.range for node in found.get("script", ())), key=lambda at: at.start_byte)
-        code = self.script_with_jsx if "jsx" in found else self.script
-        # The scripts are parsed as one text, so each but the last ends with a `;` in place of its tag's `<`.
-        joined = bytearray(data)
-        for index, at in enumerate(ranges[:-1]):
-            joined[at.end_byte] = ord(";")
-            end = Point(at.end_point.row, at.end_point.column + 1)
-            ranges[index] = Range(at.start_point, end, at.start_byte, at.end_byte + 1)
-        read = code.read(bytes(joined) if ranges else b"", ranges)
-        return Extraction(string_literals.with_pointers(read.facts, source.text), read.problem)
-
-
 def parse(grammar: str, text: str) -> "Node":
     from tree_sitter_language_pack import get_parser
 

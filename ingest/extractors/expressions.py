@@ -16,6 +16,7 @@ from lodemap.domain.expressions import (
     LIST,
     NULL,
     OBJECT,
+    PATH,
     RESULT,
     TYPE_ARGUMENT,
     UNKNOWN,
@@ -27,6 +28,7 @@ from lodemap.domain.expressions import (
     member,
     step,
 )
+from lodemap.domain.facts import ROOT
 from lodemap.ingest.extractors.names import LONGEST_NAME, NameNormalizer
 from lodemap.ingest.extractors.types import spell_type
 from lodemap.ingest.extractors.variables import Variable, Variables
@@ -38,6 +40,8 @@ T = TypeVar("T")
 
 _DEEPEST = 40
 _WORD = re.compile(r"[\w$]+")
+_MODULE_NAME = re.compile(r"[\w./-]+")
+_TYPE_PARTS = ("type_identifier", "type_arguments")
 _COMPARISONS = frozenset({"==", "!=", "<", ">", "<=", ">=", "&&", "===", "!==", "!", "and"})
 _TAKE_A_TYPE = frozenset({"new", "cast", "t.cast", "typing.cast"})
 _RETURN_THEIR_ARGUMENT = frozenset(
@@ -68,10 +72,13 @@ _FORMS = {
     " field_expression nullsafe_member_access_expression navigation_expression"
     " method_reference dot_index_expression method_index_expression",
     "call": "call call_expression invocation_expression method_invocation member_call_expression"
-    " function_call nullsafe_member_call_expression scoped_call_expression function_call_expression",
+    " function_call nullsafe_member_call_expression scoped_call_expression function_call_expression"
+    " argument_part",
     "typed": "object_creation_expression composite_literal struct_expression cast_expression"
-    " type_assertion_expression type_conversion_expression type_cast_expression",
-    "new": "new_expression",
+    " type_assertion_expression type_conversion_expression type_cast_expression instance_expression"
+    " constructor_expression",
+    "new": "new_expression const_object_expression",
+    "selector": "selector unconditional_assignable_selector cascade_section cascade_selector",
     "array": "array_creation_expression",
     "as": "as_expression",
     "first": "parenthesized_expression non_null_expression satisfies_expression generic_function"
@@ -130,6 +137,13 @@ class ExpressionReader:
 
     def type(self, node: "Node") -> str:
         start, end = node.byte_range
+        if node.type == "type_identifier":  # Dart has no one node for `a.B<C>`.
+            if self._source[start - 1 : start] == b"." and (before := node.prev_named_sibling):
+                start = before.start_byte
+            while self._source[end : end + 1] in b".<" and (after := node.next_named_sibling):
+                if after.type not in _TYPE_PARTS:
+                    break
+                node, end = after, after.end_byte
         return self._variables.with_generics(spell_type(self._source[start:end]), start)
 
     def value_of_type(self, node: "Node") -> str:
@@ -218,8 +232,19 @@ class ExpressionReader:
     def callee(self, node: "Node", receiver: "Node | None" = None) -> str:
         if receiver is not None:
             return self._member(self.read(receiver), node)
-        found = self.name(*node.byte_range, called=True)
+        found = None if node.type == "cascade_selector" else self.name(*node.byte_range, called=True)
         return self.read(node) if found is None else found
+
+    def handler(self, node: "Node", receiver: "Node | None") -> str:
+        """The function that a string or a symbol names."""
+        text = self._text(node)[:LONGEST_NAME]
+        words = _WORD.findall(text)
+        if receiver is not None:
+            name = text.lstrip(":")
+            return member(self.read(receiver), name) if _WORD.fullmatch(name.rstrip("?!")) else UNKNOWN
+        if "@" in text and words[0] != "App" and text[1] != "\\":
+            return ROOT + ".".join(["App.Http.Controllers", *words])  # Where Laravel looks for `'A@f'`.
+        return ROOT * ("::" in text or "@" in text) + ".".join(words) if " " not in text else UNKNOWN
 
     def call(self, arguments: "Node | None") -> str:
         """Only overloads are told apart by their arguments."""
@@ -249,6 +274,8 @@ class ExpressionReader:
 
     def _callee_of(self, call: "Node") -> str:
         field = call.child_by_field_name
+        if call.type == "argument_part":
+            return self.read(call.parent and call.parent.prev_named_sibling)
         if call.type.endswith("creation_expression") and (made := field("type")):
             return self.callee(made)
         if (name := field("name") or field("method")) and call.type != "function_call":
@@ -257,6 +284,8 @@ class ExpressionReader:
 
     def _compound(self, node: "Node") -> str:
         children, field = node.named_children, node.child_by_field_name
+        if _FORM_OF[node.type] == "selector":
+            return self._selected(node)
         if not children:
             return UNKNOWN
         first, last = children[0], children[-1]
@@ -277,6 +306,15 @@ class ExpressionReader:
                 made = arguments.named_child(0) if arguments and arguments.named_child_count else None
                 if made and (callee in _TAKE_A_TYPE or (callee == "make" and "type" in made.type)):
                     return self.value_of_type(made)
+                if arguments and callee == "setmetatable" and arguments.named_child_count == 2:
+                    return self.value_of_type(arguments.named_children[1])
+                if made and callee == "require" and node.type == "function_call":
+                    module = self._text(made)[1:-1]
+                    return (
+                        PATH + module if made.type == "string" and _MODULE_NAME.fullmatch(module) else UNKNOWN
+                    )
+                if last.type == "call_suffix" and self._source.startswith(b"[", last.start_byte):
+                    return step(self.read(first), INDEX)
                 if made and callee in _RETURN_THEIR_ARGUMENT:
                     return self.read(made)
                 if made and callee == "enumerate":
@@ -296,7 +334,7 @@ class ExpressionReader:
             case "as":
                 return (last != first and self.value_of_type(last)) or self.read(first)
             case "first":
-                return self.read(first)
+                return self.read(last if last.type == "selector" else first)
             case "last":
                 return self.read(last)
             case "unary":
@@ -335,6 +373,18 @@ class ExpressionReader:
                     spell_type(self._source[start + 1 : end - 1]), end
                 )
         return ""
+
+    def _selected(self, node: "Node") -> str:
+        """One of Dart's steps, which applies to the sibling before it."""
+        holder = node.parent if node.type == "cascade_selector" else node
+        before, inner = self.read(holder and holder.prev_named_sibling), node.named_child(0)
+        if inner is None or node.type == "cascade_section" or inner.type == "type_arguments":
+            return before
+        if inner.type == "argument_part":
+            return step(before, CALL)
+        return (
+            step(before, INDEX) if self._source[node.end_byte - 1] == ord("]") else self._member(before, node)
+        )
 
     def _callback_parameter(self, function: "Node", name: "Node") -> str:
         """A parameter with no type has the one that the function's taker gives it."""

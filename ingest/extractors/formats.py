@@ -5,10 +5,12 @@ from collections.abc import Callable
 from importlib import import_module
 
 from lodemap.ingest.extractors import imports, manifests
-from lodemap.ingest.extractors.code import CodeExtractor, ComponentExtractor
+from lodemap.ingest.extractors.code import CodeExtractor
+from lodemap.ingest.extractors.components import ComponentExtractor
 from lodemap.ingest.extractors.expressions import Dialect
 from lodemap.ingest.extractors.manifests import ManifestExtractor, ManifestSettings
 from lodemap.ingest.extractors.protocol import Format, Reader
+from lodemap.ingest.extractors.razor import RazorExtractor
 
 _DYNAMIC = Dialect(hoisted=True, member_values=True)
 _OVERLOADED = Dialect(overloads=True)
@@ -29,16 +31,34 @@ _EXPORT_MACROS = (
     rb"|^[A-Z0-9_]+_(?:EXPORT|API)(?=\s)"
 )
 _CPP = CodeExtractor("cpp", 1, ("cpp", "c"), imports.include, noise=_EXPORT_MACROS)
-_RUBY = CodeExtractor("ruby", 2, read_import=imports.ruby, selves=("self",))
-_PHP = CodeExtractor("php", 1, (), imports.php, selves=("$this", "self", "static"), supers=("parent",))
+_CUDA_WORDS = (
+    rb"|\b__(?:global|device|host|shared|constant|managed|forceinline|restrict)__\b|<<<[^\n]{1,200}?>>>"
+)
+_CUDA = CodeExtractor("cpp", 1, ("cpp", "c"), imports.include, noise=_EXPORT_MACROS + _CUDA_WORDS)
+_MEMBERS = Dialect(member_values=True)
+_SWIFT = CodeExtractor("swift", 2, (), imports.swift, ("self", "Self"), noise=rb"\bany(?= [A-Z])")
+_RUBY = CodeExtractor("ruby", 3, read_import=imports.ruby, selves=("self",))
+_PHP = CodeExtractor("php", 2, (), imports.php, selves=("$this", "self", "static"), supers=("parent",))
+_CSHARP = CodeExtractor(
+    "csharp",
+    1,
+    read_import=imports.csharp,
+    supers=("base",),
+    dialect=Dialect(overloads=True, member_values=True),
+)
+_RUBY_NAMES = (
+    ".rb .rake .gemspec .ru .builder .jbuilder .podspec .prawn .rabl .rbi .rbw .ruby .thor rakefile gemfile"
+    " appraisals berksfile brewfile capfile dangerfile fastfile guardfile podfile thorfile vagrantfile"
+)
 
 CODE = (
-    Format("python", ".py .pyi .pyw", _PYTHON),
-    Format("javascript", ".js .jsx .mjs .cjs", _JAVASCRIPT),
+    Format("python", ".py .pyi .pyw .py3 .pyde .pyt .tac .wsgi sconstruct sconscript wscript", _PYTHON),
+    Format("javascript", ".js .jsx .mjs .cjs .es6 .jsm .njs .sjs .ssjs .xsjs .jake jakefile", _JAVASCRIPT),
     Format("typescript", ".ts .mts .cts", _TYPESCRIPT),
     Format("tsx", ".tsx", _TSX),
-    Format("vue", ".vue", ComponentExtractor("vue", 1, _TYPESCRIPT, _TSX)),
-    Format("svelte", ".svelte", ComponentExtractor("svelte", 1, _TYPESCRIPT, _TSX)),
+    Format("vue", ".vue", ComponentExtractor("vue", 2, _TYPESCRIPT, _TSX)),
+    Format("svelte", ".svelte", ComponentExtractor("svelte", 2, _TYPESCRIPT, _TSX)),
+    Format("astro", ".astro", ComponentExtractor("astro", 1, _TSX, _TSX)),
     Format(
         "go",
         ".go",
@@ -51,39 +71,56 @@ CODE = (
             "rust", 2, read_import=imports.rust, selves=("self", "Self"), dialect=Dialect(tries=True)
         ),
     ),
-    Format("java", ".java", CodeExtractor("java", 1, read_import=imports.qualified, dialect=_OVERLOADED)),
-    Format("kotlin", ".kt .kts", CodeExtractor("kotlin", 1, dialect=Dialect(member_values=True))),
+    Format(
+        "java",
+        ".java .jav .jsh",
+        CodeExtractor("java", 1, read_import=imports.qualified, dialect=_OVERLOADED),
+    ),
+    Format("kotlin", ".kt .kts .ktm", CodeExtractor("kotlin", 1, dialect=Dialect(member_values=True))),
     Format("c", ".c", CodeExtractor("c", 1, read_import=imports.include, selves=(), noise=_EXPORT_MACROS)),
     # A header may be either language, and the grammar of C++ reads both.
     Format("c", ".h", _CPP),
-    Format("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tpp", _CPP),
-    Format(
-        "csharp",
-        ".cs",
-        CodeExtractor(
-            "csharp",
-            1,
-            read_import=imports.csharp,
-            supers=("base",),
-            dialect=Dialect(overloads=True, member_values=True),
-        ),
-    ),
-    Format("ruby", ".rb .rake .gemspec .ru rakefile gemfile", _RUBY),
-    Format("php", ".php .phtml", _PHP),
-    Format("swift", ".swift", CodeExtractor("swift", 1)),
-    Format("scala", ".scala .sc", CodeExtractor("scala", 1)),
-    Format("dart", ".dart", CodeExtractor("dart", 1)),
-    Format("lua", ".lua", CodeExtractor("lua", 1)),
+    Format("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .ipp .inl .tpp .tcc .txx .cppm .ixx .ino", _CPP),
+    Format("cpp", ".cu .cuh", _CUDA),
+    Format("csharp", ".cs .csx .linq", _CSHARP),
+    Format("razor", ".razor .cshtml", RazorExtractor(_CSHARP)),
+    Format("ruby", _RUBY_NAMES, _RUBY),
+    Format("php", ".php .phtml .php3 .php4 .php5 .phps .phpt .ctp .module", _PHP),
+    Format("swift", ".swift", _SWIFT),
+    Format("swift", "package.swift", ManifestExtractor(manifests.package_swift, 1, _SWIFT)),
+    Format("scala", ".scala .sc .sbt", CodeExtractor("scala", 2, (), imports.scala, dialect=_MEMBERS)),
+    Format("dart", ".dart", CodeExtractor("dart", 2, (), imports.dart)),
+    Format("lua", ".lua .nse .rockspec .wlua", CodeExtractor("lua", 2, (), imports.lua, ("self",), ())),
     Format("r", ".r", _R),
     Format("julia", ".jl", _JULIA),
-    Format("elixir", ".ex .exs", CodeExtractor("elixir", 1)),
-    Format("shell", ".sh .bash .zsh", CodeExtractor("bash", 1)),
+    Format("elixir", ".ex .exs", CodeExtractor("elixir", 2, (), imports.elixir, ("__MODULE__",), ())),
+    Format("shell", ".sh .bash .zsh .ksh .bats .command .sbatch .slurm pkgbuild", CodeExtractor("bash", 1)),
     Format("css", ".css .scss .sass .less"),
     Format("gettext", ".po .pot"),
     Format("protobuf", ".proto"),
     Format("graphql", ".graphql .gql"),
     Format("cmake", ".cmake cmakelists.txt"),
 )
+
+INTERPRETERS = {
+    ".py": "python py pypy uv",
+    ".js": "node nodejs qjs gjs zx",
+    ".ts": "bun deno ts-node tsx",
+    ".rb": "ruby jruby rake",
+    ".sh": "sh bash zsh ash dash ksh mksh bats",
+    ".php": "php",
+    ".lua": "lua luajit",
+    ".r": "rscript",
+    ".jl": "julia",
+    ".exs": "elixir",
+    ".scala": "scala scala-cli",
+    ".dart": "dart",
+    ".swift": "swift",
+    ".rs": "rust-script",
+    ".kts": "kotlin",
+    ".java": "java",
+}
+"""By a suffix of the language, the programs that a script's `#!` line may name."""
 
 _NAMED = "files and entry points"
 _FORMULAS = "formulas between columns, sheets and workbooks"
@@ -155,6 +192,7 @@ KINDS = {
         _manifest("pnpm-workspace.yaml", manifests.workspace_packages, _YAML),
         _manifest("lerna.json", manifests.workspace_packages, _JSON),
         _manifest(".csproj directory.build.props directory.build.targets", manifests.msbuild, _XML),
+        _manifest("pubspec.yaml", manifests.pubspec_yaml, _YAML),
     ),
     "Tables": (
         _binary("csv", ".csv .tsv", "tabular.separated_values/1", "column"),
@@ -164,7 +202,13 @@ KINDS = {
     ),
     "Notebooks": (_binary("notebook", ".ipynb", _NOTEBOOK, "cell symbol", _CODE_EDGES),),
     "Databases": (
-        Format("sql", ".sql .ddl", _reader("sql.script/3"), _SCHEMA, "foreign keys, tables read and written"),
+        Format(
+            "sql",
+            ".sql .ddl .mysql .pgsql .plsql",
+            _reader("sql.script/4"),
+            f"{_SCHEMA} routine",
+            "foreign keys, tables read and written, routines called",
+        ),
         _binary("sqlite", ".sqlite .sqlite3 .db .db3", "sqlite.schema/2", _SCHEMA, "foreign keys, views"),
     ),
     "Scientific data": (

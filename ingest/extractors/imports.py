@@ -27,6 +27,9 @@ _QUOTES = "\"'`<>"
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _TREE_TOKEN = re.compile(r"[{},*]|(?:r#)?\w+")
 _PATH_ATTRIBUTE = re.compile(r'([\[,])\s{0,40}path ?= ?"([^"]{0,400})"')
+_DART_DIRECTIVE = re.compile(r"""\b(import|export|part)\s*r?['"]([^'"]*)['"]([^;]*)""")
+_DART_CLAUSE = re.compile(r"\b(as|show|hide)\s+([\w$]+(?:\s*,\s*[\w$]+)*)")
+_ELIXIR_DIRECTIVE = re.compile(r"(\w+)[\s(]+((?:[A-Z]|__MODULE__)[\w.]*(?:\{[^}]*\})?)(.*)", re.DOTALL)
 _GO_VERSION = re.compile(r"[/.]v\d+$")
 
 
@@ -114,6 +117,57 @@ def php(found: ImportStatement) -> Iterator[Import]:
         return
     for path, alias in _leaves(re.sub(r"\b(?:use|function|const)\s", " ", found.module, flags=re.IGNORECASE)):
         yield Import(".".join(path), "", alias or path[-1], found.line)
+
+
+def swift(found: ImportStatement) -> Iterator[Import]:
+    yield Import(found.module, EVERYTHING, "", found.line)
+
+
+def dart(found: ImportStatement) -> Iterator[Import]:
+    """The form of a wildcard is `import`, `export` or `part`, and then the names that it hides."""
+    if not (parts := _DART_DIRECTIVE.search(found.module)):
+        return
+    form, module, rest = parts.groups()
+    clauses = {
+        word: re.findall(r"[\w$]+", names) for word, names in _DART_CLAUSE.findall(_COMMENT.sub("", rest))
+    }
+    if prefix := clauses.get("as"):
+        yield Import(module, "", prefix[0], found.line)
+    elif "show" in clauses:
+        yield from (Import(module, name, name, found.line, form) for name in clauses["show"])
+    else:
+        yield Import(module, EVERYTHING, "", found.line, " ".join([form, *clauses.get("hide", ())]))
+
+
+def scala(found: ImportStatement) -> Iterator[Import]:
+    for path, alias in _leaves(found.module[len("import") :].replace("=>", " as ")):
+        if path[-1] in ("_", EVERYTHING, "given"):
+            yield Import(".".join(path[:-1]), EVERYTHING, "", found.line)
+        elif alias != "_":
+            yield Import(".".join(path), "", alias or path[-1], found.line)
+
+
+def lua(found: ImportStatement) -> Iterator[Import]:
+    """What a file returns is its export `return`; each field of a returned table is one too."""
+    yield Import(found.module, found.name, found.alias or "return" * bool(found.form), found.line, found.form)
+
+
+def elixir(found: ImportStatement) -> Iterator[Import]:
+    if not (parts := _ELIXIR_DIRECTIVE.match(found.module)):
+        return
+    keyword, modules, options = parts.groups()
+    renamed, only = re.search(r"\bas:\s*(\w+)", options), re.search(r"\bonly:\s*\[([^\]]*)", options)
+    for path, _ in _leaves(modules):
+        module = ".".join(path)
+        if keyword == "alias" or (keyword == "require" and renamed):
+            yield Import(module, "", renamed[1] if renamed else path[-1], found.line)
+        elif keyword == "import" and only:
+            yield from (Import(module, name, name, found.line) for name in re.findall(r"([\w?!]+):", only[1]))
+        elif keyword == "require":
+            yield Import(module, "", "", found.line)
+        else:
+            yield Import(module, EVERYTHING, "", found.line)
+            yield from [Import(module, "__using__", "", found.line)] * (keyword == "use")
 
 
 def _leaves(tree: str) -> Iterator[tuple[list[str], str]]:

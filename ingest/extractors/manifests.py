@@ -144,6 +144,17 @@ def pyproject_toml(text: str) -> ManifestSettings:
         yield "roots", [_table(package).get("from") for package in packages]
 
 
+def pubspec_yaml(text: str) -> ManifestSettings:
+    yield "package", re.findall(r"""(?m)^name:[ \t]*["']?(\w+)""", text)
+
+
+def package_swift(text: str) -> ManifestSettings:
+    """The manifest is a program, so only the folders that it spells out are known."""
+    for target in re.split(r"\.(?:target|\w+Target|macro)\s*\((?=\s*name:\s*\"[^\"]+\"\s*,)", text)[1:]:
+        if folder := re.search(r'\bpath:\s*"([^"]*)"', target):
+            yield "target:" + target.split('"')[1], folder[1]
+
+
 def plain_json(text: str) -> str:
     """JSON as editors allow it, without its comments and trailing commas."""
     if re.search(r"(?<!:)//|/\*|,\s*[\]}]", text):

@@ -1,17 +1,20 @@
 """Which format a path has, among those built in and those that other packages add."""
 
+import re
 from functools import cache
 from importlib.util import find_spec
+from zlib import crc32
 
 from msgspec import Struct
 
-from lodemap.ingest.extractors.formats import FORMATS, canonical_name
+from lodemap.ingest.extractors.formats import FORMATS, INTERPRETERS, canonical_name
 from lodemap.ingest.extractors.protocol import Format
 
 ENTRY_POINTS = "lodemap.formats"
 """The group in which a package names a `Format`, or a list of them."""
 
 _UNKNOWN = Format("", "")
+_SUFFIXES = {program: suffix for suffix, programs in INTERPRETERS.items() for program in programs.split()}
 _installed: set[str] = set()
 
 
@@ -42,9 +45,27 @@ def registry() -> FormatRegistry:
     return FormatRegistry(by_name, tuple(added), tuple(failures))
 
 
-def format_of(path: str) -> Format:
+def format_of(path: str, text: str = "") -> Format:
+    """By the name; where that says nothing, by the first line of the text."""
     known, name = registry().by_name, canonical_name(path)
-    return known.get(name) or known.get(name[name.rfind(".") :], _UNKNOWN)
+    return known.get(name) or known.get(name[name.rfind(".") :]) or known.get(_script_suffix(text), _UNKNOWN)
+
+
+@cache
+def scripts_version() -> str:
+    """Changes with any extractor that a first line can call for."""
+    extractors = (registry().by_name[suffix].extractor for suffix in INTERPRETERS)
+    versions = [each.version for each in extractors if each]
+    return f"scripts/{crc32(repr((INTERPRETERS, versions)).encode()):08x}"
+
+
+def _script_suffix(text: str) -> str:
+    if not text.startswith("#!"):
+        return ".php" if text.startswith("<?php") else ""
+    # The program may stand behind `env`, its options and its variables, and may end with a version.
+    words = text[2:200].partition("\n")[0].lower().split()
+    programs = (re.sub(r"^.*/|^-s|[\d.]+$", "", word) for word in words if "=" not in word)
+    return next((_SUFFIXES[program] for program in programs if program in _SUFFIXES), "")
 
 
 def is_ready(found: Format) -> bool:

@@ -1,4 +1,4 @@
-"""Reads a SQL file with sqlglot: the tables that it defines, reads and writes."""
+"""Reads a SQL file with sqlglot: the tables and routines that it defines and uses."""
 
 import logging
 import re
@@ -13,7 +13,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 from lodemap.domain.facts import EVERYTHING, READS, USES, WRITES
 from lodemap.ingest.extractors.parts import LineCounter, Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source
-from lodemap.ingest.extractors.sql_fragments import TableAccess, fragment_accesses
+from lodemap.ingest.extractors.sql_fragments import TableAccess, fragment_accesses, routine_calls
 from lodemap.ingest.extractors.sql_rows import has_escapes, without_rows
 
 logging.getLogger("sqlglot").disabled = True
@@ -24,6 +24,10 @@ _MOST_QUERIES = 500
 _PLACEHOLDER = re.compile(r"[$#]?\{[{%]?[^{}\n]{0,200}\}\}?|%\(\w+\)s|%s\b|\?\d+|…")
 _COMMENT = re.compile(r"--.*|/\*(?s:.*?)(?:\*/|\Z)")
 _NOT_PARSED = {"FUNCTION", "PROCEDURE", "PROC", "TRIGGER", "DO", "BEGIN", "IF", "GRANT", "REVOKE"}
+_ROUTINE = re.compile(
+    r"""(?i)create\s+(?:(?:or|replace|alter|definer\s*=\s*\S+|temp\w*|\w*editionable)\s+){0,4}"""
+    r"""(?:function|procedure|proc|aggregate)\s+(?:if not exists\s+)?(?:[\w"`\[\]]+\.){0,2}["`\[]?([\w$]+)"""
+)
 _WRITERS = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Alter, exp.Into, exp.Copy)
 
 
@@ -40,12 +44,15 @@ def script(source: Source) -> Extraction:
         bare = [token for token in tokens if token.token_type is not TokenType.SEMICOLON]
         is_wanted = len(seen) <= _MOST_QUERIES or tokens[0].token_type in (TokenType.CREATE, TokenType.ALTER)
         if is_wanted and (tree := _parse(bare, sql, dialect)):
-            defined, found = _define(tree, lines.at(start), parts, lines), _accesses(tree)
+            defined, found = _define(tree, lines.at(start), parts, lines), [*_accesses(tree)]
+            found += routine_calls(text[start:end])
         else:
-            defined, found = "", fragment_accesses(text[start:end])
+            routine = _ROUTINE.match(text, start)
+            defined = parts.begin(routine[1], "routine", 0, lines.at(start)) if routine else ""
+            found = [*fragment_accesses(text[start:end])]
         for access in found:
             parts.point(defined, access.kind, "", "table", access.table, access.words)
-        parts.close(0, lines.at(tokens[-1].start))
+        parts.close(0, lines.at(tokens[-1].end))
     return Extraction(parts.facts(lines.last), parts.problem, text)
 
 

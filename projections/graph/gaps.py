@@ -93,7 +93,7 @@ class GapFinder:
             f"{path}:{line}"
             for path in sorted(unfollowed, key=lambda path: (self._files[path].role is not Role.SOURCE, path))
             if (path == target.path or path not in explained)
-            and family_of(path, self._files[path].language) is family
+            and family_of(path, self._files[path].language).LANGUAGES[:1] == family.LANGUAGES[:1]
             for line in unfollowed[path]
         ]
         if calls:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from lodemap.domain.facts import (
+    CALLS,
     DATA_PARTS,
     EVERYTHING,
     HERE,
@@ -185,6 +186,8 @@ class Pointers:
         table, words = pointer.name.lower(), {word.lower() for word in pointer.members}
         for part in self._parts(file.path):
             above, _, own = part.name.lower().partition(".")
+            if (part.kind == "routine") != (pointer.kind == CALLS):
+                continue
             if part.name.lower() == table or (above == table and own in words):
                 yield file._replace(symbol=part.name)
             elif above == table and EVERYTHING in words:

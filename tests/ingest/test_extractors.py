@@ -141,7 +141,7 @@ SAMPLES = {
         "class Cart {\n  @override\n  int total() {\n    return 1;\n  }\n}\nvoid main() {\n}\n",
         "Cart class 1-6, Cart.total method 2-5, main function 7-8",
     ),
-    "a.lua": ("local M = {}\nfunction M:total()\nend\n", "M variable 1-1, M.total method 2-3"),
+    "a.lua": ("local M = {}\nfunction M:total()\nend\n", "M object 1-1, M.total method 2-3"),
     "a.R": ("total <- function(x) {\n  x\n}\nLIMIT = 3\n", "total function 1-3, LIMIT variable 4-4"),
     "a.jl": (
         "struct Cart{T} <: Priced\nend\nfunction total(c)::Int\nend\nsize(c) = 1\n",

@@ -25,6 +25,17 @@
 (use_declaration [(name) (qualified_name)] @base)
 (named_type (_) @use)
 (class_constant_access_expression) @use
+; Callables: `[A::class, 'f']`, `[$a, 'f']`, `'A::f'`, Laravel's `'A@f'`, and a function's name.
+(array_creation_expression
+  . (array_element_initializer
+      . [(class_constant_access_expression . (_) @receiver) (variable_name) @receiver (object_creation_expression) @receiver
+         (string . (string_content) @receiver .)] .)
+  . (array_element_initializer . [(string . (string_content) @handler .) (encapsed_string . (string_content) @handler .)] .) .)
+([(string) (encapsed_string)] @handler (#match? @handler "^.[\\\\A-Z][\\w\\\\]*(@|::)\\w+.$"))
+(function_call_expression
+  function: (name) @_taker
+  arguments: (arguments (argument (string . (string_content) @handler .)))
+  (#match? @_taker "^(call_user_func|array_(map|filter|walk|reduce)$|u[ak]?sort$|add_(action|filter|shortcode)$|register_|set_\\w+_handler$)"))
 (binary_expression "instanceof" right: [(name) (qualified_name)] @use)
 (attribute [(name) (qualified_name)] @use)
 

@@ -24,6 +24,11 @@
   method: (identifier) @_mixin
   arguments: (argument_list [(constant) (scope_resolution)] @base)
   (#any-of? @_mixin "include" "extend" "prepend"))
+(call
+  !receiver
+  method: (identifier) @_taker
+  arguments: (argument_list (simple_symbol) @handler)
+  (#match? @_taker "^((before|after|around)_\\w+|validate|helper_method|send|public_send|method)$"))
 [(constant) (scope_resolution)] @use
 (scope_resolution (constant) @qualified)
 (class name: (_) @qualified)

@@ -42,7 +42,7 @@ class _Importer(NamedTuple):
 
 class EcmaScript(Rules):
     STRUCTURAL = True
-    LANGUAGES = ("javascript", "typescript", "tsx", "vue", "svelte")
+    LANGUAGES = ("javascript", "typescript", "tsx", "vue", "svelte", "astro")
     MANIFEST = "package.json"
 
     def __init__(self, index: LinkIndex) -> None:

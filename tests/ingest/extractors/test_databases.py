@@ -1,3 +1,4 @@
+import re
 import sqlite3
 from contextlib import closing
 
@@ -98,4 +99,5 @@ def test_unknown_syntax_and_templates_cost_no_column(sql):
     ],
 )
 def test_routines_read_and_write_tables(sql):
-    assert pointers(extracted("a.sql", sql)) == {"reads #table:a", "writes #table:b"}
+    found = {re.sub(r"^[fp] ", "", each) for each in pointers(extracted("a.sql", sql))}
+    assert found == {"reads #table:a", "writes #table:b"}

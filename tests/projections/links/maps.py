@@ -55,7 +55,7 @@ class Map:
     def _entry(self, path, text):
         role = Role.TEST if "test" in path.lower() else Role.SOURCE
         facts = self._store(encode_facts(extract(path, text).facts))
-        return FileEntry(path, "", len(text), role, language_of(path), facts=facts)
+        return FileEntry(path, "", len(text), role, language_of(path, text), facts=facts)
 
     def _store(self, content):
         digest = hashlib.sha256(content).hexdigest()

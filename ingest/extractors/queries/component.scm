@@ -1,2 +1,0 @@
-(script_element (raw_text) @script)
-(script_element (start_tag (attribute) @jsx) (#match? @jsx "^lang=.?[jt]sx"))
