@@ -85,6 +85,10 @@ MENTIONS = "mentions"
 REFERS = "refers"
 USES = "uses"
 CALLS = "calls"
+IMPORTS = "imports"
+INHERITS = "inherits"
+OVERRIDES = "overrides"
+"""From a method to one that it overrides or implements. It is no edge between their files."""
 
 
 class Pointer(Struct, frozen=True, array_like=True, gc=False):

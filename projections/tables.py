@@ -13,6 +13,7 @@ from lodemap.domain.events import Recorded
 from lodemap.domain.files import FileEntry
 from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned, ScanFinished
+from lodemap.domain.scip import ScipImported
 from lodemap.projections.database import SqlProjection
 from lodemap.projections.projection import Sources
 from lodemap.projections.record_table import RecordTable
@@ -40,7 +41,7 @@ class CheckoutRevision(Struct, frozen=True):
 class Tables(SqlProjection):
     NAME = "tables"
     VERSION = 3
-    EVENTS = (FilesScanned, ScanFinished, CommitsRecorded, CheckoutRemoved, ProjectRemoved)
+    EVENTS = (FilesScanned, ScipImported, ScanFinished, CommitsRecorded, CheckoutRemoved, ProjectRemoved)
     SCHEMA = _SCHEMA
 
     def __init__(self, folder: Path, sources: Sources) -> None:
@@ -78,6 +79,8 @@ class Tables(SqlProjection):
             case FilesScanned(checkout=checkout):
                 self._change_files(event)
                 self._store(checkout, revision=recorded.position)
+            case ScipImported(checkout=checkout):
+                self._store(checkout, revision=recorded.position)  # What is cached of its links is stale.
             case ScanFinished(checkout=checkout):
                 self._store(checkout, head=event.head, branch=event.branch)
             case CommitsRecorded():

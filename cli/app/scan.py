@@ -9,16 +9,19 @@ from msgspec import structs
 from lodemap.cli.app.operation import Arg, Names, Tool, operation
 from lodemap.cli.app.request import Request
 from lodemap.domain.scans import ScanReport
+from lodemap.domain.scip import ScipReport
 from lodemap.ingest.reading import MAX_TEXT_BYTES
 from lodemap.projections.registry import PROJECTIONS
 from lodemap.projections.replay import ReplayAnswer, replay_projections
 from lodemap.projections.status import StatusAnswer, status_of
+from lodemap.projections.tables import Tables
 
 
 class ScanAnswer(ScanReport, frozen=True, kw_only=True):
     project: str
     root: str
     seconds: float
+    scip: ScipReport | None = None
 
 
 @operation(
@@ -33,21 +36,35 @@ def scan(
     full: Annotated[
         bool, Arg("Read and parse every file again, trusting nothing cached.", http=False)
     ] = False,
+    scip: Annotated[
+        str | None, Arg("Take exact links from a SCIP index that a compiler made.", "FILE", http=False)
+    ] = None,
 ) -> ScanAnswer:
     """Take in what changed on disk and in Git. Every query does this first by itself.
 
     Examples:
       lodemap scan
       lodemap scan ~/code/shop --full
+      lodemap scan --scip index.scip
     """
     started = monotonic()
     checkout = request.checkout()
     report = request.app.scan(checkout, request.reporter, full=full)
+    imported = None
+    if scip is not None:
+        from lodemap.ingest.scan.scip_file import read_index
+        from lodemap.ingest.scan.scip_import import import_index
+
+        index = read_index(file := request.file(scip))
+        entries = request.look(lambda runner, _: runner.get(Tables).files(checkout.id))
+        imported, events = import_index(request.app.log, checkout, entries, index, file, request.actor)
+        report = structs.replace(report, events=report.events + events)
     return ScanAnswer(
         **structs.asdict(report),
         project=checkout.name,
         root=checkout.shown_root,
         seconds=round(monotonic() - started, 3),
+        scip=imported,
     )
 
 

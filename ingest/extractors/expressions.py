@@ -324,6 +324,8 @@ class ExpressionReader:
             case "typed":
                 return self.value_of_type(field("type") or field("name") or first)
             case "new":
+                if made := next((each for each in children[:2] if each.type == "type_identifier"), None):
+                    return self.value_of_type(made)
                 if made := field("type") or (field("type_arguments") and first):
                     end = (field("type_arguments") or made).end_byte
                     spelled = spell_type(self._source[made.start_byte : end])
@@ -377,7 +379,8 @@ class ExpressionReader:
     def _selected(self, node: "Node") -> str:
         """One of Dart's steps, which applies to the sibling before it."""
         holder = node.parent if node.type == "cascade_selector" else node
-        before, inner = self.read(holder and holder.prev_named_sibling), node.named_child(0)
+        before = self.read(holder and holder.prev_named_sibling)
+        inner = next(iter(node.named_children), None)
         if inner is None or node.type == "cascade_section" or inner.type == "type_arguments":
             return before
         if inner.type == "argument_part":

@@ -36,7 +36,7 @@ _CUDA_WORDS = (
 )
 _CUDA = CodeExtractor("cpp", 1, ("cpp", "c"), imports.include, noise=_EXPORT_MACROS + _CUDA_WORDS)
 _MEMBERS = Dialect(member_values=True)
-_SWIFT = CodeExtractor("swift", 2, (), imports.swift, ("self", "Self"), noise=rb"\bany(?= [A-Z])")
+_SWIFT = CodeExtractor("swift", 3, (), imports.swift, ("self", "Self"), noise=rb"\bany(?= [A-Z])")
 _RUBY = CodeExtractor("ruby", 3, read_import=imports.ruby, selves=("self",))
 _PHP = CodeExtractor("php", 2, (), imports.php, selves=("$this", "self", "static"), supers=("parent",))
 _CSHARP = CodeExtractor(
@@ -89,8 +89,8 @@ CODE = (
     Format("swift", ".swift", _SWIFT),
     Format("swift", "package.swift", ManifestExtractor(manifests.package_swift, 1, _SWIFT)),
     Format("scala", ".scala .sc .sbt", CodeExtractor("scala", 2, (), imports.scala, dialect=_MEMBERS)),
-    Format("dart", ".dart", CodeExtractor("dart", 2, (), imports.dart)),
-    Format("lua", ".lua .nse .rockspec .wlua", CodeExtractor("lua", 2, (), imports.lua, ("self",), ())),
+    Format("dart", ".dart", CodeExtractor("dart", 4, (), imports.dart, noise=rb"(?m)^library;")),
+    Format("lua", ".lua .nse .rockspec .wlua", CodeExtractor("lua", 3, (), imports.lua, ("self",), ())),
     Format("r", ".r", _R),
     Format("julia", ".jl", _JULIA),
     Format("elixir", ".ex .exs", CodeExtractor("elixir", 2, (), imports.elixir, ("__MODULE__",), ())),

@@ -11,6 +11,7 @@ from lodemap.domain.anchors import Anchor
 from lodemap.domain.documents import DocumentAdded, DocumentHeader
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.explore import Explored
+from lodemap.domain.scip import ScipImported
 from lodemap.domain.signals import Change, SignalProposed, fold
 from lodemap.domain.tasks import OVERVIEW, ContextGiven, TaskActed, TaskClosed, TaskStarted
 from lodemap.ingest.log.event_log import EventLog
@@ -53,6 +54,7 @@ def expand_selection(log: EventLog, project: str, choice: ForgetSelection) -> No
     words.of_documents()
     words.of_signals()
     words.of_answers()
+    words.of_indexes()
 
 
 class _PayloadFinder:
@@ -146,6 +148,15 @@ class _PayloadFinder:
                     or self._names_a_path(event.question)
                 )
             choice.digests.update(event.payloads() if quotes else ())
+
+    def of_indexes(self) -> None:
+        """A SCIP index goes whole, since the links of its other files name the symbols of a forgotten one."""
+        choice = self._choice
+        for each, event in self._read(ScipImported):
+            assert isinstance(event, ScipImported)
+            paths = (file.path for file in event.read(self._log))
+            if choice.is_old(each.time) or any(choice.covers(p) or p in choice.sources for p in paths):
+                choice.digests.add(event.files)
 
     def _read(self, *kinds: type[Event]) -> Iterator[tuple[Envelope, Event]]:
         for recorded in self._log.read(project=self._project, names=[kind.NAME for kind in kinds]):

@@ -13,6 +13,7 @@ from lodemap.domain.events import Recorded
 from lodemap.domain.log import Head
 from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned
+from lodemap.domain.scip import ScipImported
 from lodemap.projections.folder import checksum
 from lodemap.projections.graph.engine import Database, GraphFailed, open_database
 from lodemap.projections.graph.loading import Loader, contents
@@ -43,7 +44,7 @@ class Graph(Projection):
 
     NAME = "graph"
     VERSION = 4
-    EVENTS = (FilesScanned, CheckoutRemoved, ProjectRemoved)
+    EVENTS = (FilesScanned, ScipImported, CheckoutRemoved, ProjectRemoved)
     WATCHED = (".msgpack",)
 
     def __init__(self, folder: Path, sources: Sources) -> None:
@@ -66,7 +67,7 @@ class Graph(Projection):
 
     def apply(self, recorded: Recorded) -> None:
         match recorded.event:
-            case FilesScanned(checkout=checkout):
+            case FilesScanned(checkout=checkout) | ScipImported(checkout=checkout):
                 self._latest = checkout
             case CheckoutRemoved(checkout=checkout):
                 self._removed.add(checkout)

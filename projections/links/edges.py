@@ -5,15 +5,12 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from lodemap.domain import facts
 from lodemap.domain.facts import FORMULA, INCLUDES, LINKS, MENTIONS, READS, REFERS, WRITES
 
-IMPORTS = "imports"
-CALLS = "calls"
-INHERITS = "inherits"
-USES = "uses"
+IMPORTS, CALLS, INHERITS, USES = facts.IMPORTS, facts.CALLS, facts.INHERITS, facts.USES
 TESTS = "tests"
-OVERRIDES = "overrides"
-"""From a method to one that it overrides or implements. It is no edge between their files."""
+OVERRIDES = facts.OVERRIDES
 DATA_KINDS = (READS, WRITES, FORMULA)
 NAMING_KINDS = (INCLUDES, LINKS, REFERS, MENTIONS)
 """Those of documents and settings, which name a thing but do not run it."""

@@ -29,6 +29,7 @@ class MappedFile(Struct, frozen=True, array_like=True, gc=False):
     """The payload of its facts."""
     offers: tuple[str, ...] = ()
     """The keys under which other files can find it without knowing its path."""
+    blob: str = ""
 
 
 class LinkIndex:

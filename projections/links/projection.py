@@ -22,13 +22,14 @@ from lodemap.domain.facts import Declaration, decode_facts
 from lodemap.domain.files import FileEntry
 from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned
+from lodemap.domain.scip import CompiledFile, ScipImported
 from lodemap.projections.database import SqlProjection, decode_rows
 from lodemap.projections.links.edges import TESTS, FileEdge, Link, strength
 from lodemap.projections.links.index import LinkIndex, MappedFile, changed_marks
 from lodemap.projections.links.interface import Interface, describe
 from lodemap.projections.links.memory import CheckoutMemory
 from lodemap.projections.links.resolver import Resolver, offers
-from lodemap.projections.links.tables import FILES, RESOLVED, SCHEMA, SETS, set_id
+from lodemap.projections.links.tables import COMPILED, FILES, RESOLVED, SCHEMA, SETS, set_id
 from lodemap.projections.projection import Sources
 
 _KEPT_INTERFACES = 400
@@ -37,14 +38,15 @@ _BATCH = 1000
 
 class Links(SqlProjection):
     NAME = "links"
-    VERSION = 6
-    EVENTS = (FilesScanned, CheckoutRemoved, ProjectRemoved)
+    VERSION = 7
+    EVENTS = (FilesScanned, ScipImported, CheckoutRemoved, ProjectRemoved)
     SCHEMA = SCHEMA
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
         self._checkouts: dict[str, CheckoutMemory] = defaultdict(CheckoutMemory)
         self._pending: dict[str, dict[str, FileEntry | None]] = defaultdict(dict)
+        self._indexed: dict[str, set[str]] = defaultdict(set)
         self._interfaces: dict[str, Interface] = {}
         self._payloads: dict[str, bytes | None] = {}
         self._released: dict[str, set[int]] = defaultdict(set)
@@ -132,10 +134,14 @@ class Links(SqlProjection):
             Resolver(LinkIndex(former.files, former.offers, self._interface)),
             {e.path for e, _ in formers},
         )
+        paths = sorted(self._consulting(checkout, marks))
+        compiled = self._compiled(checkout, paths)
         lost = [
             (path, link)
-            for path in sorted(self._consulting(checkout, marks))
-            for link in resolver.resolve(files[path], decode_facts(self._payload(files[path].facts))).links
+            for path in paths
+            for link in resolver.resolve(
+                files[path], decode_facts(self._payload(files[path].facts)), compiled.get(path)
+            ).links
             if link.path in restored and not self._defines(files.get(link.path), link.symbol)
         ]
         self._let_go()
@@ -147,7 +153,15 @@ class Links(SqlProjection):
                 delta = event.read(self.sources)
                 self._pending[checkout].update(dict.fromkeys(delta.removed))
                 self._pending[checkout].update((entry.path, entry) for entry in delta.changed)
+            case ScipImported(checkout=checkout):
+                indexed = event.read(self.sources)
+                self.put(
+                    COMPILED, [(checkout, f.path, self._compress(msgspec.msgpack.encode(f))) for f in indexed]
+                )
+                self._indexed[checkout].update(each.path for each in indexed)
+                self._pending.setdefault(checkout, {})
             case CheckoutRemoved(checkout=checkout):
+                self.db.execute(COMPILED.delete().where(COMPILED.c.checkout == checkout))
                 self._release(RESOLVED.c.checkout == checkout)
                 self.db.execute(FILES.table.delete().where(FILES.c.checkout == checkout))
                 self._pending.pop(checkout, None)
@@ -162,7 +176,7 @@ class Links(SqlProjection):
         while self._pending:
             checkout, changes = self._pending.popitem()
             with _without_collection():
-                self._resolve(checkout, self._take_in(checkout, changes))
+                self._resolve(checkout, self._take_in(checkout, changes) | self._indexed.pop(checkout, set()))
         for column, keys in self._released.items():
             if rows := [{"gone": key} for key in keys]:
                 table, gone = SETS[column].table, sql.bindparam("gone", type_=sql.Integer)
@@ -228,6 +242,7 @@ class Links(SqlProjection):
             batch, rows = ordered[start : start + _BATCH], list[tuple[object, ...]]()
             sets: dict[str, dict[int, Sequence[Struct]]] = {column: {} for column in SETS}
             self._release(RESOLVED.c.checkout == checkout, RESOLVED.c.path.in_(batch))
+            compiled = self._compiled(checkout, batch)
             for done, path in enumerate(batch, start + 1):
                 if len(paths) > _KEPT_INTERFACES:
                     self.sources.reporter.progress("Linking", done, len(paths))
@@ -235,7 +250,7 @@ class Links(SqlProjection):
                     state.replace_edges(path, ())
                     continue
                 facts = decode_facts(self._payload(files[path].facts))
-                resolved = resolver.resolve(files[path], facts)
+                resolved = resolver.resolve(files[path], facts, compiled.get(path))
                 self._payloads.pop(files[path].facts)
                 state.replace_edges(path, resolved.edges)
                 symbols, links, edges = map(
@@ -264,8 +279,16 @@ class Links(SqlProjection):
             self._store(rows, sets)
         index.answers.clear()  # They refer back to the index, and would wait for the collector.
 
+    def _compiled(self, checkout: str, paths: Collection[str]) -> dict[str, CompiledFile]:
+        """What SCIP indexes said of those of some files that still have the indexed contents."""
+        query = sql.select(COMPILED.c.file).where(COMPILED.c.checkout == checkout, COMPILED.c.path.in_(paths))
+        files, stored = self.files(checkout), decode_rows(CompiledFile, map(_expand, self.db.scalars(query)))
+        return {
+            each.path: each for each in stored if each.path in files and files[each.path].blob == each.blob
+        }
+
     def _mapped(self, entry: FileEntry) -> MappedFile:
-        file = MappedFile(entry.path, entry.role, entry.language, entry.facts)
+        file = MappedFile(entry.path, entry.role, entry.language, entry.facts, blob=entry.blob)
         return msgspec.structs.replace(file, offers=offers(file, self._interface(entry.facts)))
 
     def _payload(self, digest: str) -> bytes | None:

@@ -10,7 +10,9 @@ from msgspec import Struct
 from lodemap.domain.expressions import CALL, FIXTURE, PATH, is_name, last_name
 from lodemap.domain.facts import PRIVATE, Declaration, FileFacts, References, Symbol
 from lodemap.domain.files import Role
+from lodemap.domain.scip import CompiledFile
 from lodemap.projections.links import dispatch, inference, pointers
+from lodemap.projections.links.compiled import CompiledLinks
 from lodemap.projections.links.edges import (
     CALLS,
     IMPORTS,
@@ -75,13 +77,13 @@ class Resolver:
         self._index = index
         self._families: dict[type[Rules], tuple[Types, dispatch.Dispatch]] = {}
 
-    def resolve(self, file: MappedFile, facts: FileFacts) -> Resolution:
+    def resolve(self, file: MappedFile, facts: FileFacts, compiled: CompiledFile | None = None) -> Resolution:
         family = family_of(file.path, file.language)
         if family not in self._families:
             types = Types(Lookup(family(self._index)))
             self._families[family] = types, dispatch.Dispatch(types, next(iter(family.LANGUAGES), ""))
         self._index.consulted, self._index.reader = set(), file.path
-        return _File(*self._families[family], file, facts).resolve()
+        return _File(*self._families[family], file, facts).resolve(compiled)
 
 
 class _File:
@@ -109,13 +111,16 @@ class _File:
         self._unknown: list[tuple[str, str, str, int]] = []
         self._unfollowed: dict[str, set[int]] = defaultdict(set)
 
-    def resolve(self) -> Resolution:
+    def resolve(self, compiled: CompiledFile | None) -> Resolution:
         for references in self._facts.references:
             self._link_references(references)
         used = self._targets()
         for found, binding in bindings(self._facts):
             self._link_import(binding, used, found.line)
         self._link_by_name()
+        exact = CompiledLinks(self._index, compiled) if compiled else None
+        if exact:
+            exact.replace_guesses(self._links, self._unfollowed)
         namesakes = self._link_tests() if inference.holds_tests(self._file) else []
         if self._facts.pointers:
             for source, kind, place in pointers.Pointers(self._index, self._path, self._facts).links():
@@ -124,8 +129,9 @@ class _File:
             Link(source, kind, path, symbol, certain, line, overloads, exact)
             for (source, kind, path, symbol, overloads, exact), (certain, line) in self._links.items()
         ]
+        overrides = exact.with_overrides(self._overrides()) if exact else self._overrides()
         edges = sum_links(self._path, links, namesakes)
-        return Resolution([*links, *self._overrides()], edges, self._index.consulted, self._unfollowed)
+        return Resolution([*links, *overrides], edges, self._index.consulted, self._unfollowed)
 
     def _targets(self) -> dict[str, bool]:
         """The other files linked to so far, and whether any link to each is certain."""

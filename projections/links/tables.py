@@ -20,6 +20,13 @@ RESOLVED = sql.Table(
     *(sql.Column(name, sql.LargeBinary) for name in ("stamp", "edges", "consulted")),
     sql.Column("unfollowed", sql.Text),
 )
+COMPILED = sql.Table(
+    "compiled",
+    SCHEMA,
+    *(sql.Column(name, sql.Text, primary_key=True) for name in ("checkout", "path")),
+    sql.Column("file", sql.LargeBinary),
+)
+"""What the latest SCIP index said of a file, whether or not it has changed since."""
 SETS: dict[str, RecordTable[Any]] = {
     name: RecordTable(
         f"{name}s",

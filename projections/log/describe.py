@@ -20,6 +20,7 @@ from lodemap.domain.log import LogReader
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.projects import CheckoutAdded, ProjectRegistered
 from lodemap.domain.scans import FilesScanned, ScanFinished
+from lodemap.domain.scip import ScipImported
 from lodemap.domain.tasks import ContextGiven, TaskActed, TaskClosed, TaskStarted
 from lodemap.projections import redacted
 
@@ -102,6 +103,8 @@ class EventDescriber:
                 return EventDescription(
                     "saw changes in", (*(entry.path for entry in delta.changed), *delta.removed)
                 )
+            case ScipImported():
+                return EventDescription("took a SCIP index of", tuple(each.path for each in event.read(self)))
             case ScanFinished():
                 return EventDescription("finished a scan", words=f"{event.branch} {event.head[:10]}".strip())
             case CommitsRecorded():

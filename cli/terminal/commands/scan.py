@@ -30,7 +30,16 @@ def _scanned(answer: ScanAnswer) -> str:
     }
     changes = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count) or "no changes"
     files = f"{answer.files:,} file{'' if answer.files == 1 else 's'}"
-    return f"{answer.project}: {files} ({changes}) in {answer.seconds:.1f} s"
+    lines = [f"{answer.project}: {files} ({changes}) in {answer.seconds:.1f} s"]
+    if scip := answer.scip:
+        total = scip.files + len(scip.changed) + len(scip.unknown)
+        lines.append(
+            f"{scip.indexer or 'SCIP'}: {scip.links:,} certain links from {scip.files:,} of {total:,} files"
+        )
+        for paths, why in ((scip.changed, "changed since indexing"), (scip.unknown, "not in the map")):
+            if paths:
+                lines.append(f"  {len(paths):,} {why}: {', '.join(paths[:3])}{', ...' * (len(paths) > 3)}")
+    return "\n".join(lines)
 
 
 @command("watch")

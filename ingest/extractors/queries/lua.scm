@@ -9,6 +9,10 @@
   [(variable_declaration (assignment_statement (variable_list . (identifier) @name) (expression_list . (_) @_made)))
    (assignment_statement (variable_list . (identifier) @name) (expression_list . (_) @_made))] @definition.object
   (#match? @_made "^([{]|\\w+ or [{]|setmetatable|[cC]lass\\b|[\\w.]+[:.](extend|subclass)\\b)"))
+(chunk
+  (variable_declaration
+    (_ (expression_list (table_constructor (field name: (identifier) @name value: (_) @_made) @definition.object))))
+  (#eq? @_made "{}"))
 (chunk (variable_declaration (assignment_statement (variable_list name: (identifier) @name))) @definition.variable)
 (chunk
   (assignment_statement

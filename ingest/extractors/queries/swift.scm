@@ -42,7 +42,7 @@
   (inheritance_specifier (user_type) @type)
   (class_body (function_declaration name: (simple_identifier) @implementation)))
 ([(function_declaration (modifiers (visibility_modifier) @mark.private))
-  (class_declaration (modifiers (visibility_modifier) @mark.private))]
+  (class_declaration (modifiers (visibility_modifier) @mark.private) ["class" "struct" "enum" "actor"])]
  (#eq? @mark.private "private"))
 ([(function_declaration (modifiers (visibility_modifier) @mark.public))
   (class_declaration (modifiers (visibility_modifier) @mark.public))]

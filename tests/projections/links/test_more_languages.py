@@ -20,6 +20,7 @@ PROJECTS = {
         public struct Row { func save() {}
           var title: String { "" } }
         public protocol Gateway { func pay() }
+        private extension Db { func tidy() {} }
         --- Odd/Place/More.swift
         extension Db: Gateway { public func pay() { load() } }
         extension String { func slugged() -> String { self } }
@@ -82,6 +83,7 @@ PROJECTS = {
           void c() { Db.open().first.save(); secret(); inner(); other(); }
           void d(Row row, String name) { row..save(); name.slugged(); super.load(); }
           void e(List<Row> rows) { rows.forEach((each) => each.save()); }
+          void f(Row? row) { row!.save(); const Db.open().load(); }
         }
         --- links
         app/main.dart imports kit/lib/kit.dart
@@ -95,6 +97,8 @@ PROJECTS = {
         app/main.dart#Cart.d calls kit/lib/src/db.dart#Slugs.slugged
         app/main.dart#Cart.d calls kit/lib/src/db.dart#Db.load
         app/main.dart#Cart.e calls kit/lib/src/row.dart#Row.save
+        app/main.dart#Cart.f calls kit/lib/src/row.dart#Row.save
+        app/main.dart#Cart.f calls kit/lib/src/db.dart#Db.load
         kit/lib/src/row.dart#Row.save calls kit/lib/src/db.dart#secret
         kit/lib/src/row.dart#Row.save calls kit/lib/src/inner.dart#inner
         not app/main.dart#Cart.c calls kit/lib/src/db.dart#secret
@@ -138,7 +142,8 @@ PROJECTS = {
     """,
     "lua": """
         --- lua/kit/db.lua
-        local Db = {}
+        local Db = { hooks = {} }
+        function Db.hooks.add() end
         Db.__index = Db
         local function open() end
         function Db.open() return setmetatable({}, Db) end
@@ -155,7 +160,7 @@ PROJECTS = {
         local Cart = store:extend()
         function Cart:a() local db = store.open(); db:load() end
         function Cart:b() self:load(); kit.clean(); run(); shout(); tidy() end
-        function c() require("kit.db").open() end
+        function c() require("kit.db").open(); store.hooks.add() end
         function d(store) store.open() end
         --- links
         main.lua#Cart.a calls lua/kit/db.lua#Db.open
@@ -165,6 +170,7 @@ PROJECTS = {
         main.lua#Cart.b calls lua/kit/init.lua#run
         main.lua#Cart.b calls lua/kit/init.lua#shout
         main.lua#c calls lua/kit/db.lua#Db.open
+        main.lua#c calls lua/kit/db.lua#Db.hooks.add
         not main.lua#Cart.a calls lua/kit/db.lua#open
         not main.lua#d calls lua/kit/db.lua#Db.open
     """,
