@@ -32,12 +32,16 @@ class Dispatch:
         if constructed(method) or PRIVATE in declaration.marks:
             return
         owner = types.lookup.owner(site.path, site.scope, site.package)
+        by_shape = types.rules.STRUCTURAL and self.index.is_offered(f"{self._family} abstract:{name}")
+        if not (by_shape or declaration.bases or (owner and types.lookup.ancestors(owner))):
+            return
         # The methods of an anonymous class have only the base that they name.
         is_member = owner is not None and owner.symbol.rpartition(".")[2] == site.scope.rpartition(".")[2]
         starts = [owner] if owner and is_member else []
         named = (types.value(site, VALUE + base) for base in declaration.bases)
         starts += (each.place._replace(certain=True) for each in named if each and each.place.symbol)
-        found = [member for start in starts for _, member in types.owners(start, name)]
+        bases = (base for start in starts for base in (start, *types.lookup.ancestors(start)))
+        found = [member for base in bases if (member := types.lookup.own(base, name))]
         if owner and is_member and types.rules.STRUCTURAL:
             # Where interfaces are met by shape alone, a method of an embedded type is hidden, not overridden.
             found = [] if types.rules.SEVERAL_RESULTS else found

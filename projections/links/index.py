@@ -44,7 +44,8 @@ class LinkIndex:
         self.consulted: set[int] = set()
         self.reader = ""
         """The file being resolved. Questions about itself go unnoted: a change to it redoes it anyway."""
-        self.answers: dict[object, tuple[Any, set[int]]] = {}
+        self.answers: dict[object, list[Any]] = {}
+        """Each answer, what it consulted, and the set in which that was last noted."""
         self._files = files
         self._offers = offers
         self._interface = functools.cache(lambda path: interface(files[path].facts))
@@ -68,9 +69,13 @@ class LinkIndex:
         self.consulted.add(_mark("", key))
         return sorted(self._offers.get(key, ()))
 
+    def is_offered(self, key: str) -> bool:
+        self.consulted.add(_mark("", key))
+        return bool(self._offers.get(key))
+
     def entry(self, path: str, name: str) -> InterfaceEntry:
         if path != self.reader:
-            self.consulted.add(_mark(path, name))
+            self.consulted.add(crc32(name.encode(errors="replace"), _seed(path)))
         return self._interface(path).entries.get(name, _NOTHING)
 
     def declarations(self, path: str, name: str) -> tuple[Declaration, ...]:
@@ -104,9 +109,11 @@ def remembered(
         if known is None:
             outer = index.consulted, index.reader
             index.consulted, index.reader = set(), ""
-            known = index.answers[key] = method(self, *arguments, **named), index.consulted
+            known = index.answers[key] = [method(self, *arguments, **named), index.consulted, None]
             index.consulted, index.reader = outer
-        index.consulted |= known[1]
+        if known[2] is not (consulted := index.consulted):
+            consulted |= known[1]
+            known[2] = consulted
         answer: T = known[0]
         return answer
 
@@ -134,7 +141,12 @@ def changed_marks(
 
 
 def _mark(path: str, name: str) -> int:
-    return crc32(f"{path}\0{name}".encode(errors="replace"))
+    return crc32(name.encode(errors="replace"), _seed(path))
+
+
+@functools.lru_cache(maxsize=20_000)
+def _seed(path: str) -> int:
+    return crc32(f"{path}\0".encode(errors="replace"))
 
 
 @functools.lru_cache(maxsize=20_000)

@@ -1,7 +1,8 @@
 """Links that no rule of a language proves: a method known only by its name, and a test named for a file."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 
 from lodemap.domain.files import Role
 from lodemap.projections.links.index import LinkIndex, MappedFile
@@ -48,9 +49,10 @@ _NOT_RUN = frozenset(_FIXTURES.split())
 def offers(file: MappedFile, family: str, interface: Interface) -> Iterator[str]:
     if file.role is Role.SOURCE:
         yield f"{family} file:{_plain(_subject(file.path))}"
-        yield from (
-            f"{family}{name}" for name in interface.entries if name[0] == "." and _is_telling(name[1:])
-        )
+    names = (name.rpartition(".")[2] for name, entry in interface.entries.items() if entry.kind)
+    yield from (
+        f"{family}.{name}" for name in names if file.role is not Role.TEST or not name.startswith("test")
+    )
 
 
 def methods_named(
@@ -59,10 +61,14 @@ def methods_named(
     """What `anything.name()` calls: the only such method in related files, or a rare name's only one."""
     if not _is_telling(name):
         return []
+
+    def having(paths: Iterable[str]) -> list[str]:
+        return [p for p in paths if index.role(p) is Role.SOURCE and index.entry(p, f".{name}").methods]
+
     everywhere = index.offering(f"{family}.{name}")
-    files = [path] if index.entry(path, f".{name}").methods else [p for p in everywhere if p in related]
+    files = [path] if index.entry(path, f".{name}").methods else having(p for p in everywhere if p in related)
     if not files and _SEVERAL_WORDS.search(name) and not _ACCESSOR.fullmatch(name):
-        files = _likeliest(everywhere, [path, *related])
+        files = _likeliest(having(everywhere), [path, *related])
     methods = index.entry(files[0], f".{name}").methods if len(files) == 1 else ()
     return [
         Destination(files[0], method, certain=False) for method in methods if len(methods) <= _MOST_METHODS
@@ -104,6 +110,7 @@ def _likeliest(files: list[str], known: list[str]) -> list[str]:
     return [path for path, depth in zip(files, depths, strict=True) if depth == max(depths)]
 
 
+@lru_cache(maxsize=20_000)
 def is_common(name: str) -> bool:
     return _plain(name).rstrip("?!") in _COMMON
 

@@ -66,6 +66,7 @@ class Lookup:
         own = self._own(Destination(path), names[0], {}, 0) if not entry.bindings else None
         return self._walk(own, names[1:], inherit) if own and own.path else None
 
+    @remembered
     def owner(self, path: str, scope: str, package: str) -> Destination | None:
         """The type that `self` is in a scope."""
         for prefix in prefixes(scope):
@@ -142,6 +143,7 @@ class Lookup:
             if found and found.path:
                 yield found
 
+    @remembered
     def _type(self, path: str, name: str, package: str) -> Destination | None:
         if self.index.entry(path, name).kind:
             return self._with_twins(path, name, package)

@@ -53,6 +53,9 @@ class _Meaning(NamedTuple):
     """A name that is known to be a library's."""
 
 
+_NOTHING = _Meaning([])
+
+
 class Resolution(Struct, frozen=True):
     links: list[Link]
     edges: tuple[FileEdge, ...]
@@ -213,21 +216,29 @@ class _File:
             callee, token = expression, CALL
         name, ends = last_name(callee), []
         is_member = callee[0] not in (FIXTURE, PATH) and name != callee.lstrip("^")
-        if is_name(callee):
+        is_plain = is_name(callee)
+        if is_member and (not is_plain or callee.startswith("self.")) and self._is_foreign(name):
+            return _NOTHING
+        if kind == INHERITS:
+            found = self._base(site, callee)
+        elif is_plain:
             start, left = types.start(site, callee, called)
             if left and start and not start.is_object and self._is_symbol(start.place):
                 ends += self._ends(USES, start.place)
-        found = (
-            alternatives(types.reference(site, callee, called=called))
-            if kind != INHERITS
-            else self._base(site, callee)
-        )
+            found = alternatives(types.members(site, start, left, called) if left else start)
+        else:
+            found = alternatives(types.reference(site, callee, called=called))
         reached = [end for each in found for end in self._reached(kind, site, each, callee, token)]
         if reached or not is_member:
             return _Meaning(ends + reached)
         # A field is no symbol, and one that is called may hold any function.
         is_explained = found and (not called or all(each.is_library for each in found))
         return _Meaning(ends, outside=name) if is_explained else _Meaning(ends, unknown=name)
+
+    def _is_foreign(self, name: str) -> bool:
+        """No symbol has this name, so its receiver's type need not be worked out."""
+        is_indexed = self._file.language in self._rules.LANGUAGES and not name.startswith("test")
+        return is_indexed and not self._index.is_offered(f"{self._family}.{name}")
 
     def _base(self, site: Site, name: str) -> list[Value]:
         reached = self._lookup.name(*site[:3], name)

@@ -10,7 +10,7 @@ from lodemap.projections.links import values
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.inference import is_common
 from lodemap.projections.links.interface import Binding
-from lodemap.projections.links.lookup import FUNCTIONS, Lookup, prefixes
+from lodemap.projections.links.lookup import FUNCTIONS, Lookup, Reached, prefixes
 from lodemap.projections.links.overloads import PERHAPS, Argument, Overload, best_overloads, fit_of, signature
 from lodemap.projections.links.places import Destination
 from lodemap.projections.links.values import LIBRARY_NAME, LIBRARY_OBJECT, SELF, Value, alternatives, one_of
@@ -90,6 +90,8 @@ class Types:
             return (LIBRARY_NAME if dotted.lstrip("^")[0].isupper() else None), rest
         if not reached.place.path:
             return LIBRARY_NAME, rest
+        if not reached.left:
+            return Value(reached.place, False), ()
         return Value(reached.place, False), dotted.split(".")[len(rest) + 1 - reached.left :]
 
     def overloads(self, site: Site, function: Value, token: str) -> list[Overload]:
@@ -137,9 +139,13 @@ class Types:
         found = []
         for owner in self.lineage(place):
             if not owner.is_library:
-                field = owner.place._replace(symbol=f"{owner.place.symbol}.{name}", twins=())
-                member = self.lookup.own(owner.place, name) or (field if self._declarations(field) else None)
-                found += [(owner, member)] if member and member.symbol else []
+                member = self.lookup.own(owner.place, name)
+                if not member and self.index.declarations(
+                    owner.place.path, field := f"{owner.place.symbol}.{name}"
+                ):
+                    member = Destination(owner.place.path, field)
+                if member and member.symbol:
+                    found.append((owner, member))
         return found
 
     def parameters(self, place: Destination, declaration: Declaration) -> list[Value | None]:
@@ -187,7 +193,10 @@ class Types:
             return Value(fixture, False, spelled.FIXTURE) if fixture else None
         if mark == spelled.PATH:
             return self._by_path(site.path, token[1:].replace(":", ".").split("."))
-        found, names = self.start(site, token, called)
+        return self.members(site, *self.start(site, token, called), called)
+
+    def members(self, site: Site, found: Value | None, names: Sequence[str], called: bool) -> Value | None:
+        """Go on from `start`."""
         for number, name in enumerate(names, 1):
             holder = self._held(found, site.hops)
             found = self._member_or_extension(site, holder, name, called and number == len(names))
@@ -232,7 +241,7 @@ class Types:
             return owner and Value(owner)
         if name == SELF or not (name[0].isalpha() or name[0] in "_$^"):
             return Value(name=name, arguments=arguments)
-        reached = self.lookup.name(*site[:3], name, is_type=True)
+        reached = self._type_named(*site[:3], name)
         if reached is None or not reached.place.path:
             is_nullable = name.endswith("Optional") and arguments and not self.rules.TYPED
             return arguments[0] if is_nullable else values.library_type(name, arguments)
@@ -244,6 +253,10 @@ class Types:
             held = self._held(Value(place, False), site.hops + 1) if site.hops < _MOST_HOPS else None
             return held._replace(is_object=True) if held and not (held.is_library and held.name) else None
         return Value(place._replace(certain=False), arguments=arguments)
+
+    @remembered
+    def _type_named(self, path: str, scope: str, package: str, name: str) -> Reached | None:
+        return self.lookup.name(path, scope, package, name, is_type=True)
 
     def _held(self, reference: Value | None, hops: int) -> Value | None:
         """The value of a variable, field, property or fixture. Anything else is its own value."""
@@ -300,7 +313,7 @@ class Types:
 
     def _own_member(self, holder: Value, name: str, called: bool) -> Value | None:
         owners = self.owners(holder.place, name)
-        if called or not self.rules.OVERLOADS:  # Else a field and a method may share a name.
+        if owners[1:] and (called or not self.rules.OVERLOADS):  # Else a field and a method may share a name.
             owners = [pair for pair in owners if self._kind(pair[1])] or owners
         if not owners:
             return None
