@@ -32,7 +32,10 @@ NULL = ":null"
 OPTIONAL, VARIADIC, RECEIVER = "=", "...", "@"
 """Each may stand before the type of a parameter. `RECEIVER` marks that of an extension method."""
 
-_LONGEST = 240
+_LONGEST = 600
+_MOST_STEPS = 32
+_MOST_INNER_STEPS = 8
+"""Of an argument or a declaration. The limits keep facts small, and the evaluator's recursion shallow."""
 _ARGUMENTS = re.compile(r";[^ ]*")
 _TYPE_TOKEN = re.compile(r"[<>,]|[^<>,]+")
 
@@ -47,13 +50,13 @@ def is_known(expression: str) -> bool:
 
 
 def member(receiver: str, name: str) -> str:
-    if not is_known(receiver) or len(receiver) > _LONGEST:
+    if not _may_grow(receiver):
         return f".{name}"
     return f"{receiver}.{name}" if is_name(receiver) else f"{receiver} .{name}"
 
 
 def step(expression: str, token: str) -> str:
-    return f"{expression} {token}" if is_known(expression) else UNKNOWN
+    return f"{expression} {token}" if _may_grow(expression) else UNKNOWN
 
 
 def call_token(arguments: list[str]) -> str:
@@ -73,7 +76,14 @@ def type_argument_of(token: str) -> str:
 
 
 def without_arguments(expression: str) -> str:
+    """The form in which it stands within another expression, or in a declaration."""
+    if expression.count(" ") > _MOST_INNER_STEPS:
+        return UNKNOWN
     return _ARGUMENTS.sub("", expression) if ";" in expression else expression
+
+
+def _may_grow(expression: str) -> bool:
+    return is_known(expression) and len(expression) <= _LONGEST and expression.count(" ") < _MOST_STEPS
 
 
 def is_name(expression: str) -> bool:

@@ -19,6 +19,9 @@ from lodemap.ingest.cases.reading import read_caller_cases
 from lodemap.projections.impact import impact_of_targets
 from lodemap.projections.runner import Runner
 
+_DEPTH = 3
+"""That of `impact`, whose first three tests are scored however far they are."""
+
 
 class CallerSummary(Struct, frozen=True):
     """Each figure is a percentage, and a mean over functions."""
@@ -68,7 +71,9 @@ def evaluate_callers(
 
 def _try(case: CallerCase, runner: Runner, checkout: Checkout) -> CallerOutcome:
     try:
-        answer = impact_of_targets(runner, checkout, lambda path: [path], [case.target], 1)
+        answer = impact_of_targets(
+            runner, checkout, lambda path: [path], [case.target], _DEPTH if case.tests else 1
+        )
     except NotFound:
         return score_callers(case, {}, [], set())
     listed = {each.path: each.kinds for each in (*answer.tests, *answer.dependents) if each.depth == 1}

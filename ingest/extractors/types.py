@@ -6,7 +6,9 @@ from functools import lru_cache
 from lodemap.domain.expressions import ANY, FUNCTION, LIST, MAP, TUPLE, UNION
 from lodemap.domain.facts import ROOT
 
-_LONGEST = 300
+_LONGEST = 400
+_MOST_TOKENS = 48
+"""It also bounds the recursion."""
 _TOKEN = re.compile(r"(?:::|\\)?[\w$]+(?:(?:::|[.\\])[\w$]+)*|'[a-z_]\w*\b(?!['.\[])|=>|->|\.\.\.|[^\s'\"`]")
 _SEPARATOR = re.compile(r"::|\\")
 _QUALIFIERS = frozenset(
@@ -51,9 +53,8 @@ _CLOSING = {"<": ">", "[": "]", "(": ")", "{": "}"}
 @lru_cache(maxsize=50_000)
 def spell_type(source: bytes) -> str:
     """`ANY` for a type that says nothing of its members."""
-    if len(source) > _LONGEST:
-        source = source[:_LONGEST]
-    return _Parser(_TOKEN.findall(source.decode(errors="replace").lstrip(":-> \t\n"))).union()
+    tokens = _TOKEN.findall(source[:_LONGEST].decode(errors="replace").lstrip(":-> \t\n"))
+    return _Parser(tokens[:_MOST_TOKENS]).union()
 
 
 class _Parser:

@@ -11,7 +11,7 @@ from lodemap.domain.explore import Citation
 from lodemap.domain.facts import PARTS, Symbol
 from lodemap.domain.files import Role
 from lodemap.projections.links import Links
-from lodemap.projections.links.edges import CALLS, INHERITS, USES, Link
+from lodemap.projections.links.edges import CALLS, INHERITS, OVERRIDES, USES, Link
 from lodemap.projections.projection import Sources
 from lodemap.projections.text.index import TextIndex
 from lodemap.projections.text.terms import Field, Terms, name_key, terms
@@ -73,14 +73,23 @@ class Symbols:
         self, target: SymbolSite, kinds: Collection[str] = (CALLS, USES, INHERITS)
     ) -> list[tuple[SymbolSite, Link]]:
         """What links to a symbol or to its members: source before tests, certain calls before the rest."""
-        files = {target.path, *(edge.source for edge in self._links.dependents(self._checkout, target.path))}
         inside = f"{target.symbol.name}."
+        # A call to a method that the target overrides may run the target.
+        bases = {
+            (link.path, link.symbol)
+            for _, links in self._links.links(self._checkout, {target.path})
+            for link in links
+            if link.kind == OVERRIDES and link.source == target.symbol.name
+        }
+        files = {target.path, *(path for path, _ in bases)}
+        files |= {edge.source for path in files for edge in self._links.dependents(self._checkout, path)}
         found = [
             (path, link)
             for path, links in self._links.links(self._checkout, files)
             for link in links
-            if link.path == target.path and link.kind in kinds and f"{link.symbol}.".startswith(inside)
-            if not (path == target.path and f"{link.source}.".startswith(inside))
+            if link.kind in kinds and not (path == target.path and f"{link.source}.".startswith(inside))
+            if (link.path == target.path and f"{link.symbol}.".startswith(inside))
+            or ((link.path, link.symbol) in bases and not link.exact)
         ]
         found.sort(
             key=lambda f: (
@@ -94,9 +103,7 @@ class Symbols:
         )
         users: dict[SymbolSite, Link] = {}
         for path, link in found[: 2 * _MOST_FILES]:
-            if place := self._named(path, link.source) or next(
-                self._mentions_in(path, target.symbol.name), None
-            ):
+            if place := self._site_of(path, link, target.symbol.name):
                 users.setdefault(place, link)
         return list(users.items())
 
@@ -142,6 +149,19 @@ class Symbols:
             if (found[number] or not as_call) and not (around and around.name.rpartition(".")[2] == own):
                 places[SymbolSite(path, around or _block(lines, number))] = None
         return iter(places)
+
+    def _site_of(self, path: str, link: Link, name: str) -> SymbolSite | None:
+        """The code that makes a link. Facts of the first format have no lines, so the text is searched."""
+        if not link.line:
+            return self._named(path, link.source) or next(self._mentions_in(path, name), None)
+        file = self.corpus.paths.number[path]
+        around = (
+            s
+            for s in self.corpus.outline(file).symbols
+            if s.name == link.source and s.start <= link.line <= s.end
+        )
+        lines = self.corpus.lines(file)
+        return SymbolSite(path, next(around, None) or _block(lines, min(link.line, len(lines))))
 
     def _named(self, path: str, name: str) -> SymbolSite | None:
         symbols = self.corpus.outline(self.corpus.paths.number[path]).symbols

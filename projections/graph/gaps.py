@@ -127,7 +127,7 @@ class GapFinder:
                 str(target), "decorator", f"may be registered by a decorator or annotation: {listed}", here
             )
         owner = ImpactTarget(target.path, symbol.name.rpartition(".")[0])
-        if symbol.kind == "method" and PRIVATE not in marks:
+        if symbol.kind == "method" and PRIVATE not in marks and not family.SEVERAL_RESULTS:
             inside = self._database.rows(
                 "MATCH (a:Symbol)-[:INHERITS]->(b:Symbol) WHERE a.id = $id RETURN b.name", id=str(owner)
             )

@@ -12,13 +12,23 @@ from lodemap.projections.graph.gaps import Gap
 from lodemap.projections.graph.steps import STEP_COLUMNS, GraphStep, step_of
 from lodemap.projections.graph.targets import ImpactTarget, Overloads
 from lodemap.projections.links.dispatch import constructed
-from lodemap.projections.links.edges import CALLS, DATA_KINDS, IMPORTS, INHERITS, KINDS, NAMING_KINDS, TESTS
+from lodemap.projections.links.edges import (
+    CALLS,
+    DATA_KINDS,
+    IMPORTS,
+    INHERITS,
+    KINDS,
+    NAMING_KINDS,
+    TESTS,
+    USES,
+)
 
 _REFERENCES = f"CALLS|USES|INHERITS|{POINTERS}"
 _PASSIVE = frozenset(NAMING_KINDS) - {INCLUDES} | {TESTS}
 """A change goes no further than a file that only names what changed."""
 INDIRECT = "indirect"
-"""The kind of a call to something else in the target's file, which leads to the target."""
+"""The kind of a link to other code of the target's file, which leads to the target."""
+_CODE_KINDS = (IMPORTS, INHERITS, CALLS, USES)
 
 
 class Dependent(Struct):
@@ -198,11 +208,8 @@ class _Walk:
                 *self.flow.around(symbols),
             ):
                 if step.source.path != step.target.path:
-                    if (
-                        are_targets
-                        and step.kinds == (CALLS,)
-                        and (not is_direct or step.target in roundabout)
-                    ):
+                    is_code = step.kinds[0] in _CODE_KINDS and not (parts or self.within)
+                    if are_targets and is_code and (not is_direct or step.target in roundabout):
                         step = _indirect(step)
                     steps.append(step)
                     continue
@@ -288,7 +295,7 @@ def _run_by_class(symbol: ImpactTarget) -> ImpactTarget | None:
 
 
 def _indirect(step: GraphStep) -> GraphStep:
-    return structs.replace(step, kinds=(INDIRECT,), through=step.through or step.target.symbol)
+    return structs.replace(step, is_indirect=True, through=step.through or step.target.symbol)
 
 
 def _summed(steps: Iterable[GraphStep], depth: int) -> list[Dependent]:
@@ -297,31 +304,19 @@ def _summed(steps: Iterable[GraphStep], depth: int) -> list[Dependent]:
     for step in steps:
         by_path.setdefault(step.source.path, []).append(step)
     ranked = []
-    for path, found in by_path.items():
+    for path, every in by_path.items():
+        found = [step for step in every if not step.is_indirect] or every
         best = min(found, key=lambda step: (not step.certain, -step.weight, step.target))
         shown = min(
             found,
-            key=lambda s: (
-                not s.line,
-                s.kinds == (IMPORTS,),
-                s.kinds == (INDIRECT,),
-                s.kinds != (CALLS,),
-                bool(s.through),
-                s.line,
-            ),
+            key=lambda s: (not s.line, IMPORTS in s.kinds, CALLS not in s.kinds, bool(s.through), s.line),
         )
-        kinds = [kind for kind in (*KINDS, WRITTEN, INDIRECT) if any(kind in step.kinds for step in found)]
+        kinds = [kind for kind in (*KINDS, WRITTEN) if any(kind in step.kinds for step in found)]
         symbols = sorted({step.source.symbol for step in found} - {""})
         weight = sum(step.weight * (1 + step.certain) for step in found)
-        is_roundabout = INDIRECT in kinds and CALLS not in kinds
-        rank = (
-            not any(s.namesake for s in found),
-            set(kinds) <= set(NAMING_KINDS),
-            is_roundabout,
-            -weight,
-            path,
-        )
-        kinds = [kind for kind in kinds if kind != INDIRECT or is_roundabout]
+        is_naming = set(kinds) <= set(NAMING_KINDS)
+        rank = best.is_indirect, not any(step.namesake for step in found), is_naming, -weight, path
+        kinds = [INDIRECT] if best.is_indirect else kinds
         ranked.append(
             (
                 rank,

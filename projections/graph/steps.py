@@ -22,6 +22,8 @@ class GraphStep(Struct, frozen=True):
     overloads: int = 0
     through: str = ""
     """What the source names, if that is not the thing asked about."""
+    is_indirect: bool = False
+    """It ends at other code of the target's file, which leads to the target."""
 
 
 def step_of(row: list[Any]) -> GraphStep:

@@ -123,7 +123,7 @@ class Types:
             if found.setdefault((each.place.path, each.place.symbol or each.name), each) is not each:
                 continue
             for declaration in self._declarations(each.place) if each.place.path else ():
-                site = self._site(each.place, each.place.symbol.rpartition(".")[0], 1)
+                site = self._site(each.place, each.place.symbol.rpartition(".")[0], _MOST_HOPS)
                 for base in declaration.bases:
                     value = values.substituted(self._type(site, parse_type(base)), each.arguments, None)
                     waiting += [value] if value else []
@@ -149,7 +149,7 @@ class Types:
         return found
 
     def parameters(self, place: Destination, declaration: Declaration) -> list[Value | None]:
-        site = self._site(place, place.symbol, 1)
+        site = self._site(place, place.symbol, _MOST_HOPS)
         return [self._type(site, parse_type(each.lstrip("=.@"))) for each in declaration.parameters or ()]
 
     def _reference(self, site: Site, expression: str, called: bool) -> Value | None:
@@ -309,7 +309,9 @@ class Types:
             if (base.place.symbol or base.name) == name:  # An embedded type is a field of its own name.
                 return base
         outside = self._library_sides(holder, hops)
-        return self._member(outside[0], name, called, hops) if outside and self.rules.TYPED else None
+        return (
+            Value(is_object=False, name=name, receiver=outside[0]) if outside and self.rules.TYPED else None
+        )
 
     def _own_member(self, holder: Value, name: str, called: bool) -> Value | None:
         owners = self.owners(holder.place, name)

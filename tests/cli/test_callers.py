@@ -97,6 +97,14 @@ def test_a_call_through_an_interface_reaches_the_overload_that_it_fits(repositor
     assert "line 3; through Gateway.pay" in lodemap(project.root, "impact", "Gold.pay").stdout
 
 
+def test_explore_cites_the_line_that_calls_through_an_interface(repository):
+    project = repository(PROXY + "    // Random.Pick is one of them.\n")
+
+    answer = lodemap(project.root, "explore", "Who calls Random.Pick?").stdout
+
+    assert answer.split() == ["proxy/proxy.go:3", "Route", "calls", "Picker.Pick", "(inferred)"]
+
+
 def test_a_go_type_implements_an_interface_by_its_signatures(repository):
     project = repository(PROXY)
 

@@ -202,7 +202,7 @@ def test_deep_nesting_and_long_chains_stay_small():
     chained = extract("a.js", "a" + ".then(b)" * 2000).facts
 
     assert len(nested.symbols) == DEEPEST_NESTING
-    assert len(encode_facts(chained)) < 300
+    assert len(encode_facts(chained)) < 3000
 
 
 def test_a_name_in_a_comment_or_docstring_is_no_use_of_it():

@@ -10,7 +10,7 @@ from lodemap.cli.terminal.call import Call
 from lodemap.cli.terminal.declare import handler, run_and_show, wording
 from lodemap.domain.located_signals import signal_line
 from lodemap.projections.graph.gaps import Gap
-from lodemap.projections.graph.impact import Dependency, Dependent, ImpactAnswer
+from lodemap.projections.graph.impact import INDIRECT, Dependency, Dependent, ImpactAnswer
 
 _NAMED_SYMBOLS = 3
 _NAMED_PLACES = 5
@@ -33,8 +33,7 @@ def _words(answer: ImpactAnswer, limit: int) -> str:
         return "Nothing has changed."
     sections = [_section("Impact of", answer.targets, limit)]
     tests = {test.path for test in answer.tests}
-    for depth, group in groupby((d for d in answer.dependents if d.path not in tests), lambda d: d.depth):
-        title = f"Dependents at depth {depth}" if depth else "In the same file"
+    for title, group in groupby((d for d in answer.dependents if d.path not in tests), _title):
         sections.append(_section(title, [_line(each) for each in group], limit))
     if len(sections) == 1:
         sections.append(_none_found(answer))
@@ -48,6 +47,12 @@ def _words(answer: ImpactAnswer, limit: int) -> str:
     if answer.concepts:
         sections.append(f"Concepts: {', '.join(each.name for each in answer.concepts[:limit])}")
     return "\n\n".join(filter(None, sections))
+
+
+def _title(dependent: Dependent) -> str:
+    if INDIRECT in dependent.kinds:
+        return "Dependents by way of other code in its file"
+    return f"Dependents at depth {dependent.depth}" if dependent.depth else "In the same file"
 
 
 def _none_found(answer: ImpactAnswer) -> str:

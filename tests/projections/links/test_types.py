@@ -267,12 +267,19 @@ def test_types_that_are_defined_by_each_other_end(tmp_path):
     files = {
         "a.py": "import b\nx = b.y\ndef f(): return b.g()\nclass A(b.B): pass\n",
         "b.py": "import a\ny = a.x\ndef g(): return a.f()\nclass B(a.A): pass\ny.go(); g()(); B().go()\n",
+        "d.py": "X = A.go\nclass A(X): pass\nA().go()\n",
+        "e.py": "def f(x0: "
+        + "(" * 90
+        + "A"
+        + ")" * 90
+        + "):\n"
+        + "".join(f" x{n + 1} = x{n}[0]; x{n}.go()\n" for n in range(900)),
         "c.ts": "type A = B\ntype B = A\nfunction f(a: A) { a.go(); a(); for (const x of a) x.go() }\n",
     }
 
     found = Map(tmp_path / "map").change(files)
 
-    assert set(found.projection.unfollowed(CHECKOUT, "go")) == {"b.py", "c.ts"}
+    assert set(found.projection.unfollowed(CHECKOUT, "go")) == {"b.py", "c.ts", "d.py", "e.py"}
 
 
 def test_facts_of_the_first_format_still_link(tmp_path, monkeypatch):
