@@ -102,7 +102,7 @@ def test_explore_cites_the_line_that_calls_through_an_interface(repository):
 
     answer = lodemap(project.root, "explore", "Who calls Random.Pick?").stdout
 
-    assert answer.split() == ["proxy/proxy.go:3", "Route", "calls", "Picker.Pick", "(inferred)"]
+    assert answer.split() == ["proxy/proxy.go:3-3", "Route", "calls", "Picker.Pick", "(inferred)"]
 
 
 def test_a_go_type_implements_an_interface_by_its_signatures(repository):

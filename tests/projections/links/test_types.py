@@ -267,6 +267,8 @@ def test_types_that_are_defined_by_each_other_end(tmp_path):
     files = {
         "a.py": "import b\nx = b.y\ndef f(): return b.g()\nclass A(b.B): pass\n",
         "b.py": "import a\ny = a.x\ndef g(): return a.f()\nclass B(a.A): pass\ny.go(); g()(); B().go()\n",
+        "go.py": "def go(): pass\n",
+        "go.ts": "function go() {}\n",
         "d.py": "X = A.go\nclass A(X): pass\nA().go()\n",
         "e.py": "def f(x0: "
         + "(" * 90
