@@ -13,6 +13,7 @@ _MARKER_ENDINGS = (".sln", ".csproj", ".xcodeproj", ".cabal", ".gemspec", ".rpro
 _SOURCE_ENDINGS = (
     *(".py", ".ipynb", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".java", ".kt", ".scala", ".swift"),
     *(".c", ".h", ".cc", ".cpp", ".cs", ".rb", ".php", ".lua", ".r", ".jl", ".sh", ".sql"),
+    *(".dart", ".ex", ".exs", ".cu", ".ino", ".astro", ".razor"),
 )
 _PERSONAL = frozenset({"documents", "desktop", "downloads", "pictures", "dropbox", "onedrive", "public"})
 

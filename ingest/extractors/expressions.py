@@ -325,7 +325,13 @@ class ExpressionReader:
                 return self.value_of_type(field("type") or field("name") or first)
             case "new":
                 if made := next((each for each in children[:2] if each.type == "type_identifier"), None):
-                    return self.value_of_type(made)
+                    # Dart's `const a.B()` and `const B.named()` are parsed alike.
+                    named = next((each for each in children if each.type == "identifier"), None)
+                    return (
+                        step(self._member(self.read(made), named), CALL)
+                        if named
+                        else self.value_of_type(made)
+                    )
                 if made := field("type") or (field("type_arguments") and first):
                     end = (field("type_arguments") or made).end_byte
                     spelled = spell_type(self._source[made.start_byte : end])

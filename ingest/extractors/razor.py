@@ -41,7 +41,7 @@ class RazorExtractor(Struct, frozen=True):
 
     @property
     def version(self) -> str:
-        return f"razor/1+{self.csharp.version}"
+        return f"razor/2+{self.csharp.version}"
 
     def extract(self, source: Source) -> Extraction:
         if not source.text.strip():
@@ -93,7 +93,7 @@ class _Page:
     def _transition(self, at: int) -> int:
         """What follows an `@`."""
         text = self._text
-        if not self._depth and (found := _DIRECTIVE.match(text, at)):
+        if (found := _DIRECTIVE.match(text, at)) and self._depth <= (found[1] == "model"):
             self._directive(found)
             return found.end()
         if not self._depth and (found := _MEMBERS.match(text, at)):

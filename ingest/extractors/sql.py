@@ -28,6 +28,7 @@ _ROUTINE = re.compile(
     r"""(?i)create\s+(?:(?:or|replace|alter|definer\s*=\s*\S+|temp\w*|\w*editionable)\s+){0,4}"""
     r"""(?:function|procedure|proc|aggregate)\s+(?:if not exists\s+)?(?:[\w"`\[\]]+\.){0,2}["`\[]?([\w$]+)"""
 )
+_ROUTINE_END = re.compile(r"(?im)^end\b(?!\s+(?:if|loop|while|case|repeat|try|catch)\b)")
 _WRITERS = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Alter, exp.Into, exp.Copy)
 
 
@@ -35,10 +36,14 @@ def script(source: Source) -> Extraction:
     text, parts = without_rows(source.text), Parts()
     lines = LineCounter(text)
     sql = _PLACEHOLDER.sub(lambda found: "_" * len(found[0]), text)
-    dialect, seen = _dialect_of(sql), set[str]()
+    dialect, seen, routine = _dialect_of(sql), set[str](), ""
     for tokens in _statements(sql, dialect):
         start, end = tokens[0].start, tokens[-1].end + 1
-        if sql[start:end] in seen:
+        # The body of a routine that is not quoted is many statements, up to its `END` or the next definition.
+        if routine and tokens[0].text.upper() in ("CREATE", "ALTER", "GO", "DELIMITER"):
+            routine = ""
+            parts.close(0, lines.at(start) - 1)
+        if sql[start:end] in seen and not routine:
             continue  # Without their rows, a dump's inserts are all the same.
         seen.add(sql[start:end])
         bare = [token for token in tokens if token.token_type is not TokenType.SEMICOLON]
@@ -47,12 +52,16 @@ def script(source: Source) -> Extraction:
             defined, found = _define(tree, lines.at(start), parts, lines), [*_accesses(tree)]
             found += routine_calls(text[start:end])
         else:
-            routine = _ROUTINE.match(text, start)
-            defined = parts.begin(routine[1], "routine", 0, lines.at(start)) if routine else ""
+            head = _ROUTINE.match(text, start)
+            defined = parts.begin(head[1], "routine", 0, lines.at(start)) if head else ""
+            if head and any(token.token_type is TokenType.BEGIN for token in tokens):
+                routine = defined
             found = [*fragment_accesses(text[start:end])]
         for access in found:
-            parts.point(defined, access.kind, "", "table", access.table, access.words)
-        parts.close(0, lines.at(tokens[-1].end))
+            parts.point(defined or routine, access.kind, "", "table", access.table, access.words)
+        if not routine or _ROUTINE_END.search(sql, start, end):
+            routine = ""
+            parts.close(0, lines.at(tokens[-1].end))
     return Extraction(parts.facts(lines.last), parts.problem, text)
 
 

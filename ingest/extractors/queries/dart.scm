@@ -18,6 +18,8 @@
 ([(identifier) (selector) (unconditional_assignable_selector)] @call . (selector (argument_part)))
 (cascade_section (cascade_selector) @call . (argument_part))
 [(new_expression (type_identifier) @call) (const_object_expression (type_identifier) @call)]
+[(new_expression (type_identifier) @receiver . (identifier) @call)
+ (const_object_expression (type_identifier) @receiver . (identifier) @call)]
 [(superclass (type_identifier) @base) (mixins (type_identifier) @base) (interfaces (type_identifier) @base)]
 (type_identifier) @use
 ((identifier) @use . (selector) (#match? @use "^_?[A-Z]"))

@@ -33,6 +33,7 @@
     (expression_list
       . [(identifier) @name
          (function_call arguments: (_ . (identifier) @name))
+         (function_call name: (_ table: (identifier) @name))
          (table_constructor (field name: (identifier) @alias value: (identifier) @name))])) @import.export)
 
 (function_call name: (_) @call)
@@ -52,6 +53,7 @@
 (variable_declaration (assignment_statement (variable_list (identifier) @local) @among (expression_list) @value))
 
 (return_statement (expression_list . (_) @returned))
-[(function_declaration "local" @mark.private) (chunk (variable_declaration "local" @mark.private))]
+[(function_declaration "local" @mark.private) (chunk (variable_declaration "local" @mark.private))
+ (field name: (identifier) @mark.private value: (function_definition))]
 
 (comment) @comment

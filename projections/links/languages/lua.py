@@ -20,7 +20,12 @@ class Lua(Rules):
         yield f"lua require:{_module_path(path).rpartition('/')[2]}"
         for name, entry in interface.entries.items():
             root = name.partition(".")[0]
-            if entry.kind and not any(PRIVATE in each.marks for each in interface.declarations.get(root, ())):
+            is_variable = entry.kind == "variable" and root == name  # Only a `local` one is a symbol.
+            if (
+                entry.kind
+                and not is_variable
+                and not any(PRIVATE in each.marks for each in interface.declarations.get(root, ()))
+            ):
                 yield f"lua:{name}"
 
     def route(self, path: str, binding: Binding) -> ImportRoute | None:

@@ -84,6 +84,7 @@ PROJECTS = {
           void d(Row row, String name) { row..save(); name.slugged(); super.load(); }
           void e(List<Row> rows) { rows.forEach((each) => each.save()); }
           void f(Row? row) { row!.save(); const Db.open().load(); }
+          void g() { const k.Row().save(); }
         }
         --- links
         app/main.dart imports kit/lib/kit.dart
@@ -97,6 +98,8 @@ PROJECTS = {
         app/main.dart#Cart.d calls kit/lib/src/db.dart#Slugs.slugged
         app/main.dart#Cart.d calls kit/lib/src/db.dart#Db.load
         app/main.dart#Cart.e calls kit/lib/src/row.dart#Row.save
+        app/main.dart#Cart.g calls kit/lib/src/row.dart#Row.save
+        app/main.dart#Cart.f calls kit/lib/src/db.dart#Db.open
         app/main.dart#Cart.f calls kit/lib/src/row.dart#Row.save
         app/main.dart#Cart.f calls kit/lib/src/db.dart#Db.load
         kit/lib/src/row.dart#Row.save calls kit/lib/src/db.dart#secret
@@ -150,6 +153,7 @@ PROJECTS = {
         function Db:load() end
         return Db
         --- lua/kit/init.lua
+        local type, pairs = type, pairs
         local function tidy() end
         function shout() end
         return { clean = tidy, run = function() end }
@@ -161,7 +165,7 @@ PROJECTS = {
         function Cart:a() local db = store.open(); db:load() end
         function Cart:b() self:load(); kit.clean(); run(); shout(); tidy() end
         function c() require("kit.db").open(); store.hooks.add() end
-        function d(store) store.open() end
+        function d(store) store.open(); type(store) end
         --- links
         main.lua#Cart.a calls lua/kit/db.lua#Db.open
         main.lua#Cart.a calls lua/kit/db.lua#Db.load
@@ -172,6 +176,7 @@ PROJECTS = {
         main.lua#c calls lua/kit/db.lua#Db.open
         main.lua#c calls lua/kit/db.lua#Db.hooks.add
         not main.lua#Cart.a calls lua/kit/db.lua#open
+        not main.lua#d calls lua/kit/init.lua#type
         not main.lua#d calls lua/kit/db.lua#Db.open
     """,
     "elixir": """
@@ -280,8 +285,9 @@ PROJECTS = {
         }
         --- Views/Show.cshtml
         @using Shop.Data
-        @model Row
-        @{ var db = new Db(); }
+        @{ var db = new Db();
+           @model Row
+        }
         <p>@Model.Label() @(db.Load().Count)</p>
         --- links
         Pages/Cart.razor#Cart calls Db.cs#Db.Load
@@ -328,6 +334,13 @@ PROJECTS = {
         CREATE TABLE loans (days int);
         CREATE OR REPLACE FUNCTION public.late_fee(days int) RETURNS int AS $$ SELECT 1; $$ LANGUAGE sql;
         CREATE PROCEDURE Tidy() AS $$ BEGIN DELETE FROM loans; END $$;
+        --- close.sql
+        CREATE PROCEDURE close_day() BEGIN
+          IF 1 THEN SELECT 1;
+          END IF;
+          CALL tidy();
+        END;
+        SELECT late_fee(1);
         --- use.sql
         CREATE VIEW fees AS SELECT LATE_FEE(days) FROM loans;
         CALL tidy();
@@ -337,6 +350,8 @@ PROJECTS = {
             db.execute("SELECT late_fee(days) FROM loans")
         --- links
         use.sql#fees calls schema.sql#late_fee
+        close.sql#close_day calls schema.sql#Tidy
+        close.sql calls schema.sql#late_fee
         use.sql calls schema.sql#Tidy
         use.py#fees calls schema.sql#late_fee
         not use.sql calls schema.sql#loans
