@@ -41,7 +41,7 @@ class RazorExtractor(Struct, frozen=True):
 
     @property
     def version(self) -> str:
-        return f"razor/2+{self.csharp.version}"
+        return f"razor/3+{self.csharp.version}"
 
     def extract(self, source: Source) -> Extraction:
         if not source.text.strip():
@@ -54,7 +54,9 @@ class RazorExtractor(Struct, frozen=True):
         namespace = page.namespace or ".".join(map(_identifier, folders[max(first - 1, 0) :]))
         header = f"namespace {namespace};" * bool(namespace) + f"class {_identifier(file.rpartition('.')[0])}"
         header += f" : {', '.join(page.bases)}" * bool(page.bases)
-        return self.csharp.read(f"{header} {{{_RENDER}{''.join(page.code)}}};}}".encode(errors="replace"))
+        return self.csharp.read(
+            f"{header} {{{page.members}{_RENDER}{''.join(page.code)}}};}}".encode(errors="replace")
+        )
 
 
 class _Page:
@@ -64,6 +66,7 @@ class _Page:
         self.code: list[str] = []
         self.bases: list[str] = []
         self.namespace = ""
+        self.members = ""
         self._text = text
         self._written = 0
         self._depth = 0
@@ -127,7 +130,9 @@ class _Page:
             "model": f"{value} Model;",
             "layout": f"{value} _layout;",
         }.get(found[1])
-        if member:
+        if member and self._depth:
+            self.members += member  # Here it would end the scope of the block's variables.
+        elif member:
             self._copy(found.start(), found.start(), f"}};{member}{_RENDER}")
         elif found[1] == "namespace":
             self.namespace = value
