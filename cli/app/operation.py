@@ -29,8 +29,10 @@ UNBOUNDED = 10**9
 _NO_NUL = r"^[^\x00]*$"
 Name = Annotated[str, Meta(min_length=1, max_length=5000, pattern=_NO_NUL)]
 """An id, a name, a path or a target."""
+ShortName = Annotated[str, Meta(min_length=1, max_length=1000, pattern=_NO_NUL)]
+"""The same, where many must fit in an address."""
 Filter = Annotated[str, Meta(max_length=5000, pattern=_NO_NUL)]
-"""The same, or empty for all."""
+"""A name, or empty for all."""
 Names = Annotated[tuple[Name, ...], Meta(max_length=10_000)]
 Text = Annotated[str, Meta(max_length=LONGEST_TASK)]
 Limit = Annotated[int, Meta(ge=1, le=UNBOUNDED)]

@@ -11,8 +11,10 @@ from lodemap.cli.app.operation import (
     REQUIRED,
     Arg,
     Name,
+    Names,
     Operation,
     Parameter,
+    ShortName,
     Text,
     arguments_struct,
     checked_arguments,
@@ -27,6 +29,8 @@ _Checkout = Annotated[Name, Meta(description="A checkout's id, if not the oldest
 _Moment = Annotated[Name, Meta(description="Answer as of a position in the log, a time, or `3d` ago.")]
 _QueryText = Annotated[str, Meta(max_length=5000)]
 """A text in an address."""
+_QueryNames = Annotated[tuple[ShortName, ...], Meta(max_length=200)]
+"""A list in an address."""
 
 
 class Route(Struct, frozen=True):
@@ -81,5 +85,7 @@ def all_routes() -> dict[str, Route]:
 def _over_http(parameter: Parameter, method: str) -> Parameter:
     if isinstance(parameter.arg.http, str):
         return replace(parameter, name=parameter.arg.http, type=Name)  # It stands in the path.
+    if get_args(parameter.type)[:2] == get_args(Names) and method in ("GET", "DELETE"):
+        return replace(parameter, type=_QueryNames)
     is_text = get_args(parameter.type)[:2] == get_args(Text)
     return replace(parameter, type=_QueryText) if is_text and method == "GET" else parameter
