@@ -84,10 +84,19 @@ class _Linker:
         links = tuple(CompiledLink(*link, line) for link, line in first_lines.items())
         return CompiledFile(file.path, blob, links, tuple(self._resolved(file)))
 
-    def _targets(self, file: IndexedFile, symbol: str) -> list[tuple[str, str]]:
+    def _targets(self, file: IndexedFile, symbol: str, source: str = "") -> list[tuple[str, str]]:
         """Where a symbol is defined. For a field, which the map has no symbol for, that is its file."""
         places = list(self._places.get(_key(file, symbol), ()))
-        return [place for place in places if place[1]] or places[:1]
+        named = [place for place in places if place[1]]
+        if len({name for _, name in named}) < 2:
+            return named or places[:1]
+        # scip-python gives the nested functions of a class one symbol if they have one name.
+        in_scope = [
+            (p, name)
+            for p, name in named
+            if p == file.path and f"{source}.".startswith(f"{name.rpartition('.')[0]}.")
+        ]
+        return sorted(in_scope, key=lambda place: len(place[1]))[-1:]
 
     def _references(self, file: IndexedFile) -> Iterator[tuple[str, str, str, str, int]]:
         # Not every indexer marks imports. An imported name first stands in its import.
@@ -100,7 +109,7 @@ class _Linker:
             is_first = each.text in unseen and not each.is_member and not source
             unseen.discard(each.text)
             is_import = each.is_import or (not each.is_call and (is_first or each.line in import_lines))
-            for path, symbol in self._targets(file, each.symbol):
+            for path, symbol in self._targets(file, each.symbol, source):
                 if is_import:
                     yield "", IMPORTS, path, symbol, each.line
                 elif symbol or not each.symbol.endswith(("/", "__init__:")):

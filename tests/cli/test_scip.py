@@ -47,6 +47,15 @@ SHOP = """
 
     class Ledger(Book):
         def post(self): ...
+
+    class Shelf:
+        def fill(self):
+            def step(): ...
+            step()
+
+        def clear(self):
+            def step(): ...
+            step()
     --- app/close.py
     from app.books import Ledger as Books
 
@@ -138,6 +147,14 @@ def test_an_implementation_that_only_the_index_knows_is_linked(shop, indexes, tm
         assert [(e["kinds"], e["certain"]) for e in found if e["path"] == "web/wage.ts"] == [
             (["inherits"], True)
         ]
+
+
+def test_nested_functions_of_one_name_stay_apart(shop, indexes):
+    take(shop, indexes / "python.scip")
+
+    answer = lodemap(shop.root, "impact", "app/books.py#symbol:Shelf.fill.step", "--json").json
+
+    assert [each["symbols"] for each in answer["same_file"]] == [["Shelf.fill"]]
 
 
 def test_links_lapse_while_their_file_differs(shop, indexes):
