@@ -22,8 +22,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
-from itertools import accumulate
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from lodemap.domain.expressions import ANY, FIXTURE, PATH, is_known, last_name, parse_type
@@ -43,6 +42,7 @@ DEEPEST_NESTING = 32
 
 _GATHERED = DECLARING | {"import", "package", "use", "base", "path", "handler", "block", "function"}
 _SEVERAL_WORDS = re.compile(r"\.\w*[a-z0-9](?:_[a-z]|[A-Z])")
+_LINE_END = re.compile(b"\n")
 _PATH_BACKWARDS = re.compile(rb"(?:(?:::|\.(?!\.))\w*)+")
 _ONLY_WORDS = re.sub(rb"[^\w$.\x80-\xff]", b" ", bytes(range(256)))
 
@@ -265,15 +265,20 @@ class FactBuilder:
     def _references(self) -> tuple[References, ...]:
         definitions = self._definitions.all
         indexes = {each.name: each.index for each in reversed(definitions) if each.index >= 0}
-        ends = list(accumulate(len(line) + 1 for line in self._source.split(b"\n")))
+        line_at = partial(bisect_right, [found.end() for found in _LINE_END.finditer(self._source)])
+        # The file's own fields are most of the members that it mentions, and are no symbols.
+        fields = {f".{self._text(match, 'field')}" for match in self._found["field"]}
+        fields.difference_update(each.name[each.name.rfind(".") :] for each in definitions)
         references = []
         for each in definitions:
+            if not (each.calls or each.uses or each.bases):
+                continue
             bases = {parse_type(base).name: offset for base, offset in each.bases.items()}
-            taken = {each.name, *bases, *(call.partition(" (")[0] for call in each.calls)}
             calls = sorted(each.calls)
-            # A member of something unknown can only be guessed at, and only by a telling name.
             uses = sorted(
-                use for use in each.uses.keys() - taken if use[0] != "." or _SEVERAL_WORDS.match(use)
+                use
+                for use in each.uses
+                if use != each.name and use not in each.calls and use not in bases and _may_link(use, fields)
             )
             if calls or uses or bases:
                 index = indexes.get(each.name, -1) if each.kind == "scope" else each.index
@@ -283,9 +288,15 @@ class FactBuilder:
                     *map(each.uses.__getitem__, uses),
                     *bases.values(),
                 )
-                lines = tuple(bisect_right(ends, offset) - first for offset in offsets)
+                lines = tuple(map(first.__rsub__, map(line_at, offsets)))
                 references.append(References(index, tuple(calls), tuple(uses), tuple(bases), lines))
         return tuple(references)
+
+
+def _may_link(use: str, fields: set[str]) -> bool:
+    if use[0] == ".":  # A member of something unknown can only be guessed at, and only by a telling name.
+        return bool(_SEVERAL_WORDS.match(use)) and use not in fields
+    return not (use[use.rfind(".") :] in fields and (" " in use or use.startswith("self.")))
 
 
 @cache

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from lodemap.domain.expressions import GENERIC, VALUE
 from lodemap.domain.facts import PRIVATE, Declaration
+from lodemap.projections.links.declared import Site
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.interface import Interface
 from lodemap.projections.links.overloads import signature
 from lodemap.projections.links.places import Destination
-from lodemap.projections.links.types import Site, Types
+from lodemap.projections.links.types import Types
 
 CONSTRUCTORS = ("constructor", "initialize", "__construct", "__init__", "__new__")
 

@@ -49,7 +49,11 @@ _NOT_RUN = frozenset(_FIXTURES.split())
 def offers(file: MappedFile, family: str, interface: Interface) -> Iterator[str]:
     if file.role is Role.SOURCE:
         yield f"{family} file:{_plain(_subject(file.path))}"
-    names = (name.rpartition(".")[2] for name, entry in interface.entries.items() if entry.kind)
+    names = (
+        name.rpartition(".")[2]
+        for name, entry in interface.entries.items()
+        if entry.kind and ("." in name or entry.kind == "function")
+    )
     yield from (
         f"{family}.{name}" for name in names if file.role is not Role.TEST or not name.startswith("test")
     )

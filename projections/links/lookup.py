@@ -94,6 +94,13 @@ class Lookup:
 
     def own(self, place: Destination, name: str) -> Destination | None:
         """A member that is not inherited."""
+        if self.rules.CLOSED_TYPES and not place.twins:
+            symbol = f"{place.symbol}.{name}"
+            return (
+                Destination(place.path, symbol, "", place.certain)
+                if self.index.entry(place.path, symbol).kind
+                else None
+            )
         return self._step(place, name, False)
 
     @remembered

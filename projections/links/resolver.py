@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from lodemap.domain.files import Role
 from lodemap.domain.scip import CompiledFile
 from lodemap.projections.links import dispatch, inference, pointers
 from lodemap.projections.links.compiled import CompiledLinks
+from lodemap.projections.links.declared import Site
 from lodemap.projections.links.edges import (
     CALLS,
     IMPORTS,
@@ -30,7 +32,7 @@ from lodemap.projections.links.languages import family_of
 from lodemap.projections.links.languages.rules import Rules
 from lodemap.projections.links.lookup import FUNCTIONS, OUTSIDE, Lookup
 from lodemap.projections.links.places import Destination, nearest
-from lodemap.projections.links.types import Site, Types
+from lodemap.projections.links.types import Types
 from lodemap.projections.links.values import Value, alternatives
 
 _VALUES = FUNCTIONS | {"variable", "constant"}
@@ -54,6 +56,31 @@ class _Meaning(NamedTuple):
 
 
 _NOTHING = _Meaning([])
+
+
+class _Expression(NamedTuple):
+    callee: str
+    call: str
+    """The step that has its arguments."""
+    head: str
+    name: str
+    is_member: bool
+    needs_type: bool
+    """Only the type of a value can say what the member is."""
+
+
+@lru_cache(maxsize=50_000)
+def _read(expression: str) -> _Expression:
+    if expression[0] == "~":
+        expression = ":" + " .".join(expression[1:].rsplit(".", 1))
+    callee, _, call = expression.rpartition(" ")
+    if not call.startswith(CALL):
+        callee, call = expression, CALL
+    head, name = callee.partition(" ")[0].lstrip(":").partition(".")[0], last_name(callee)
+    is_member = callee[0] not in (FIXTURE, PATH) and name != callee.lstrip("^")
+    return _Expression(
+        callee, call, head, name, is_member, is_member and (head == "self" or not is_name(callee))
+    )
 
 
 class Resolution(Struct, frozen=True):
@@ -111,6 +138,7 @@ class _File:
             self._scoped = {"self", "super", *(name for parent, _, name in nested if parent)}
         self._links: dict[tuple[str, str, str, str, int, bool], tuple[bool, int]] = {}
         self._meanings: dict[tuple[str, str, str, str], _Meaning] = {}
+        self._foreign: dict[str, bool] = {}
         self._unknown: list[tuple[str, str, str, int]] = []
         self._unfollowed: dict[str, set[int]] = defaultdict(set)
 
@@ -188,17 +216,19 @@ class _File:
             (INHERITS, references.bases, outer),
         ):
             for expression, below in zip(expressions, lines, strict=False):
-                head = expression.partition(" ")[0].lstrip(":~").partition(".")[0]
-                is_scoped = self._scoped is None or head in self._scoped or "<" in head
+                read = _read(expression)
+                if read.needs_type and self._is_foreign(read.name):
+                    continue
+                is_scoped = self._scoped is None or read.head in self._scoped or "<" in read.head
                 key = (
                     kind,
-                    source if head[:1] == FIXTURE else within if is_scoped else "",
+                    source if expression[0] == FIXTURE else within if is_scoped else "",
                     package,
                     expression,
                 )
                 if (meaning := self._meanings.get(key)) is None:
                     meaning = self._meanings[key] = self._meaning(
-                        kind, Site(self._path, key[1], package), expression
+                        kind, Site(self._path, key[1], package), read
                     )
                 for end in meaning.ends:
                     self._link(source, end, first + below)
@@ -207,22 +237,15 @@ class _File:
                 elif meaning.outside:
                     self._unfollowed.setdefault(meaning.outside, set())
 
-    def _meaning(self, kind: str, site: Site, expression: str) -> _Meaning:
-        types, called = self._types, kind == CALLS
-        if expression[0] == "~":
-            expression = ":" + " .".join(expression[1:].rsplit(".", 1))
-        callee, _, token = expression.rpartition(" ")
-        if not token.startswith(CALL):
-            callee, token = expression, CALL
-        name, ends = last_name(callee), []
-        is_member = callee[0] not in (FIXTURE, PATH) and name != callee.lstrip("^")
-        is_plain = is_name(callee)
-        if is_member and (not is_plain or callee.startswith("self.")) and self._is_foreign(name):
-            return _NOTHING
+    def _meaning(self, kind: str, site: Site, expression: _Expression) -> _Meaning:
+        types, called, ends = self._types, kind == CALLS, []
+        callee, token, _, name, is_member, _ = expression
         if kind == INHERITS:
             found = self._base(site, callee)
-        elif is_plain:
+        elif is_name(callee):
             start, left = types.start(site, callee, called)
+            if not (left or is_member):
+                return _Meaning(self._reached(kind, site, start, callee, token)) if start else _NOTHING
             if left and start and not start.is_object and self._is_symbol(start.place):
                 ends += self._ends(USES, start.place)
             found = alternatives(types.members(site, start, left, called) if left else start)
@@ -237,8 +260,10 @@ class _File:
 
     def _is_foreign(self, name: str) -> bool:
         """No symbol has this name, so its receiver's type need not be worked out."""
-        is_indexed = self._file.language in self._rules.LANGUAGES and not name.startswith("test")
-        return is_indexed and not self._index.is_offered(f"{self._family}.{name}")
+        if (known := self._foreign.get(name)) is None:
+            is_indexed = self._file.language in self._rules.LANGUAGES and not name.startswith("test")
+            known = self._foreign[name] = is_indexed and not self._index.is_offered(f"{self._family}.{name}")
+        return known
 
     def _base(self, site: Site, name: str) -> list[Value]:
         reached = self._lookup.name(*site[:3], name)

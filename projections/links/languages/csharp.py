@@ -14,7 +14,7 @@ from lodemap.projections.links.places import Destination, folder_of, join, upwar
 class CSharp(Namespaced):
     LANGUAGES = ("csharp",)
     MANIFEST = ".csproj"
-    TYPED = OVERLOADS = True
+    TYPED = OVERLOADS = CLOSED_TYPES = True
 
     @classmethod
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:

@@ -41,7 +41,7 @@ class _Importer(NamedTuple):
 
 
 class EcmaScript(Rules):
-    STRUCTURAL = True
+    STRUCTURAL = CLOSED_TYPES = True
     LANGUAGES = ("javascript", "typescript", "tsx", "vue", "svelte", "astro")
     MANIFEST = "package.json"
 

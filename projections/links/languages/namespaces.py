@@ -50,7 +50,7 @@ class Namespaced(Rules):
 
 class Jvm(Namespaced):
     LANGUAGES = ("java", "kotlin")
-    TYPED = OVERLOADS = True
+    TYPED = OVERLOADS = CLOSED_TYPES = True
 
     @classmethod
     def offers(cls, path: str, interface: Interface) -> Iterable[str]:

@@ -18,7 +18,7 @@ _MODULE = ("/__init__.py", ".py", "/__init__.pyi", ".pyi")
 class Python(Rules):
     LANGUAGES = ("python",)
     MANIFEST = "pyproject.toml"
-    STRUCTURAL = True
+    STRUCTURAL = CLOSED_TYPES = True
     CALLS_SUPER = False
 
     @classmethod

@@ -24,6 +24,8 @@ class Rules:
     """The resolver looks for a name in each wildcard import."""
     RECEIVERS: ClassVar[tuple[str, ...]] = ("self", "super")
     """The names of a method's own object."""
+    CLOSED_TYPES: ClassVar[bool] = False
+    """All of a type's own members are in the file that defines it."""
     TYPED: ClassVar[bool] = False
     """Every value has a declared type, so one of a library's type is none of the project's."""
     OVERLOADS: ClassVar[bool] = False
