@@ -94,6 +94,10 @@ def take(shop, index):
     return lodemap(shop.root, "scan", "--scip", index, "--json").json
 
 
+def is_logged(shop):
+    return "took a SCIP index" in lodemap(shop.root, "log", "show").stdout
+
+
 def callers(shop, target):
     answer = lodemap(shop.root, "impact", target, "--depth", "1", "--json").json
     return {
@@ -114,6 +118,7 @@ def test_an_index_replaces_a_guess_and_leaves_the_gap_that_the_compiler_has_too(
 
     report = take(shop, indexes / "typescript.scip")["scip"]
 
+    assert is_logged(shop)
     assert (report["files"], report["changed"], report["unknown"]) == (5, [], [])
     assert callers(shop, CARD)["web/till.ts"] == (True, 5)
     assert "web/till.ts" not in callers(shop, WAGE)
@@ -228,4 +233,4 @@ def test_a_bad_index_is_refused_and_records_nothing(shop, indexes, tmp_path, fau
 
     assert outcome.status != 0
     assert words in outcome.stderr
-    assert "SCIP" not in lodemap(shop.root, "log").stdout
+    assert not is_logged(shop)
