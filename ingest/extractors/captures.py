@@ -25,6 +25,8 @@ from collections.abc import Iterable
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from lodemap.domain.expressions import ANY, FIXTURE, PATH, is_known, last_name, parse_type
 from lodemap.domain.facts import FileFacts, Import, References, Symbol
 from lodemap.ingest.extractors.declarations import DECLARING, DeclarationReader
@@ -91,8 +93,15 @@ class FactBuilder:
 
     def facts(self, earlier: Iterable[str] = ()) -> FileFacts:
         imports = self._imports()
-        imported = {found.alias for found in imports if found.form != "export"}
+        imported = {found.alias for found in imports if found.form not in ("export", "wrapped")}
         self._nest_definitions(imported)
+        # `export default wrap(f)` exports `f` in effect, if that is a function or a class of this file.
+        callable_names = {each.name for each in self._symbols if each.kind in ("function", "class")}
+        imports = tuple(
+            structs.replace(each, form="export") if each.form == "wrapped" else each
+            for each in imports
+            if each.form != "wrapped" or each.name in callable_names
+        )
         functions = [match["function"][0].byte_range for match in self._found["function"]]
         blocks = [match["block"][0].byte_range for match in self._found["block"]]
         variables = Variables([*functions, *blocks], len(self._source), self._dialect.hoisted)

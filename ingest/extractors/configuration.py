@@ -20,6 +20,7 @@ DEEPEST_KEY = 4
 
 _ENTRY_POINT = re.compile(
     r"""(?<![\w./:-])([a-z_][\w.]{0,120}:[A-Za-z_][\w.]*)(?![\w/:@-])|-m[ ",]+([a-z_][\w.]*)"""
+    r"""|(?<![\w./:@-])([a-z_]\w{0,60}(?:\.[a-z_]\w{0,60}){1,8}\.[A-Za-z_]\w{0,80})(?![\w./:@-])"""
 )
 _STAGE = re.compile(r"^[ \t]*FROM\s+(?:--\S+\s+)*(\S+)(?:\s+AS\s+(\S+))?", re.IGNORECASE | re.MULTILINE)
 _MAKE_RULE = re.compile(r"^(?:([^\s#:=.][^#:=\n]*)::?(?![:=])|([A-Za-z_]\w*)[ \t]*[:?+!]*=)", re.MULTILINE)
@@ -103,5 +104,5 @@ def _with_references(parts: Parts, text: str) -> Extraction:
     for offset, path, part, name in paths_in(text):
         parts.point(lines.at(offset), REFERS, path, part, name)
     for found in _ENTRY_POINT.finditer(text):
-        parts.point(lines.at(found.start()), REFERS, "", "entry", found[1] or found[2])
+        parts.point(lines.at(found.start()), REFERS, "", "entry", found[found.lastindex or 0])
     return Extraction(parts.facts(lines.last), parts.problem)

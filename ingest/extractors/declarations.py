@@ -212,6 +212,16 @@ class DeclarationReader:
         for node in listed.named_children:
             text = self._source[node.start_byte : node.end_byte]
             typed = node.child_by_field_name("type")
+            if listed.type == "function_value_parameters":  # Kotlin's has defaults and `vararg` as siblings.
+                if node.type == "parameter":
+                    before, after = node.prev_sibling, node.next_sibling
+                    mark = (
+                        VARIADIC
+                        if before and self._text(before) == "vararg"
+                        else OPTIONAL * bool(after and after.type == "=")
+                    )
+                    yield mark + self._expressions.type(node.named_children[-1])
+                continue
             if node.is_extra or (
                 not node.named_child_count and "parameter" not in node.type and typed is None
             ):

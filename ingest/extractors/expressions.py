@@ -159,7 +159,12 @@ class ExpressionReader:
         if not (variable := self._variables.find(head, start)):
             return name
         # Where there are overloads, methods and variables do not share their names: `size()` and `int size`.
-        if called and self._overloads and not dot and not self.variable(variable).startswith(":Func"):
+        if (
+            called
+            and self._overloads
+            and not dot
+            and not self.variable(variable).startswith((":Func", VALUE + FUNCTION))
+        ):
             return name
         if variable.is_symbol:
             return name
@@ -251,6 +256,8 @@ class ExpressionReader:
         if not self._overloads or arguments is None:
             return CALL
         given = [each for each in arguments.named_children if not each.is_extra]
+        if any(each.type.endswith("argument") and each.named_child_count > 1 for each in given):
+            return CALL  # Named arguments stand in any order.
         return call_token(
             [VALUE + FUNCTION if each.type == "method_reference" else self.read(each) for each in given]
         )

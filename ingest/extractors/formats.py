@@ -76,7 +76,11 @@ CODE = (
         ".java .jav .jsh",
         CodeExtractor("java", 1, read_import=imports.qualified, dialect=_OVERLOADED),
     ),
-    Format("kotlin", ".kt .kts .ktm", CodeExtractor("kotlin", 1, dialect=Dialect(member_values=True))),
+    Format(
+        "kotlin",
+        ".kt .kts .ktm",
+        CodeExtractor("kotlin", 1, dialect=Dialect(overloads=True, member_values=True)),
+    ),
     Format("c", ".c", CodeExtractor("c", 1, read_import=imports.include, selves=(), noise=_EXPORT_MACROS)),
     # A header may be either language, and the grammar of C++ reads both.
     Format("c", ".h", _CPP),
@@ -155,11 +159,11 @@ def _binary(language: str, names: str, reader: str, parts: str, edges: str = "",
     return Format(language, names, _reader(reader), parts, edges, True, modules, extra)
 
 
-_JSON = _settings("json", ".json .jsonc .json5 .geojson", "json_settings/3")
-_YAML = _settings("yaml", ".yaml .yml", "yaml_settings/3")
-_INI = _settings("ini", ".ini .cfg .properties", "ini_settings/1")
-_XML = _settings("xml", ".xml .xsd", "xml_settings/3")
-_TOML = _settings("toml", ".toml", "toml_settings/2")
+_JSON = _settings("json", ".json .jsonc .json5 .geojson", "json_settings/4")
+_YAML = _settings("yaml", ".yaml .yml", "yaml_settings/4")
+_INI = _settings("ini", ".ini .cfg .properties", "ini_settings/2")
+_XML = _settings("xml", ".xml .xsd", "xml_settings/4")
+_TOML = _settings("toml", ".toml", "toml_settings/3")
 _NOTEBOOK = "+".join(["notebooks.notebook/3", *(code.version for code in KERNELS.values())])
 
 KINDS = {

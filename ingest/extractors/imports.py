@@ -52,6 +52,8 @@ def ecmascript(found: ImportStatement) -> Iterator[Import]:
             yield Import(module, "default", found.alias, found.line)
         case "export_default":
             yield Import(module, name, "default" if name else EVERYTHING, found.line, "export")
+        case "wrapped":
+            yield Import(module, name, "default", found.line, found.form)
         case "export_all":
             yield Import(module, EVERYTHING, "", found.line, "export")
         case _:

@@ -253,9 +253,10 @@ class _Walk:
             return []
         implementations: dict[ImpactTarget, list[GraphStep]] = {}
         query = "UNWIND $ids AS id MATCH (a:Symbol)-[r:OVERRIDES]->(b:Symbol) WHERE a.id = id"
-        for step in map(step_of, self._database.rows(f"{query} RETURN {STEP_COLUMNS}", ids=ids)):
+        rows = self._database.rows(f"{query} RETURN {STEP_COLUMNS}", ids=ids)
+        for step in (*map(step_of, rows), *self._mixed_in(symbols & self._symbols)):
             meant = self._overloads.get(step.source)
-            if meant is None or step.line in meant.first_lines:
+            if meant is None or not step.line or step.line in meant.first_lines:
                 implementations.setdefault(step.target, []).append(step)
         return [
             structs.replace(
@@ -264,6 +265,28 @@ class _Walk:
             for call in self._steps_to(implementations, "CALLS|USES", " AND NOT r.exact")
             for override in implementations[call.target]
             if not (call.overloads and override.overloads) or call.overloads & override.overloads
+        ]
+
+    def _mixed_in(self, methods: set[ImpactTarget]) -> list[GraphStep]:
+        """A class that inherits a method implements with it the one of that name in its other bases."""
+        pairs = [
+            dict(zip(("owner", "name"), str(m).rsplit(".", 1), strict=True))
+            for m in methods
+            if "." in m.symbol and not constructed(m.symbol)
+        ]
+        if not pairs:
+            return []
+        rows = self._database.rows(
+            "UNWIND $pairs AS pair MATCH (a:Symbol)<-[:INHERITS]-(c:Symbol)-[:INHERITS]->(b:Symbol)"
+            " WHERE a.id = pair.owner AND b.id <> a.id"
+            " RETURN DISTINCT a.path, a.name, b.path, b.name, pair.name",
+            pairs=pairs,
+        )
+        return [
+            GraphStep(
+                ImpactTarget(a, f"{owner}.{name}"), ImpactTarget(b, f"{base}.{name}"), (INHERITS,), False
+            )
+            for a, owner, b, base, name in rows
         ]
 
     def _overrides(self) -> list[GraphStep]:

@@ -7,7 +7,7 @@ from lodemap.domain.facts import PRIVATE, Declaration
 from lodemap.projections.links.declared import Site
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.interface import Interface
-from lodemap.projections.links.overloads import signature
+from lodemap.projections.links.overloads import plain_name, signature
 from lodemap.projections.links.places import Destination
 from lodemap.projections.links.types import Types
 
@@ -52,10 +52,10 @@ class Dispatch:
                 continue  # Itself, or its own declaration in a header.
             if not self.index.entry(*member[:2]).kind:
                 continue
-            if not types.rules.OVERLOADS:
+            overloads = [each for each in self.index.declarations(*member[:2]) if each.parameters is not None]
+            if not (types.rules.OVERLOADS and overloads and declaration.parameters is not None):
                 yield member, 0
                 continue
-            overloads = [each for each in self.index.declarations(*member[:2]) if each.parameters is not None]
             for index, each in enumerate(overloads):
                 if PRIVATE not in each.marks and _agree(each, declaration):
                     yield member, bit(index) * (len(overloads) > 1)
@@ -97,5 +97,6 @@ def bit(index: int) -> int:
 def _agree(base: Declaration, own: Declaration) -> bool:
     first, second = signature(base), signature(own)
     return len(first) == len(second) and all(
-        a == b or GENERIC in a + b or "?" in a + b for a, b in zip(first, second, strict=True)
+        plain_name(a) == plain_name(b) or GENERIC in a + b or "?" in a + b
+        for a, b in zip(first, second, strict=True)
     )

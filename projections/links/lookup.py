@@ -215,10 +215,8 @@ class Lookup:
         if found := self.rules.child(place, name):
             return found
         wildcards = self.index.entry(place.path, EVERYTHING).bindings if self.rules.WILDCARDS else ()
-        for binding in wildcards:
-            if (found := self._through(place.path, binding, name, trail, depth)) and found.path:
-                return found
-        return None
+        reached = (self._through(place.path, binding, name, trail, depth) for binding in wildcards)
+        return self.rules.by_wildcard(found for found in reached if found and found.path)
 
     def _through(
         self, path: str, binding: Binding, last: str | None, trail: _Trail, depth: int

@@ -13,7 +13,7 @@ _NUMBERS = ("byte", "short", "char", "int", "long", "float", "double", "decimal"
 """Each widens to those after it."""
 _SCALARS = frozenset({*_NUMBERS, "string", "boolean"})
 _SYNONYMS = {"integer": "int", "character": "char", "bool": "boolean", "int32": "int", "int64": "long"}
-_TAKE_ANYTHING = frozenset({"object", "serializable", "comparable"})
+_TAKE_ANYTHING = frozenset({"object", "any", "serializable", "comparable"})
 
 
 class Argument(NamedTuple):
@@ -107,5 +107,9 @@ def fit_of(argument: Argument, parameter: Argument) -> float:
 
 
 def _plain(value: Value) -> str:
-    name = value.name.lower()
-    return _SYNONYMS.get(name, name)
+    return plain_name(value.name)
+
+
+def plain_name(name: str) -> str:
+    """One name for `int`, `Int` and `Integer`."""
+    return _SYNONYMS.get(name.lower(), name.lower())

@@ -144,6 +144,10 @@ class Types(DeclaredTypes):
 
     def members(self, site: Site, found: Value | None, names: Sequence[str], called: bool) -> Value | None:
         """Go on from `start`."""
+        # The functions of a nested object are symbols of the variable that holds the outermost.
+        is_variable = found and names[1:] and not found.is_object and self._kind(found.place) == "variable"
+        if found and is_variable and (inner := self.lookup.own(found.place, names[-1])):
+            return Value(inner._replace(certain=False), False)
         for number, name in enumerate(names, 1):
             holder = self._held(found, site.hops)
             found = self._member_or_extension(site, holder, name, called and number == len(names))

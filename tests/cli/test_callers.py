@@ -97,6 +97,52 @@ def test_a_call_through_an_interface_reaches_the_overload_that_it_fits(repositor
     assert "line 3; through Gateway.pay" in lodemap(project.root, "impact", "Gold.pay").stdout
 
 
+def test_an_inherited_method_implements_the_interface_of_its_heir(repository):
+    project = repository(PAY)
+    project.write("""
+        --- a/Cash.java
+        package a;
+        class Cash { public void pay(int cents) {} }
+        --- a/Drawer.java
+        package a;
+        abstract class Drawer extends Cash implements Gateway {}
+    """)
+
+    assert listed(impact(project, "Cash.pay"))["a/Till.java"] == (["calls"], 3, "Gateway.pay")
+
+
+def test_a_string_that_names_python_code_depends_on_it(repository):
+    project = repository("""
+        --- shop/__init__.py
+        --- shop/mail.py
+        class Mail:
+            def send(self): pass
+        --- shop/settings.py
+        SENDER = "shop.mail.Mail.send"
+        --- log.yaml
+        sender: shop.mail.Mail.send
+        --- test_a.py
+        from shop import mail
+        def test_a(): mock.patch.object(mail.Mail, "send")
+    """)
+
+    assert set(listed(impact(project, "Mail.send"))) == {"shop/settings.py", "log.yaml", "test_a.py"}
+
+
+def test_kotlins_overloads_are_told_apart(repository):
+    project = repository("""
+        --- Put.kt
+        fun put(a: Int) {}
+        fun put(a: String, b: Int = 1) {}
+        --- Number.kt
+        fun number() { put(1) }
+        --- Word.kt
+        fun word() { put("x") }
+    """)
+
+    assert [set(listed(impact(project, f"Put.kt:{line}"))) for line in (1, 2)] == [{"Number.kt"}, {"Word.kt"}]
+
+
 def test_explore_cites_the_line_that_calls_through_an_interface(repository):
     project = repository(PROXY + "    // Random.Pick is one of them.\n")
 

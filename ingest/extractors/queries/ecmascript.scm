@@ -37,12 +37,12 @@
   (#any-of? @_exports "exports" "module.exports")) @definition.function
 ; A function in an object is a symbol where a top-level variable holds the object, or the module exports it.
 (export_statement
-  value: (object (pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @definition.function))
+  value: (object (pair key: (property_identifier) @name value: [(arrow_function) (function_expression) (call_expression arguments: (_ . [(arrow_function) (function_expression)] .))]) @definition.function))
 (assignment_expression
   left: (member_expression) @_exports
-  right: (object (pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @definition.function)
+  right: (object (pair key: (property_identifier) @name value: [(arrow_function) (function_expression) (call_expression arguments: (_ . [(arrow_function) (function_expression)] .))]) @definition.function)
   (#eq? @_exports "module.exports"))
-(pair key: (property_identifier) @name value: [(arrow_function) (function_expression)]) @definition.member
+(pair key: (property_identifier) @name value: [(arrow_function) (function_expression) (call_expression arguments: (_ . [(arrow_function) (function_expression)] .))]) @definition.member
 (decorator) @prefix
 
 (import_statement . source: (string) @module) @import
@@ -58,6 +58,11 @@
 (export_statement (namespace_export (_) @alias) source: (string) @module) @import.export
 (export_statement "*" source: (string) @module) @import.export_all
 (export_statement "default" @import.export_default [value: (identifier) @name declaration: (_ name: (_) @name)])
+(export_statement "default" @import.wrapped value: (call_expression arguments: (arguments . (identifier) @name)))
+(assignment_expression
+  left: (member_expression) @import.wrapped
+  right: (call_expression arguments: (arguments . (identifier) @name))
+  (#eq? @import.wrapped "module.exports"))
 (assignment_expression
   left: (member_expression) @import.export_default
   right: [(identifier) @name (function_expression name: (_) @name) (class name: (_) @name)]

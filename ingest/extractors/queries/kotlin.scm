@@ -11,7 +11,7 @@
 
 (import_header (identifier) @module [(wildcard_import) @name (import_alias (type_identifier) @alias)]?) @import
 
-(call_expression . [(simple_identifier) (navigation_expression)] @call)
+(call_expression . [(simple_identifier) (navigation_expression)] @call (call_suffix . (value_arguments) @arguments .)?)
 (delegation_specifier [(user_type) @base (_ (user_type) @base)])
 (user_type) @use
 (navigation_expression . (simple_identifier)) @use
@@ -25,6 +25,7 @@
 (for_statement (variable_declaration . (simple_identifier) @local .) . (_) @iterable)
 
 (function_declaration (function_value_parameters) . [(user_type) (nullable_type)] @result)
+(function_declaration (function_value_parameters) @parameters)
 (function_body "=" . (_) @returned)
 (type_parameter (type_identifier) @generic (user_type)? @type)
 (function_declaration (modifiers (visibility_modifier "private") @mark.private))

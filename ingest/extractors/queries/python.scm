@@ -26,6 +26,11 @@
   arguments: (argument_list (string (string_content) @path))
   (#any-of? @fixture "usefixtures" "getfixturevalue"))
 
+(call
+  function: [(identifier) @_taker (attribute attribute: (identifier) @_taker)]
+  arguments: (argument_list . [(identifier) (attribute)] @receiver . (string (string_content) @handler))
+  (#any-of? @_taker "object" "setattr" "getattr" "spy"))
+
 [(function_definition) (lambda)] @function
 [(list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)] @block
 (parameters [(identifier) @local @parameter (list_splat_pattern (_) @local) (dictionary_splat_pattern (_) @local)])
@@ -47,6 +52,10 @@
   (#eq? @_self "self"))
 
 (function_definition return_type: (_) @result)
+(class_definition type_parameters: (_ (type (identifier) @generic)))
+(class_definition
+  superclasses: (argument_list (subscript value: (_) @_generic subscript: (identifier) @generic))
+  (#match? @_generic "(Generic|Protocol)$"))
 [(return_statement (_) @returned) (yield (_) @returned)]
 (decorator [(identifier) @decorator (attribute) @decorator (call function: (_) @decorator)])
 (decorator

@@ -6,6 +6,7 @@
 (function_signature name: (_) @name) @definition.function
 (abstract_method_signature name: (property_identifier) @name) @definition.method
 (interface_body (method_signature name: (property_identifier) @name) @definition.method)
+(interface_body (property_signature name: (property_identifier) @name type: (_ (function_type))) @definition.method)
 (public_field_definition name: (_) @name value: [(arrow_function) (function_expression)]) @definition.method
 (ambient_declaration (_ (variable_declarator name: (identifier) @name) @definition.variable))
 
@@ -31,6 +32,7 @@
  (abstract_method_signature return_type: (_) @result)
  (variable_declarator value: (arrow_function parameters: (_) @parameters return_type: (_)? @result))]
 (interface_body (method_signature name: (_) @mark.abstract return_type: (_)? @result))
+(interface_body (property_signature type: (_ (function_type parameters: (_) @parameters return_type: (_) @result))))
 (type_alias_declaration value: (_) @alias_of)
 (type_parameter name: (_) @generic constraint: (constraint (_) @type)?)
 (variable_declarator

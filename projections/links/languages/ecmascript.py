@@ -1,9 +1,10 @@
 """JavaScript, TypeScript and components: relative paths, `tsconfig` paths, and workspace packages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from lodemap.domain.facts import PUBLIC
 from lodemap.projections.links.index import LinkIndex, remembered
 from lodemap.projections.links.interface import Binding, Interface
 from lodemap.projections.links.languages.rules import ImportRoute, Rules, names_in
@@ -64,6 +65,15 @@ class EcmaScript(Rules):
     def child(self, place: Destination, name: str) -> Destination | None:
         # An anonymous default export, a component or a CommonJS module is the file itself.
         return place if name == "default" and not place.symbol else None
+
+    def by_wildcard(self, places: Iterator[Destination]) -> Destination | None:
+        """One that is declared with `export` comes first. The others may be in an export list."""
+        first = None
+        for place in places:
+            if any(PUBLIC in each.marks for each in self.index.declarations(*place[:2])):
+                return place
+            first = first or place
+        return first
 
     def definition(self, place: Destination) -> Destination | None:
         if not place.symbol:

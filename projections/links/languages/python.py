@@ -53,6 +53,12 @@ class Python(Rules):
     def exports(cls, symbol: str) -> bool:
         return not any(name.startswith("_") for name in symbol.split("."))
 
+    def by_wildcard(self, places: Iterator[Destination]) -> Destination | None:
+        """Only `__all__` lets out a name that starts with an underscore."""
+        return next(
+            (p for p in places if p.symbol[:1] != "_" or self.index.entry(p.path, "__all__").kind), None
+        )
+
     def fixture(self, path: str, scope: str, name: str, imported: Importer) -> Destination | None:
         """As pytest looks: in the test's class and file, in each `conftest.py` above, then among plug-ins."""
         places = [Destination(path, f"{scope.partition('.')[0]}.{name}")]

@@ -1,6 +1,6 @@
 """What the resolver asks of a language. The defaults describe one in which a file sees only itself."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from lodemap.projections.links.index import LinkIndex
@@ -64,6 +64,10 @@ class Rules:
     def exports(cls, symbol: str) -> bool:
         """Whether a symbol's name alone lets other projects use it."""
         return False
+
+    def by_wildcard(self, places: Iterator[Destination]) -> Destination | None:
+        """Which of the definitions of a name, in the modules of some wildcard imports, is brought in."""
+        return next(places, None)
 
     def hides(self, place: Destination, path: str) -> bool:
         """Whether a symbol's name alone keeps a file from reaching it."""

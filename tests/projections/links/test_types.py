@@ -92,6 +92,9 @@ _PROJECTS = {
         def blog(): return Blog()
         async def later() -> list[Blog]: pass
         SITE = Blog()
+        class Box(Generic[T]):
+            def open(self) -> T: pass
+        def _hidden(): pass
         class Office:
             def __init__(self, main: Ledger): self.main = main
             @property
@@ -106,6 +109,9 @@ _PROJECTS = {
         def f(x: Book): x.post()  # -> Ledger.post
         async def g(): (await later())[0].post()  # -> later Blog.post
         def h(blog): blog()
+        from books import *
+        def j(b: Box[Blog]): b.open().post()  # -> Box.open Blog.post
+        def k(): _hidden()
         def i(): return [ledger() for ledger in []]
         --- tests/conftest.py
         import pytest, books
@@ -123,7 +129,9 @@ _PROJECTS = {
         export async function open(): Promise<Mail> { return null }
         export function notify() {}
         export function useQueue() { function flush() {} return { flush } }
-        export const api = { load: () => 1 }
+        export const api = { load: () => 1, users: { list: guarded(() => 1) } }
+        function Page() {}
+        export default memo(Page)
         --- use.ts
         import { Either, Mail, Office, api, notify, open, useQueue } from './mail'
         function a(o: Office) { o.mail?.send() } // -> Mail.send
@@ -132,6 +140,8 @@ _PROJECTS = {
         async function d() { (await open()).send() } // -> open Mail.send
         function e(x: Either) { x.send() } // -> Mail.send Text.send
         function f() { const { flush } = useQueue(); flush() } // -> useQueue useQueue.flush
+        import Wrapped from './mail'
+        function l() { Wrapped(); api.users.list() } // -> Page api.list
         function g() { api.load() } // -> api.load
         function h(m: Map<string, Mail>) { m.get('a')!.send() } // -> Mail.send
         function i(notify: () => void) { notify() }
