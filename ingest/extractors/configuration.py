@@ -20,7 +20,7 @@ DEEPEST_KEY = 4
 
 _ENTRY_POINT = re.compile(
     r"""(?<![\w./:-])([a-z_][\w.]{0,120}:[A-Za-z_][\w.]*)(?![\w/:@-])|-m[ ",]+([a-z_][\w.]*)"""
-    r"""|(?<![\w./:@-])([a-z_]\w{0,60}(?:\.[a-z_]\w{0,60}){1,8}\.[A-Za-z_]\w{0,80})(?![\w./:@-])"""
+    r"""|(?<![\w./:@-])([a-z_]\w{0,60}(?:\.[A-Za-z_]\w{0,60}){1,8}\.[A-Za-z_]\w{0,80})(?![\w./:@-])"""
 )
 _STAGE = re.compile(r"^[ \t]*FROM\s+(?:--\S+\s+)*(\S+)(?:\s+AS\s+(\S+))?", re.IGNORECASE | re.MULTILINE)
 _MAKE_RULE = re.compile(r"^(?:([^\s#:=.][^#:=\n]*)::?(?![:=])|([A-Za-z_]\w*)[ \t]*[:?+!]*=)", re.MULTILINE)

@@ -29,7 +29,7 @@ _TREE_TOKEN = re.compile(r"[{},*]|(?:r#)?\w+")
 _PATH_ATTRIBUTE = re.compile(r'([\[,])\s{0,40}path ?= ?"([^"]{0,400})"')
 _DART_DIRECTIVE = re.compile(r"""\b(import|export|part)\s*r?['"]([^'"]*)['"]([^;]*)""")
 _DART_CLAUSE = re.compile(r"\b(as|show|hide)\s+([\w$]+(?:\s*,\s*[\w$]+)*)")
-_ELIXIR_DIRECTIVE = re.compile(r"(\w+)[\s(]+((?:[A-Z]|__MODULE__)[\w.]*(?:\{[^}]*\})?)(.*)", re.DOTALL)
+_ELIXIR_DIRECTIVE = re.compile(r"\b(\w+)[\s(]+((?:[A-Z]|__MODULE__)[\w.]*(?:\{[^}]*\})?)(.*)", re.DOTALL)
 _GO_VERSION = re.compile(r"[/.]v\d+$")
 
 
@@ -164,7 +164,10 @@ def elixir(found: ImportStatement) -> Iterator[Import]:
         if keyword == "alias" or (keyword == "require" and renamed):
             yield Import(module, "", renamed[1] if renamed else path[-1], found.line)
         elif keyword == "import" and only:
-            yield from (Import(module, name, name, found.line) for name in re.findall(r"([\w?!]+):", only[1]))
+            yield from (
+                Import(module, name, name, found.line)
+                for name in re.findall(r"(?<![\w?!])([\w?!]+):", only[1])
+            )
         elif keyword == "require":
             yield Import(module, "", "", found.line)
         else:

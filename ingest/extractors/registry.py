@@ -1,6 +1,5 @@
 """Which format a path has, among those built in and those that other packages add."""
 
-import re
 from functools import cache
 from importlib.util import find_spec
 from zlib import crc32
@@ -64,7 +63,9 @@ def _script_suffix(text: str) -> str:
         return ".php" if text.startswith("<?php") else ""
     # The program may stand behind `env`, its options and its variables, and may end with a version.
     words = text[2:200].partition("\n")[0].lower().split()
-    programs = (re.sub(r"^.*/|^-s|[\d.]+$", "", word) for word in words if "=" not in word)
+    programs = (
+        word.rpartition("/")[2].removeprefix("-s").rstrip("0123456789.") for word in words if "=" not in word
+    )
     return next((_SUFFIXES[program] for program in programs if program in _SUFFIXES), "")
 
 

@@ -11,7 +11,7 @@ from lodemap.ingest.extractors.parts import SymbolsByLine
 from lodemap.ingest.scan.scip_file import DEFINITION, FORWARD_DEFINITION, IMPORT, POSITION_ENCODINGS
 
 _LAST_NAME = re.compile(r"[ /#.]([\w$]+)(?:#|\.|\([\w+$-]*\)\.)$")
-_CALLED = re.compile(r"\s*(?:<.*>|::<.*>|\?\.|!)?\s*[(`]")
+_CALLED = re.compile(r"\s{0,40}+(?:(?:::)?<.{0,200}>|\?\.|!)?\s{0,40}+[(`]")
 _CONSTRUCTED = re.compile(r"(?:\bnew\s+|(?<![\w$])<)[\w$.]*$")
 _MEMBER = re.compile(r"(?:(?<!\.)\.|->)$")
 _MEMBER_CALL = re.compile(r"(?:\.|->)([\w$]+)(?=(?:<[^\n()]*>|\?\.)?\()")
