@@ -6,7 +6,6 @@ from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.projects import Checkout
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.graph.differences import FormerVersion, touched
-from lodemap.projections.graph.engine import Database
 from lodemap.projections.graph.gaps import GapFinder
 from lodemap.projections.graph.impact import INDIRECT, ImpactAnswer, trace_impact
 from lodemap.projections.graph.projection import Graph
@@ -28,7 +27,9 @@ def impact_of_targets(
             dict.fromkeys(each for name in names for each in _targets(runner, checkout, known, name))
         )
         answer = trace_impact(database, targets, depth, overloads=known.overloads)
-        return _completed(runner, checkout, database, targets, answer)
+        return _completed(
+            runner, checkout, GapFinder(runner, database, checkout.id, known.overloads), targets, answer
+        )
 
 
 def impact_of_changes(
@@ -39,7 +40,13 @@ def impact_of_changes(
     if not targets:
         return ImpactAnswer([], [], [], [])
     with runner.get(Graph).reading(checkout.id) as database:
-        return _completed(runner, checkout, database, targets, trace_impact(database, targets, depth, lost))
+        return _completed(
+            runner,
+            checkout,
+            GapFinder(runner, database, checkout.id, {}),
+            targets,
+            trace_impact(database, targets, depth, lost),
+        )
 
 
 def _targets(runner: Runner, checkout: Checkout, subjects: TargetResolver, target: str) -> list[ImpactTarget]:
@@ -60,11 +67,11 @@ def _targets(runner: Runner, checkout: Checkout, subjects: TargetResolver, targe
 def _completed(
     runner: Runner,
     checkout: Checkout,
-    database: Database,
+    finder: GapFinder,
     subjects: Sequence[ImpactTarget],
     answer: ImpactAnswer,
 ) -> ImpactAnswer:
-    finder, reached = GapFinder(runner, database, checkout.id), answer.dependents + answer.tests
+    reached = answer.dependents + answer.tests
     direct = {
         each.path for each in reached if each.depth == 1 and not {INDIRECT, TESTS}.issuperset(each.kinds)
     }

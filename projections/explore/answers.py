@@ -2,6 +2,8 @@
 
 from itertools import islice
 
+from msgspec import structs
+
 from lodemap.domain.explore import Citation
 from lodemap.domain.files import Role
 from lodemap.domain.questions import QuestionPart
@@ -48,6 +50,10 @@ def _users(symbols: Symbols, part: QuestionPart, target: SymbolSite, most: int) 
     if part.intent == "tests":
         users = [user for user in users if symbols.role(user[0].path) is Role.TEST]
     cited = [_use(place, link) for place, link in users[:most]]
+    if len(users) > most:
+        cited[-1] = structs.replace(
+            cited[-1], note=f"{cited[-1].note}; `impact` lists at least {len(users) - most} more"
+        )
     if part.intent == "subtypes":
         return cited
     # Links leave out a call on a value of unknown type, so the text is asked when they give no call.

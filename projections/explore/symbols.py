@@ -97,6 +97,7 @@ class Symbols:
                 not f[1].source,
                 f[1].kind != CALLS,
                 not f[1].certain,
+                (f[1].path, f[1].symbol) in bases,
                 f[0],
                 f[1].source,
             )

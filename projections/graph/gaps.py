@@ -1,7 +1,8 @@
 """What an answer of `impact` could not follow, with the places to look at."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 import numpy as np
 from msgspec import Struct
@@ -9,7 +10,7 @@ from msgspec import Struct
 from lodemap.domain.facts import DECORATOR, PARTS, PRIVATE, PUBLIC, Symbol, decode_symbols
 from lodemap.domain.files import Role
 from lodemap.projections.graph.engine import Database
-from lodemap.projections.graph.targets import ImpactTarget
+from lodemap.projections.graph.targets import ImpactTarget, Overloads
 from lodemap.projections.links import Links
 from lodemap.projections.links.dispatch import constructed
 from lodemap.projections.links.languages import family_of
@@ -27,24 +28,86 @@ _MOST_PLACES = 50
 _MOST_READ = 300
 _HARMLESS = re.compile(
     r"(?i)(?:property|setter|staticmethod|classmethod|abstractmethod|overload|override|wraps|cache|final"
-    r"|contextmanager|dataclass|deprecated|suppresswarnings|safevarargs|nullable|nonnull|notnull|obsolete)$"
+    r"|contextmanager|dataclass|deprecated|suppresswarnings|safevarargs|nullable|nonnull|notnull|obsolete"
+    r"|returnvalue)$"
 )
+_CALLED_IMPLICITLY = frozenset(
+    [
+        "main",
+        "init",
+        "toString",
+        "equals",
+        "hashCode",
+        "compareTo",
+        "finalize",
+        "close",
+        "readObject",
+        "writeObject",
+        "readResolve",
+        "writeReplace",
+        "readObjectNoData",
+        "String",
+        "Error",
+        "Unwrap",
+        "Is",
+        "As",
+        "MarshalJSON",
+        "UnmarshalJSON",
+        "MarshalText",
+        "UnmarshalText",
+        "MarshalYAML",
+        "UnmarshalYAML",
+        "MarshalXML",
+        "UnmarshalXML",
+        "Scan",
+        "Value",
+        "toJSON",
+        "valueOf",
+        "then",
+        "ToString",
+        "Equals",
+        "GetHashCode",
+        "Dispose",
+        "DisposeAsync",
+        "GetEnumerator",
+        "Deconstruct",
+        "Main",
+        "to_s",
+        "inspect",
+        "each",
+        "method_missing",
+        "respond_to_missing?",
+        "inherited",
+        "included",
+        "__toString",
+        "__get",
+        "__set",
+        "__call",
+        "__callStatic",
+        "__invoke",
+        "__destruct",
+    ]
+)
+_COMMENT_STARTS = ("//", "/*", "* ", "# ", "-- ")
 
 
 class Gap(Struct, frozen=True):
     target: str
     kind: str
-    """`unknown_receiver`, `unlinked_name`, `decorator`, `library_base`, `exported` or `unread`."""
+    """The manual lists them, such as `unknown_receiver` and `exported`."""
     text: str
     places: list[str] = []
     """Each is `path:line`."""
 
 
 class GapFinder:
-    def __init__(self, sources: Sources, database: Database, checkout: str) -> None:
+    def __init__(
+        self, sources: Sources, database: Database, checkout: str, overloads: Mapping[ImpactTarget, Overloads]
+    ) -> None:
         self._sources = sources
         self._database = database
         self._checkout = checkout
+        self._overloads = overloads
         self._links = sources.get(Links)
         self._files = self._links.files(checkout)
 
@@ -89,20 +152,31 @@ class GapFinder:
         name = (constructed(target.symbol) or target.symbol).rpartition(".")[2]
         unfollowed = self._links.unfollowed(self._checkout, name)
         family = family_of(file.path, file.language)
-        calls = [
-            f"{path}:{line}"
+        lines = [
+            (path, line)
             for path in sorted(unfollowed, key=lambda path: (self._files[path].role is not Role.SOURCE, path))
             if (path == target.path or path not in explained)
-            and family_of(path, self._files[path].language).LANGUAGES[:1] == family.LANGUAGES[:1]
+            and family_of(path, self._files[path].language) is family
             for line in unfollowed[path]
         ]
-        if calls:
-            counted = (
-                f"{len(calls):,} calls named `{name}` have receivers"
-                if calls[1:]
-                else f"1 call named `{name}` has a receiver"
+        if places := [f"{path}:{line}" for path, line in lines if line > 0]:
+            receivers = "have receivers" if places[1:] else "has a receiver"
+            yield Gap(
+                str(target),
+                "unknown_receiver",
+                f"{_calls(places, name)} {receivers} of unknown type",
+                places[:_MOST_PLACES],
             )
-            yield Gap(str(target), "unknown_receiver", f"{counted} of unknown type", calls[:_MOST_PLACES])
+        bases = self._library_bases(target) if symbol and symbol.kind == "method" else []
+        owner = self._links.declarations(self._checkout, target.path, target.symbol.rpartition(".")[0])
+        may_implement = bases or family.SEVERAL_RESULTS or any(each.bases for each in owner)
+        if (
+            may_implement
+            and "." in target.symbol
+            and (places := [f"{path}:{-line}" for path, line in lines if line < 0])
+        ):
+            text = f"{_calls(places, name)} on a library's type, which its own type may implement or extend"
+            yield Gap(str(target), "library_receiver", text, places[:_MOST_PLACES])
         if not is_short:
             return
         is_part = symbol is not None and symbol.kind in PARTS
@@ -110,10 +184,13 @@ class GapFinder:
         if not is_part or len(explained) == 1:
             yield from self._mentions(target, name, explained | unfollowed.keys() | namesakes)
         if symbol and not is_part:
-            yield from self._declared(target, symbol, family)
+            yield from self._declared(target, symbol, family, bases)
 
-    def _declared(self, target: ImpactTarget, symbol: Symbol, family: type[Rules]) -> Iterator[Gap]:
-        here = [f"{target.path}:{symbol.start}"]
+    def _declared(
+        self, target: ImpactTarget, symbol: Symbol, family: type[Rules], bases: list[str]
+    ) -> Iterator[Gap]:
+        meant = self._overloads.get(target)
+        here = [f"{target.path}:{line}" for line in (sorted(meant.first_lines) if meant else [symbol.start])]
         marks = [
             m
             for each in self._links.declarations(self._checkout, target.path, symbol.name)
@@ -126,20 +203,28 @@ class GapFinder:
             yield Gap(
                 str(target), "decorator", f"may be registered by a decorator or annotation: {listed}", here
             )
-        owner = ImpactTarget(target.path, symbol.name.rpartition(".")[0])
-        if symbol.kind == "method" and PRIVATE not in marks and not family.SEVERAL_RESULTS:
-            inside = self._database.rows(
-                "MATCH (a:Symbol)-[:INHERITS]->(b:Symbol) WHERE a.id = $id RETURN b.name", id=str(owner)
-            )
-            declared = self._links.declarations(self._checkout, target.path, owner.symbol)
-            bases = {base.partition("<")[0] for each in declared for base in each.bases}
-            known = {row[0].rpartition(".")[2] for row in inside}
-            if outside := sorted(base for base in bases if base.rpartition(".")[2] not in known):
-                yield Gap(
-                    str(target), "library_base", f"a library may call it through {', '.join(outside)}", here
-                )
+        name = symbol.name.rpartition(".")[2]
+        if not constructed(symbol.name) and (name in _CALLED_IMPLICITLY or name[:2] == name[-2:] == "__"):
+            yield Gap(str(target), "implicit", "the language or its library calls this name by itself", here)
+        elif bases and PRIVATE not in marks and not family.SEVERAL_RESULTS:
+            yield Gap(str(target), "library_base", f"a library may call it through {', '.join(bases)}", here)
         if self._files[target.path].role is Role.SOURCE and (PUBLIC in marks or family.exports(symbol.name)):
             yield Gap(str(target), "exported", "exported, so callers may lie outside the project", here)
+
+    def _library_bases(self, method: ImpactTarget) -> list[str]:
+        """Those that its class names, or that it implements by itself."""
+        owner = ImpactTarget(method.path, method.symbol.rpartition(".")[0])
+        declared = (
+            self._links.declarations(self._checkout, method.path, each.symbol) for each in (owner, method)
+        )
+        if not (bases := {base.partition("<")[0] for each in chain(*declared) for base in each.bases}):
+            return []
+        inside = self._database.rows(
+            "MATCH (a:Symbol)-[:INHERITS|OVERRIDES]->(b:Symbol) WHERE a.id IN $ids RETURN b.name",
+            ids=[str(owner), str(method)],
+        )
+        known = {name for row in inside for name in row[0].split(".")}
+        return sorted(base for base in bases if base.rpartition(".")[2] not in known)
 
     def _namesakes(self, name: str) -> set[str]:
         """The files in which the name is explained by another symbol that has it."""
@@ -164,9 +249,14 @@ class GapFinder:
         pattern = re.compile(rf"{re.escape(name)}(?<![A-Za-z0-9_]{re.escape(name)})(?![A-Za-z0-9_])")
         places = []
         for number in numbers[:_MOST_READ]:
-            if found := pattern.search(text := corpus.text(number)):
-                line = text.count("\n", 0, found.start()) + 1
-                places.append(f"{corpus.entries[number].path}:{line}")
+            entry, text = corpus.entries[number], corpus.text(number)
+            is_code = family_of(entry.path, entry.language) is not Rules
+            for found in islice(pattern.finditer(text), _MOST_PLACES):
+                before = text[max(found.start() - 200, 0) : found.start()].rpartition("\n")[2]
+                if not (is_code and before.lstrip().startswith(_COMMENT_STARTS)):
+                    line = text.count("\n", 0, found.start()) + 1
+                    places.append(f"{entry.path}:{line}")
+                    break
         is_cut = len(numbers) > _MOST_READ
         if places or is_cut:
             files = f"{'at least ' * is_cut}{len(places):,} " + (
@@ -178,3 +268,8 @@ class GapFinder:
                 f"`{name}` is named in {files} no link to it",
                 places[:_MOST_PLACES],
             )
+
+
+def _calls(places: Sequence[str], name: str) -> str:
+    """Like calls within one symbol have one place."""
+    return f"at least {len(places):,} call{'s' * (len(places) > 1)} named `{name}`"

@@ -108,6 +108,8 @@ class _Walk:
         self._overloads = overloads
         self.own_paths = {subject.path for subject in subjects}
         self._files = {subject.path for subject in subjects if not subject.symbol}
+        self._local: set[ImpactTarget] = set()
+        """What a target that is a function defines within itself, such as an anonymous class's methods."""
         self._symbols = self._with_members({subject for subject in subjects if subject.symbol})
 
     def dependents(self, deepest: int, former: list[GraphStep]) -> list[Dependent]:
@@ -209,11 +211,18 @@ class _Walk:
             ):
                 if step.source.path != step.target.path:
                     is_code = step.kinds[0] in _CODE_KINDS and not (parts or self.within)
-                    if are_targets and is_code and (not is_direct or step.target in roundabout):
+                    if (
+                        are_targets
+                        and is_code
+                        and (not is_direct or step.target in roundabout or step.target in self._local)
+                    ):
                         step = _indirect(step)
                     steps.append(step)
                     continue
-                if step.source not in self._symbols and step.target in self._symbols and not parts:
+                is_other = step.source not in self._symbols or (
+                    step.source in self._overloads and not step.is_indirect
+                )
+                if is_other and step.target in self._symbols and not (parts or step.is_indirect):
                     self.same_file.append(step)
                 if step.source.symbol and step.source not in reached and not _PASSIVE.issuperset(step.kinds):
                     if step.source.path in self.own_paths and (parts or self.within):
@@ -298,16 +307,21 @@ class _Walk:
         if not symbols:
             return symbols
         rows = self._database.rows(
-            "UNWIND $paths AS path MATCH (s:Symbol) WHERE s.path = path RETURN s.path, s.name",
+            "UNWIND $paths AS path MATCH (s:Symbol) WHERE s.path = path RETURN s.path, s.name, s.kind",
             paths=list({each.path for each in symbols}),
         )
-        return symbols | {
-            ImpactTarget(path, name)
-            for path, name in rows
-            if any(
-                ImpactTarget(path, name[:at]) in symbols for at, letter in enumerate(name) if letter == "."
-            )
+        functions = {
+            ImpactTarget(path, name) for path, name, kind in rows if kind in ("method", "constructor")
         }
+        members = set()
+        for path, name, _ in rows:
+            around = symbols.intersection(
+                ImpactTarget(path, name[:at]) for at, c in enumerate(name) if c == "."
+            )
+            if around and (member := ImpactTarget(path, name)) not in symbols:
+                members.add(member)
+                self._local.update([member] * (around <= functions))
+        return symbols | members
 
 
 def _run_by_class(symbol: ImpactTarget) -> ImpactTarget | None:
@@ -337,8 +351,16 @@ def _summed(steps: Iterable[GraphStep], depth: int) -> list[Dependent]:
         kinds = [kind for kind in (*KINDS, WRITTEN) if any(kind in step.kinds for step in found)]
         symbols = sorted({step.source.symbol for step in found} - {""})
         weight = sum(step.weight * (1 + step.certain) for step in found)
+        is_mention = bool(best.target.symbol) and {*kinds} <= {IMPORTS, USES}
         is_naming = set(kinds) <= set(NAMING_KINDS)
-        rank = best.is_indirect, not any(step.namesake for step in found), is_naming, -weight, path
+        rank = (
+            best.is_indirect,
+            not any(step.namesake for step in found),
+            is_naming,
+            is_mention,
+            -weight,
+            path,
+        )
         kinds = [INDIRECT] if best.is_indirect else kinds
         ranked.append(
             (

@@ -191,7 +191,7 @@ def subjects_at(path: str, symbols: Sequence[Symbol], lines: Iterable[int]) -> l
 
 
 def _dotted(name: str) -> str:
-    return re.sub(r"::|->|#|\\", ".", name.removesuffix("()"))
+    return re.sub(r"::|->|(?<=\w)#|\\", ".", name.removesuffix("()"))
 
 
 def _similar_names(name: str, names: Collection[str]) -> list[str]:

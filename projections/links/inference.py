@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
+from lodemap.domain.facts import Declaration
 from lodemap.domain.files import Role
 from lodemap.projections.links.index import LinkIndex, MappedFile
 from lodemap.projections.links.interface import Interface
@@ -47,6 +48,10 @@ _NOT_RUN = frozenset(_FIXTURES.split())
 
 
 def offers(file: MappedFile, family: str, interface: Interface) -> Iterator[str]:
+    for name, declarations in interface.declarations.items():
+        entry = interface.entries.get(name)
+        if (entry and entry.kind == "property") or is_property(declarations[0]):
+            yield f"{family} property:{name.rpartition('.')[2]}"
     if file.role is Role.SOURCE:
         yield f"{family} file:{_plain(_subject(file.path))}"
     names = (
@@ -117,6 +122,14 @@ def _likeliest(files: list[str], known: list[str]) -> list[str]:
 @lru_cache(maxsize=20_000)
 def is_common(name: str) -> bool:
     return _plain(name).rstrip("?!") in _COMMON
+
+
+def is_property(declaration: Declaration) -> bool:
+    return any(mark.endswith("property") for mark in declaration.marks)
+
+
+def has_several_words(name: str) -> bool:
+    return bool(_SEVERAL_WORDS.search(name))
 
 
 def _is_telling(name: str) -> bool:

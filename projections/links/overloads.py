@@ -13,6 +13,15 @@ _NUMBERS = ("byte", "short", "char", "int", "long", "float", "double", "decimal"
 """Each widens to those after it."""
 _SCALARS = frozenset({*_NUMBERS, "string", "boolean"})
 _SYNONYMS = {"integer": "int", "character": "char", "bool": "boolean", "int32": "int", "int64": "long"}
+_SUPERTYPES = {
+    "string": "charsequence ienumerable readonlyspan",
+    "class": "type annotatedelement",
+    "stringbuilder": "appendable charsequence",
+    "stringwriter": "writer textwriter appendable closeable",
+    "stringreader": "reader textreader readable closeable",
+    "arraylist": "list collection iterable",
+    "hashmap": "map",
+}
 _TAKE_ANYTHING = frozenset({"object", "any", "serializable", "comparable"})
 
 
@@ -101,8 +110,8 @@ def fit_of(argument: Argument, parameter: Argument) -> float:
     if have in _NUMBERS and want in _NUMBERS:
         distance = _NUMBERS.index(want) - _NUMBERS.index(have)
         return _DERIVED - distance / 100 if distance > 0 else _NO
-    if have == "string" and want == "charsequence":
-        return _DERIVED
+    if have in _SUPERTYPES:
+        return _DERIVED if want in _SUPERTYPES[have].split() else _NO
     return _NO if have in _SCALARS or want in _SCALARS else PERHAPS
 
 

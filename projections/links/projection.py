@@ -38,7 +38,7 @@ _BATCH = 1000
 
 class Links(SqlProjection):
     NAME = "links"
-    VERSION = 7
+    VERSION = 8
     EVENTS = (FilesScanned, ScipImported, CheckoutRemoved, ProjectRemoved)
     SCHEMA = SCHEMA
 
@@ -102,7 +102,7 @@ class Links(SqlProjection):
                 raise ProjectionDamaged(f"a row is unreadable: {error}") from error
 
     def unfollowed(self, checkout: str, name: str) -> dict[str, list[int]]:
-        """By file, the lines that call a name on a receiver of unknown type; none if it is a library's."""
+        """By file, the lines of `Resolution.unfollowed`. A file with none has the name from a library."""
         entry = f"\n{name}:"
         query = sql.select(RESOLVED.c.path, RESOLVED.c.unfollowed).where(
             RESOLVED.c.checkout == checkout, sql.func.instr(RESOLVED.c.unfollowed, entry) > 0

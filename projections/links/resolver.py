@@ -1,5 +1,6 @@
 """Resolves one file's facts into links. It is pure: all that it knows comes through the index."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
@@ -33,9 +34,10 @@ from lodemap.projections.links.languages.rules import Rules
 from lodemap.projections.links.lookup import FUNCTIONS, OUTSIDE, Lookup
 from lodemap.projections.links.places import Destination, nearest
 from lodemap.projections.links.types import Types
-from lodemap.projections.links.values import Value, alternatives
+from lodemap.projections.links.values import Value, alternatives, may_be_extended
 
 _VALUES = FUNCTIONS | {"variable", "constant"}
+_PASSED = re.compile(r"\.(\w{1,80})(?=\.| [.\[!])(?![^ ]{0,600}[\t;])")
 _MOST_TWINS = 4
 """A name that more files than this define, such as a Ruby namespace, stands for none of them."""
 
@@ -53,6 +55,8 @@ class _Meaning(NamedTuple):
     """The name of a member whose receiver's type is unknown."""
     outside: str = ""
     """A name that is known to be a library's."""
+    may_dispatch: bool = False
+    """It is called on a library's type, which may be an interface or a base of the project's."""
 
 
 _NOTHING = _Meaning([])
@@ -67,6 +71,8 @@ class _Expression(NamedTuple):
     is_member: bool
     needs_type: bool
     """Only the type of a value can say what the member is."""
+    passed: tuple[tuple[str, str], ...]
+    """The members that it reads on the way, each with the expression that ends there. Some are properties."""
 
 
 @lru_cache(maxsize=50_000)
@@ -78,8 +84,14 @@ def _read(expression: str) -> _Expression:
         callee, call = expression, CALL
     head, name = callee.partition(" ")[0].lstrip(":").partition(".")[0], last_name(callee)
     is_member = callee[0] not in (FIXTURE, PATH) and name != callee.lstrip("^")
+    steps = [
+        found
+        for found in _PASSED.finditer(callee)
+        if callee[0] not in (":", PATH) or " " in callee[: found.end()]
+    ]
+    passed = tuple((found[1], callee[: found.end()]) for found in steps)
     return _Expression(
-        callee, call, head, name, is_member, is_member and (head == "self" or not is_name(callee))
+        callee, call, head, name, is_member, is_member and (head == "self" or not is_name(callee)), passed
     )
 
 
@@ -88,7 +100,7 @@ class Resolution(Struct, frozen=True):
     edges: tuple[FileEdge, ...]
     consulted: set[int]
     unfollowed: dict[str, set[int]]
-    """The lines that call a name on a receiver of unknown type. A name that is only a library's has none."""
+    """The lines that call a name on a receiver of unknown type, and negated, those on a library's type."""
 
 
 def offers(file: MappedFile, interface: Interface) -> tuple[str, ...]:
@@ -217,6 +229,11 @@ class _File:
         ):
             for expression, below in zip(expressions, lines, strict=False):
                 read = _read(expression)
+                for name, before in read.passed:
+                    if self._index.is_offered(f"{self._family} property:{name}"):
+                        site = Site(self._path, source if before[0] == FIXTURE else within, package)
+                        for end in self._meaning(USES, site, _read(before)).ends:
+                            self._link(source, end, first + below)
                 if read.needs_type and self._is_foreign(read.name):
                     continue
                 is_scoped = self._scoped is None or read.head in self._scoped or "<" in read.head
@@ -235,11 +252,11 @@ class _File:
                 if meaning.unknown:
                     self._unknown.append((source, kind, meaning.unknown, first + below))
                 elif meaning.outside:
-                    self._unfollowed.setdefault(meaning.outside, set())
+                    self._unfollowed[meaning.outside].update([-first - below] * meaning.may_dispatch)
 
     def _meaning(self, kind: str, site: Site, expression: _Expression) -> _Meaning:
         types, called, ends = self._types, kind == CALLS, []
-        callee, token, _, name, is_member, _ = expression
+        callee, token, _, name, is_member, *_ = expression
         if kind == INHERITS:
             found = self._base(site, callee)
         elif is_name(callee):
@@ -256,7 +273,10 @@ class _File:
             return _Meaning(ends + reached)
         # A field is no symbol, and one that is called may hold any function.
         is_explained = found and (not called or all(each.is_library for each in found))
-        return _Meaning(ends, outside=name) if is_explained else _Meaning(ends, unknown=name)
+        if not is_explained:
+            return _Meaning(ends, unknown=name)
+        on_type = any(each.receiver and may_be_extended(each.receiver) for each in found)
+        return _Meaning(ends, outside=name, may_dispatch=called and on_type)
 
     def _is_foreign(self, name: str) -> bool:
         """No symbol has this name, so its receiver's type need not be worked out."""
@@ -304,7 +324,7 @@ class _File:
             if name not in inferred:
                 named = inference.methods_named(self._index, self._family, self._path, name, related)
                 inferred[name] = list(filter(self._is_visible, named))
-            for place in inferred[name]:
+            for place in inferred[name] if kind == CALLS or inference.has_several_words(name) else ():
                 self._link(source, _End(kind, place), line)
             if kind == CALLS:
                 self._unfollowed[name].add(line)

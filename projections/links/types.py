@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from lodemap.domain import expressions as spelled
 from lodemap.domain.expressions import parse_type
-from lodemap.domain.facts import DECORATOR, Declaration
+from lodemap.domain.facts import Declaration
 from lodemap.projections.links import values
 from lodemap.projections.links.declared import MOST_HOPS, DeclaredTypes, Site
 from lodemap.projections.links.index import remembered
-from lodemap.projections.links.inference import is_common
+from lodemap.projections.links.inference import is_common, is_property
 from lodemap.projections.links.interface import Binding
 from lodemap.projections.links.lookup import FUNCTIONS, Lookup, prefixes
 from lodemap.projections.links.overloads import PERHAPS, Overload, best_overloads, fit_of, signature
 from lodemap.projections.links.places import Destination
-from lodemap.projections.links.values import LIBRARY_NAME, LIBRARY_OBJECT, SELF, Value, alternatives, one_of
+from lodemap.projections.links.values import LIBRARY_OBJECT, SELF, Value, alternatives, one_of
 
 VARIABLES = frozenset({"variable", "constant", "property", ""})
 """The kinds of what holds a value. A field is no symbol, so it has no kind."""
@@ -72,9 +72,9 @@ class Types(DeclaredTypes):
         reached = self.lookup.name(path, scope, package, dotted)
         if reached is None:
             # An unknown name with a capital is some library's class, and a bare call a built-in function.
-            return (LIBRARY_NAME if dotted.lstrip("^")[0].isupper() else None), rest
+            return (Value(is_object=False, name=head) if dotted.lstrip("^")[0].isupper() else None), rest
         if not reached.place.path:
-            return LIBRARY_NAME, rest
+            return Value(is_object=False, name=head), rest
         if not reached.left:
             return Value(reached.place, False), ()
         return Value(reached.place, False), dotted.split(".")[len(rest) + 1 - reached.left :]
@@ -180,7 +180,7 @@ class Types(DeclaredTypes):
 
     def _type_of(self, site: Site, expression: str) -> Value | None:
         held = self.value(site._replace(hops=site.hops + 1), expression) if site.hops < MOST_HOPS else None
-        return held._replace(is_object=True) if held and not (held.is_library and held.name) else None
+        return held._replace(is_object=True) if held and not (held.is_library and held.is_object) else None
 
     def _held(self, reference: Value | None, hops: int) -> Value | None:
         """The value of a variable, field, property or fixture. Anything else is its own value."""
@@ -205,7 +205,7 @@ class Types(DeclaredTypes):
             declared = next(
                 (n for n, each in enumerate(declarations) if each.parameters is None and each.value), None
             )
-        elif reference.name == spelled.FIXTURE or any(map(_is_property, declarations)):
+        elif reference.name == spelled.FIXTURE or any(map(is_property, declarations)):
             declared = 0
         else:
             return reference
@@ -278,6 +278,8 @@ class Types(DeclaredTypes):
                 return function.arguments[-1] if is_function else None
             if function.name == SELF:
                 return receiver
+            if not (receiver or self.rules.TYPED) and function.name[:1].isupper():
+                return Value(name=function.name)  # A library's class makes one of its own.
             return (receiver and values.library_result(receiver, function.name)) or self._opaque(receiver)
         if not place.symbol and (place := self.rules.definition(place) or place) == function.place:
             return None
@@ -381,7 +383,3 @@ class Types(DeclaredTypes):
         if found and not found.is_object:
             found = self._held(found, hops)
         return found and found._replace(place=found.place._replace(certain=found.is_library))
-
-
-def _is_property(declaration: Declaration) -> bool:
-    return any(mark.lstrip(DECORATOR).endswith("property") for mark in declaration.marks)

@@ -24,7 +24,6 @@ class Value(NamedTuple):
 
 
 LIBRARY_OBJECT = Value()
-LIBRARY_NAME = Value(is_object=False)
 SELF = "self"
 
 
@@ -42,6 +41,7 @@ _WRAPPERS = _words(
     " Iterator AsyncGenerator AsyncIterator ContextManager Lazy ThreadLocal WeakReference SoftReference"
     " AtomicReference Supplier optional Pointer ShallowRef"
 )
+_BUILT_IN = _words("string str int long float double boolean bool char bytes list dict set array vec option")
 _MAPS = _words("dict Dict Mapping MutableMapping defaultdict OrderedDict")
 """A loop over one of these gives its keys, and one over any other map gives pairs."""
 _GIVE_AN_ELEMENT = _words(
@@ -75,6 +75,11 @@ def library_type(name: str, arguments: tuple[Value | None, ...]) -> Value | None
         return Value(name=FUNCTION, arguments=arguments[-1:])
     name = {"Union": UNION, "tuple": TUPLE, "Tuple": TUPLE}.get(name, name)
     return Value(name=name, arguments=arguments)
+
+
+def may_be_extended(value: Value) -> bool:
+    """Whether an object of the project may be behind a value of a library's type."""
+    return value.name[:1].isalpha() and value.name.lower() not in _BUILT_IN
 
 
 def alternatives(value: Value | None) -> list[Value]:

@@ -179,6 +179,47 @@ def test_an_empty_answer_says_what_was_not_followed(repository, target, expected
     assert all(place in text for places in expected.values() for place in places)
 
 
+def test_a_call_on_a_librarys_type_is_a_gap_and_no_link(repository):
+    project = repository("""
+        --- go.mod
+        module a
+        --- web.go
+        package a
+        type Web struct{}
+        func (Web) ServeHTTP() {}
+        func (Web) MarshalJSON() {}
+        --- run.go
+        package a
+        // MarshalJSON is named in a comment.
+        func run(h http.Handler) { h.ServeHTTP() }
+        --- stream.ts
+        export class Stream extends Base { abort() {} #end() {} }
+        --- use.ts
+        import { Stream } from './stream'
+        new AbortController().abort()
+    """)
+
+    assert gaps(impact(project, "Web.ServeHTTP"))["library_receiver"] == ["run.go:3"]
+    assert set(gaps(impact(project, "Web.MarshalJSON"))) == {"implicit", "exported"}
+    answer = impact(project, "Stream.abort")
+    assert (listed(answer), gaps(answer)["library_receiver"]) == ({}, ["use.ts:2"])
+    assert impact(project, "Stream.#end")["targets"] == ["stream.ts#symbol:Stream.#end"]
+
+
+def test_a_property_is_used_in_the_middle_of_a_chain(repository):
+    project = repository("""
+        --- url.py
+        class Url:
+            @property
+            def host(self) -> bytes: pass
+        --- send.py
+        from url import Url
+        def send(url: Url): return url.host.decode()
+    """)
+
+    assert listed(impact(project, "Url.host")) == {"send.py": (["uses"], 2, "")}
+
+
 def test_nothing_depends_on_a_thing_only_if_its_name_is_nowhere_else(repository):
     project = repository(
         "--- a.py\ndef _idle(): pass\ndef _near(): pass\ndef f(): _near()\n--- b.py\n--- cron.py\n"

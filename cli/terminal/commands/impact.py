@@ -56,16 +56,13 @@ def _title(dependent: Dependent) -> str:
 
 
 def _none_found(answer: ImpactAnswer) -> str:
-    found = (
-        "Only tests were found to depend on it"
-        if answer.dependents
-        else "No other file was found to depend on it"
-    )
-    if any(gap.kind != "exported" or not answer.dependents for gap in answer.gaps):
+    users = " and ".join(["its own file"] * bool(answer.same_file) + ["tests"] * bool(answer.dependents))
+    if any(gap.kind != "exported" or not users for gap in answer.gaps):
+        found = f"Only {users} can be seen to depend on it" if users else "No dependent was found"
         return f"{found}, but some ways to it were not followed."
-    if answer.dependents:
-        return "Only tests depend on it."
-    return f"{found}." if answer.same_file else "Nothing in the map depends on it."
+    if not users:
+        return "Nothing in the map depends on it."
+    return f"Only {users} depend{'s' * (not answer.dependents)} on it."
 
 
 def _gap(gap: Gap, with_target: bool) -> str:
