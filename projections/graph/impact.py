@@ -85,7 +85,7 @@ def trace_impact(
     if not tests:
         # Code that only a framework calls has no link, but its file may have a test named for it.
         namesakes = [step for step in walk.file_steps(walk.own_paths) if step.namesake]
-        tests = _summed(namesakes, 1)
+        tests = _summed((structs.replace(step, kinds=(TESTS,), line=0) for step in namesakes), 1)
     dependents = _summed(walk.within, 0) + [each for each in dependents if each.kinds != [TESTS]]
     return ImpactAnswer(
         walk.flow.names(subjects),

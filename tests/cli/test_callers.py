@@ -234,6 +234,19 @@ def test_nothing_depends_on_a_thing_only_if_its_name_is_nowhere_else(repository)
     assert gaps(impact(project, "cron.py")) == {"unlinked_name": ["run.cfg:1"]}
 
 
+def test_a_test_that_is_only_named_for_the_file_is_not_said_to_call_the_target(repository):
+    project = repository("""
+        --- tax.py
+        def rate(): pass
+        def refund(): pass
+        --- test_tax.py
+        from tax import rate
+        def test_rate(): rate()
+    """)
+
+    assert [test["kinds"] for test in impact(project, "refund")["tests"]] == [["tests"]]
+
+
 def test_a_link_from_a_document_has_its_line(repository):
     project = repository("--- tax.py\n--- README.md\n# Shop\n\nSee [rates](tax.py).\n")
 
