@@ -9,8 +9,10 @@ import shutil
 import subprocess
 import sys
 import threading
+from collections.abc import Collection
 from pathlib import Path
 
+from lodemap.domain.files import FileEntry, Role
 from lodemap.domain.log import Head
 from lodemap.ingest.log.opening import open_log
 from lodemap.projections.runner import Runner
@@ -18,7 +20,8 @@ from lodemap.projections.tables import Tables
 from lodemap.projections.text.index import TextIndex
 
 FEWEST_FILES = 2000
-"""Below this, starting a process costs more than it saves."""
+_FEWEST_LARGER_FILES, _FEWEST_BYTES = 300, 3_000_000
+"""Below these, starting a process costs more than it saves."""
 
 
 def build_text_index_in_parallel(home: Path, project: str, runner: Runner) -> None:
@@ -26,7 +29,7 @@ def build_text_index_in_parallel(home: Path, project: str, runner: Runner) -> No
     if runner.label(TextIndex) or (os.cpu_count() or 1) < 2:
         return
     tables = runner.get(Tables)
-    if all(len(tables.files(checkout)) < FEWEST_FILES for checkout in tables.checkouts()):
+    if not any(_is_large(tables.files(checkout).values()) for checkout in tables.checkouts()):
         return
     from lodemap.projections.links import Links  # Not above: the other process starts sooner without it.
 
@@ -49,6 +52,11 @@ def build_text_index_in_parallel(home: Path, project: str, runner: Runner) -> No
     finally:
         child.communicate()  # Closes its input, which ends it.
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _is_large(files: Collection[FileEntry]) -> bool:
+    size = sum(each.size for each in files if each.text and each.role in (Role.SOURCE, Role.TEST))
+    return len(files) >= FEWEST_FILES or (len(files) >= _FEWEST_LARGER_FILES and size >= _FEWEST_BYTES)
 
 
 def _end_with_parent() -> None:
