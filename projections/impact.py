@@ -83,7 +83,7 @@ def _completed(
         each.line = finder.line_naming(
             each.path, [*(named if each.depth == 1 else ()), file, file.partition(".")[0]]
         )
-    paths = [*(each.path for each in subjects), *(each.path for each in answer.dependents + answer.tests)]
+    paths = [*(each.path for each in subjects), *(each.path for each in reached)]
     answer.signals = signals_of(runner, checkout, paths)
     answer.concepts = runner.get(Concepts).concept_map(checkout.id).of_files(paths)
     return answer

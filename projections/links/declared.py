@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lodemap.domain import expressions as spelled
 from lodemap.domain.expressions import Type, parse_type
-from lodemap.domain.facts import Declaration
+from lodemap.domain.facts import EVERYTHING, Declaration
 from lodemap.projections.links import values
 from lodemap.projections.links.index import remembered
 from lodemap.projections.links.lookup import FUNCTIONS, Lookup, Reached
@@ -73,7 +73,8 @@ class DeclaredTypes:
 
     def parameters(self, place: Destination, declaration: Declaration) -> list[Value | None]:
         site = self._site(place, place.symbol, MOST_HOPS)
-        return [self._type(site, parse_type(each.lstrip("=.@"))) for each in declaration.parameters or ()]
+        marks = spelled.OPTIONAL + spelled.VARIADIC + spelled.RECEIVER
+        return [self._type(site, parse_type(each.lstrip(marks))) for each in declaration.parameters or ()]
 
     def _type(self, site: Site, written: Type) -> Value | None:
         name = written.name
@@ -130,5 +131,5 @@ class DeclaredTypes:
 
     def _site(self, place: Destination, scope: str, hops: int) -> Site:
         top = self.index.entry(place.path, place.symbol.partition(".")[0])
-        package = top.package if top.kind else self.index.entry(place.path, "*").package
+        package = top.package if top.kind else self.index.entry(place.path, EVERYTHING).package
         return Site(place.path, scope, package, hops)

@@ -161,9 +161,9 @@ class _File:
         for found, binding in bindings(self._facts):
             self._link_import(binding, used, found.line)
         self._link_by_name()
-        exact = CompiledLinks(self._index, compiled) if compiled else None
-        if exact:
-            exact.replace_guesses(self._links, self._unfollowed)
+        from_compiler = CompiledLinks(self._index, compiled) if compiled else None
+        if from_compiler:
+            from_compiler.replace_guesses(self._links, self._unfollowed)
         namesakes = self._link_tests() if inference.holds_tests(self._file) else []
         if self._facts.pointers:
             for source, kind, place in pointers.Pointers(self._index, self._path, self._facts).links():
@@ -172,7 +172,7 @@ class _File:
             Link(source, kind, path, symbol, certain, line, overloads, exact)
             for (source, kind, path, symbol, overloads, exact), (certain, line) in self._links.items()
         ]
-        overrides = exact.with_overrides(self._overrides()) if exact else self._overrides()
+        overrides = from_compiler.with_overrides(self._overrides()) if from_compiler else self._overrides()
         edges = sum_links(self._path, links, namesakes)
         return Resolution([*links, *overrides], edges, self._index.consulted, self._unfollowed)
 
