@@ -10,10 +10,11 @@ SIGNAL_IGNORE = ".pheromoneignore"
 
 
 class IgnoreFile:
-    def __init__(self, folder: str, text: str) -> None:
+    def __init__(self, folder: str, text: str, ignores_case: bool = False) -> None:
         """`folder` is where its patterns start: "" or a path that ends in a slash."""
         self._folder = folder
         self._text = text
+        self._flags = re.IGNORECASE if ignores_case else 0
 
     @cached_property
     def _rules(self) -> list[tuple[re.Pattern[str], bool, bool]]:
@@ -29,7 +30,7 @@ class IgnoreFile:
                 continue  # Git also lets a malformed pattern match nothing.
             for pattern in spec.patterns:
                 if pattern.include is not None and (regex := getattr(pattern, "regex", None)):
-                    rules.append((regex, pattern.include, folders_only))
+                    rules.append((re.compile(regex.pattern, self._flags), pattern.include, folders_only))
         return rules
 
     def verdict(self, path: str, is_folder: bool) -> bool | None:

@@ -22,10 +22,17 @@ _COMMANDS = {
     "diff-tree": ("--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-notes"),
     "ls-files": (),
     "ls-tree": (),
+    "merge-base": (),
     "rev-list": (),
     "rev-parse": (),
 }
-_SETTINGS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "protocol.allow=never", "gc.auto=0")
+_SETTINGS: tuple[str, ...] = (
+    "core.fsmonitor=",
+    f"core.hooksPath={os.devnull}",
+    "protocol.allow=never",
+    "gc.auto=0",
+)
+_SETTINGS += ("sparse.expectFilesOutsideOfPatterns=true",)
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_NO_LAZY_FETCH": "1",
@@ -110,7 +117,10 @@ class Git(Struct, frozen=True):
             raise self._failure(str(error)) from error
 
     def _failure(self, reason: str) -> GitFailed:
-        return GitFailed(f"Git cannot read {self.folder}: {reason}.", "Run `git fsck` there to see why.")
+        hint = "Run `git fsck` there to see why."
+        if "promisor" in reason:
+            hint = "This partial clone lacks it. `git diff --stat` of the same commits fetches it."
+        return GitFailed(f"Git cannot read {self.folder}: {reason}.", hint)
 
     def head(self) -> tuple[str, str]:
         """The commit and the branch that are checked out, each "" if there is none. Rarely starts Git."""
@@ -127,8 +137,24 @@ class Git(Struct, frozen=True):
 
     def commit(self, revision: str) -> str:
         """The id of the commit that a revision names, or ""."""
-        found = self.run("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        try:
+            found = self.run("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        except GitFailed:
+            if revision == "HEAD":
+                raise
+            return ""  # Such as `@{upstream}` where there is none, or the name of a tree.
         return found.decode().strip()
+
+    def ignores_case(self) -> bool:
+        value = self.settings(r"^core\.ignorecase$").get("core.ignorecase", "false")
+        return value.lower() not in ("false", "no", "off", "0")
+
+    def unfetched(self, commit: str) -> frozenset[str]:
+        """The objects of a commit that a partial clone lacks. Asking for one of them would be fatal."""
+        if not self.settings(r"^(remote\..*\.promisor|extensions\.partialclone)$"):
+            return frozenset()
+        listed = self.run("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", commit, "--")
+        return frozenset(listed.decode().replace("?", "").split())
 
     def settings(self, pattern: str) -> dict[str, str]:
         """The configuration whose keys match a regular expression."""

@@ -1,12 +1,13 @@
 """The answer of `impact`: what some targets or a diff reach, with the signals and concepts there."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
+from lodemap.domain.diffs import Diff
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.projects import Checkout
 from lodemap.projections.concepts.projection import Concepts
-from lodemap.projections.graph.differences import FormerVersion, touched
-from lodemap.projections.graph.gaps import GapFinder
+from lodemap.projections.graph.differences import touched
+from lodemap.projections.graph.gaps import Gap, GapFinder
 from lodemap.projections.graph.impact import INDIRECT, ImpactAnswer, trace_impact
 from lodemap.projections.graph.projection import Graph
 from lodemap.projections.graph.targets import ImpactTarget, TargetResolver
@@ -32,21 +33,15 @@ def impact_of_targets(
         )
 
 
-def impact_of_changes(
-    runner: Runner, checkout: Checkout, formers: Mapping[str, FormerVersion | None], depth: int
-) -> ImpactAnswer:
-    """`formers` has the earlier version of each file that differs, or None for a new one."""
-    targets, lost = touched(runner, checkout.id, runner.get(Tables).files(checkout.id), formers)
+def impact_of_changes(runner: Runner, checkout: Checkout, diff: Diff, depth: int) -> ImpactAnswer:
+    targets, lost = touched(runner, checkout.id, diff)
     if not targets:
         return ImpactAnswer([], [], [], [])
     with runner.get(Graph).reading(checkout.id) as database:
-        return _completed(
-            runner,
-            checkout,
-            GapFinder(runner, database, checkout.id, {}),
-            targets,
-            trace_impact(database, targets, depth, lost),
-        )
+        finder = GapFinder(runner, database, checkout.id, {})
+        answer = _completed(runner, checkout, finder, targets, trace_impact(database, targets, depth, lost))
+    answer.gaps = [*(Gap("", "diff", text) for text in diff.caveats), *answer.gaps]
+    return answer
 
 
 def _targets(runner: Runner, checkout: Checkout, subjects: TargetResolver, target: str) -> list[ImpactTarget]:

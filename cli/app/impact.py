@@ -4,11 +4,12 @@ from typing import Annotated
 
 from lodemap.cli.app.operation import Arg, Filter, Limit, Names, Tool, operation
 from lodemap.cli.app.request import Request
+from lodemap.domain.diffs import Diff
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.projects import Checkout
-from lodemap.ingest.reading import Reading
-from lodemap.ingest.scan.diff_base import former_versions
-from lodemap.projections.graph.differences import FormerVersion
+from lodemap.ingest.git import Git
+from lodemap.ingest.scan.diff_base import read_diff, repository_of
+from lodemap.ingest.scan.revisions import Range, range_of
 from lodemap.projections.graph.impact import ImpactAnswer
 from lodemap.projections.impact import impact_of_changes, impact_of_targets
 from lodemap.projections.runner import Runner
@@ -29,7 +30,9 @@ def impact(
     request: Request,
     target: Annotated[Filter, Arg(flag=False)] = "",
     more: Annotated[Names, Arg(flag=False, http=False)] = (),
-    diff: Annotated[bool, Arg("Ask about all that differs from REF, by default from HEAD.")] = False,
+    diff: Annotated[
+        bool, Arg("Ask about all that differs from REF, by default HEAD, or over a range.")
+    ] = False,
     depth: Annotated[Limit, Arg("How many files away to look.")] = 3,
 ) -> ImpactAnswer:
     """Show what depends on a file or symbol, what it depends on, and the tests to run.
@@ -40,11 +43,13 @@ def impact(
       lodemap impact Cart.total src/tax.py
       lodemap impact data/sales.xlsx#sheet:Raw
       lodemap impact --diff main
+      lodemap impact --diff main...HEAD
     """
     if diff:
-        if more:
-            raise InvalidInput("--diff takes one commit, and no targets.", "Ask about them apart.")
-        return _impact_of_diff(request, target or "HEAD", depth)
+        if more[1:]:
+            raise InvalidInput("--diff takes one commit or range, and no targets.", "Ask about them apart.")
+        span = range_of(repository_to_compare(request), "..".join((target or "HEAD", *more)))
+        return request.ask(lambda runner, at: impact_of_changes(runner, at, diff_of(runner, at, span), depth))
     if not target:
         raise InvalidInput(
             "The target is missing or empty.", "Name a file, a folder or a symbol, or pass --diff."
@@ -54,25 +59,16 @@ def impact(
     )
 
 
-def _impact_of_diff(request: Request, revision: str, depth: int) -> ImpactAnswer:
-    """The targets are what differs between a commit and the work tree, untracked files included."""
+def repository_to_compare(request: Request) -> Git:
     if not request.checkout().on_disk:
         raise InvalidInput("This server has no folder of the project, so it has no diff.", "Name a target.")
     if request.as_of:
         raise InvalidInput(
-            "--diff compares the files as they are now.", "With --as-of, name a target instead."
+            "A diff compares the files as they are now.", "With --as-of, give `impact` a target instead."
         )
-
-    def query(runner: Runner, checkout: Checkout) -> ImpactAnswer:
-        readings = former_versions(checkout.root, runner.get(Tables).files(checkout.id), revision)
-        formers = {path: _former(reading) if reading else None for path, reading in readings.items()}
-        return impact_of_changes(runner, checkout, formers, depth)
-
-    return request.ask(query)
+    return repository_of(request.checkout().root)
 
 
-def _former(reading: Reading) -> FormerVersion:
-    contents = {payload.digest: payload.content() or b"" for payload in reading.payloads}
-    return FormerVersion(
-        reading.entry, contents.get(reading.entry.text, b""), contents.get(reading.entry.facts, b"")
-    )
+def diff_of(runner: Runner, checkout: Checkout, span: Range) -> Diff:
+    """Untracked files are part of the work tree."""
+    return read_diff(checkout.root, runner.get(Tables).files(checkout.id), runner.payload, span)

@@ -4,6 +4,7 @@ SECTIONS = {
     "Ask about the code": {
         "context": "The files and lines to start a task from",
         "impact": "What depends on something, and the tests to run",
+        "changes": "Review a branch: what it missed, and the command that tests it",
         "query": "Find definitions, files and lines; or ask in Cypher",
         "explore": "Answer a question with a few citations",
         "history": "The tasks and commits that changed something",

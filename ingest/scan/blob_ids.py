@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 from pathlib import Path
 
 from lodemap.ingest.extractors import sqlite_wal
@@ -29,3 +30,15 @@ def blob_id(place: Path) -> str:
     if is_live and (journal := sqlite_wal.wal_file_of(place)):
         digest.update(b"%d %d" % (journal.stat().st_size, journal.stat().st_mtime_ns))
     return (LIVE if is_live else SAMPLED) + digest.hexdigest()
+
+
+def whole_blob_id(place: Path) -> str:
+    """Git's blob id, however long that takes; "" for what cannot be read."""
+    try:
+        with open(os.open(place, OPEN_FLAGS), "rb") as stream:
+            if not stat.S_ISREG((status := os.fstat(stream.fileno())).st_mode):
+                return ""
+            start = hashlib.sha1(b"blob %d\0" % status.st_size, usedforsecurity=False)
+            return hashlib.file_digest(stream, lambda: start).hexdigest()
+    except OSError:
+        return ""

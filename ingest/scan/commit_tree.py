@@ -1,6 +1,6 @@
 """The files of one commit, read from the repository's objects without a work tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from lodemap.domain.files import FileEntry
 from lodemap.domain.ignore import OWN_IGNORE, IgnoreFile, verdict
@@ -11,15 +11,18 @@ from lodemap.ingest.git import Git
 from lodemap.ingest.reading import LINK, MAX_HASHED_BYTES, MAX_TEXT_BYTES, SECRET, TOO_LARGE, Content, unread
 from lodemap.ingest.text import decode
 
+NOT_FETCHED = "its content is not in this clone"
 _LINK_MODE = "120000"
 
 
 class CommitTree:
     def __init__(self, git: Git, commit: str) -> None:
+        """A commit of "" has no files."""
         self._git = git
+        self._commit = commit
         self.blobs: dict[str, str] = {}
         """Every file by its storable path, with its blob's id, or "" for a link."""
-        listed = git.run("ls-tree", "-r", "-z", "--full-tree", commit)
+        listed = git.run("ls-tree", "-r", "-z", "--full-tree", commit) if commit else b""
         for record in storable_bytes(listed).split("\0"):
             # "MODE TYPE ID<tab>PATH". A submodule's type is `commit`, and its files are not in here.
             if record.startswith(" blob ", 6):
@@ -27,6 +30,9 @@ class CommitTree:
                 self.blobs[name] = "" if record.startswith(_LINK_MODE) else blob
         if OWN_IGNORE.encode() in listed:
             self._leave_out_ignored()
+
+    def rename(self, names: Mapping[str, str]) -> None:
+        self.blobs = {names.get(path, path): blob for path, blob in self.blobs.items()}
 
     def _leave_out_ignored(self) -> None:
         places = [path for path in self.blobs if path.rpartition("/")[2] == OWN_IGNORE]
@@ -48,6 +54,8 @@ class CommitTree:
     def read(self, paths: Sequence[str]) -> Iterator[Content | FileEntry]:
         """Each file's bytes, or its entry if it is not to be read."""
         blobs = {self.blobs[path] for path in paths if not is_secret(path)} - {""}
+        if blobs and self._commit:
+            blobs -= self._git.unfetched(self._commit)
         sizes = self._git.sizes(blobs) if blobs else {}
         wanted = []
         for path in paths:
@@ -57,7 +65,7 @@ class CommitTree:
             elif not blob:
                 yield unread(path, 0, LINK)
             elif blob not in sizes:
-                yield unread(path, 0, "its content is not in this clone")
+                yield unread(path, 0, NOT_FETCHED)
             elif is_chunk(path):
                 yield unread(path, sizes[blob], "")
             elif is_streamed(path) and sizes[blob] > MAX_HASHED_BYTES:

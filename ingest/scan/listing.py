@@ -60,6 +60,11 @@ class _FolderRules(Struct, frozen=True):
     tracked: Collection[str] = frozenset()
     """Tracked files, and the folders above them."""
     repositories: tuple[Path, ...] = ()
+    ignores_case: bool = False
+    """Git's `core.ignorecase`. The tracked names are then case-folded."""
+
+    def tracks(self, path: str) -> bool:
+        return (path.casefold() if self.ignores_case else path) in self.tracked
 
 
 def entries_of(folder: str) -> dict[str, bool] | None:
@@ -117,14 +122,12 @@ class TreeWalk:
             else:
                 scope = self._enter_repository(git, folder, scope)
         elif (
-            folder
-            and folder[:-1] not in scope.tracked
-            and any(sign in entries for sign in _TOOL_FOLDER_MARKERS)
+            folder and not scope.tracks(folder[:-1]) and any(sign in entries for sign in _TOOL_FOLDER_MARKERS)
         ):
             return []
         if GIT_IGNORE in entries:
             scope = structs.replace(
-                scope, git_rules=scope.git_rules + self._rules(place + GIT_IGNORE, folder)
+                scope, git_rules=scope.git_rules + self._rules(place + GIT_IGNORE, folder, scope.ignores_case)
             )
         if OWN_IGNORE in entries:
             scope = structs.replace(
@@ -136,7 +139,7 @@ class TreeWalk:
             own = verdict(scope.own_rules, path, is_folder) if scope.own_rules else None
             if own or name in _VCS_FOLDERS or (is_folder and place + name in self._excluded):
                 continue
-            tracked = path in scope.tracked
+            tracked = scope.tracks(path)
             if tracked and not is_folder:
                 listing.files.append(path)
             elif tracked:
@@ -152,7 +155,7 @@ class TreeWalk:
         if verdict(scope.git_rules, path, is_folder):
             return True
         # Tracked folders are entered without a verdict, which is only needed once something untracked shows.
-        while (path := path.rpartition("/")[0]) and path in scope.tracked:
+        while (path := path.rpartition("/")[0]) and scope.tracks(path):
             if verdict(scope.own_rules, path, True) is not False and verdict(scope.git_rules, path, True):
                 return True
         return False
@@ -167,9 +170,10 @@ class TreeWalk:
                 self._watch(settings)
         global_rules = os.path.join(settings_folder, "git", "ignore")
         tracked: set[str] = set()
+        folds = False
         try:
             global_rules = git.settings(r"^core\.excludesfile$").get("core.excludesfile", global_rules)
-            listed = git.run("ls-files", "-z")
+            folds, listed = git.ignores_case(), git.run("ls-files", "-z")
             self._listing.indexes[str(git.folder / "index")] = git, zlib.crc32(listed)
             names = os.fsdecode(listed).split("\0")[:-1]
         except GitFailed as error:
@@ -183,18 +187,21 @@ class TreeWalk:
             os.path.join(self._root + folder, os.path.expanduser(global_rules)),
             str(git.shared / "info" / "exclude"),
         )
-        rules = tuple(found for file in files for found in self._rules(file, folder, follow=True))
-        return _FolderRules(rules, outer.own_rules, tracked, (*outer.repositories, git.shared))
+        tracked = {path.casefold() for path in tracked} if folds else tracked
+        rules = tuple(found for file in files for found in self._rules(file, folder, folds, follow=True))
+        return _FolderRules(rules, outer.own_rules, tracked, (*outer.repositories, git.shared), folds)
 
     def _watch(self, file: str) -> None:
         self._listing.rules[file] = stamp(file, self._now, follow=True)
 
-    def _rules(self, file: str, folder: str, *, follow: bool = False) -> tuple[IgnoreFile, ...]:
+    def _rules(
+        self, file: str, folder: str, folds: bool = False, *, follow: bool = False
+    ) -> tuple[IgnoreFile, ...]:
         self._watch(file)
         if not os.path.isfile(file) or (not follow and os.path.islink(file)):
             return ()
         try:
             with open(file, "rb") as stream:
-                return (IgnoreFile(folder, decode(stream.read(MAX_TEXT_BYTES))),)
+                return (IgnoreFile(folder, decode(stream.read(MAX_TEXT_BYTES)), folds),)
         except OSError:
             return ()

@@ -41,6 +41,7 @@ ROUTE_TABLE = {
     "context": (READER, {"task": "refunds"}),
     "context_by_post": (READER, {"task": "refunds"}),
     "impact": (READER, {"target": MONEY}),
+    "changes": (READER, {"base": "main"}),
     "query": (READER, {"text": "to_cents"}),
     "run_cypher": (READER, {"query": "MATCH (f:File) RETURN count(*)"}),
     "explore": (READER, {"question": "Where is Order defined?"}),
@@ -89,6 +90,7 @@ ROUTE_TABLE = {
 TOOL_TABLE = {
     "context": (READER, {"task": "refunds", "budget": 200}),
     "impact": (READER, {"target": MONEY, "depth": 1}),
+    "changes": (READER, {"base": "main"}),
     "history": (READER, {"query": MONEY}),
     "repo_explore": (READER, {"question": "Where is Order defined?"}),
     "secrete": (WRITER, {"target": MONEY, "message": "{new}", "type": "TODO", "strength": 1, "decay": 0.5}),

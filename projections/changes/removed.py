@@ -1,0 +1,68 @@
+"""Finds the code that still names a file or symbol that a branch removed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lodemap.domain.facts import IMPORTS, LINKS, MENTIONS, OVERRIDES
+from lodemap.domain.findings import Finding, Risk
+from lodemap.projections.changes.branch import Branch
+from lodemap.projections.links.edges import TESTS, Link
+
+
+def removed_names(branch: Branch) -> Iterator[Finding]:
+    files = branch.diff.files
+    restored = [
+        (each.old.entry, each.old.encoded_facts)
+        for each in files.values()
+        if each.old and (not each.new or each.new.entry.facts != each.old.entry.facts)
+    ]
+    lost = [
+        (path, link)
+        for path, link in branch.links.lost_links(branch.checkout.id, restored)
+        if link.kind not in (TESTS, OVERRIDES) and link.path in files
+    ]
+    present = dict(branch.links.links(branch.checkout.id, {path for path, _ in lost}))
+    gone = {(each.path, each.name): each for each in branch.symbols if each.change == "removed"}
+    users = defaultdict(list)
+    for path, link in lost:
+        if not _leads_elsewhere(branch, link, present.get(path, [])):
+            # A file that went takes its symbols along, and a class its members.
+            names = [link.symbol[:at] for at, sign in enumerate(f"{link.symbol}.") if sign == "."]
+            name = next((name for name in names if (link.path, name) in gone), link.symbol)
+            if not files[link.path].new or (link.path, name) in gone:
+                users[link.path, name if files[link.path].new else ""].append((path, link))
+    renamed = {each.former_path: each.path for each in branch.files if each.former_path}
+    for (path, name), found in sorted(users.items()):
+        risks = [_risk(link) for _, link in found]
+        places = {
+            (source, link.line): f"{source}:{link.line}".removesuffix(":0")
+            + " (inferred)" * (not link.certain)
+            for source, link in sorted(found, key=lambda pair: pair[1].certain)
+        }
+        what = f"{name} is gone" if name else f"moved to {renamed[path]}" if path in renamed else "is gone"
+        yield Finding(
+            "high" if "high" in risks else "medium" if "medium" in risks else "low",
+            "removed",
+            path,
+            gone[path, name].line if name else 0,
+            f"{'' if name else 'The file '}{what}, but is still named in:",
+            name,
+            [places[key] for key in sorted(places)],
+        )
+
+
+def _risk(link: Link) -> Risk:
+    return "low" if link.kind in (LINKS, MENTIONS) else "high" if link.certain else "medium"
+
+
+def _leads_elsewhere(branch: Branch, lost: Link, present: list[Link]) -> bool:
+    """The name moved to a base class or another file, or the file now imports it for its users."""
+    name, now = lost.symbol.rpartition(".")[2], branch.diff.files[lost.path].new
+    if now and name and any(each.alias == lost.symbol for each in now.facts.imports):
+        return True
+    return any(
+        (link.source, link.line, link.kind) == (lost.source, lost.line, lost.kind)
+        and (link.certain or not lost.certain)
+        and (link.symbol.rpartition(".")[2] == name if name else link.kind == IMPORTS)
+        for link in present
+    )
