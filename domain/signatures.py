@@ -12,10 +12,10 @@ _HASH_COMMENTS = frozenset(("python", "ruby", "elixir", "notebook"))
 _TYPE_FIRST = frozenset(("java", "c", "cpp", "csharp", "dart", "php", "groovy"))
 _TRAILING_BLOCKS = frozenset(("kotlin", "swift", "scala"))
 _LONGEST_LIST = 20_000
-_STRING = r'"""(?s:.{0,5000}?)"""|"(?:[^"\\\n]|\\.){0,500}"|`[^`]{0,5000}`'
+_STRING = r'"""(?s:.*?)(?:"""|\Z)|"(?:[^"\\\n]|\\.)*+"?|`[^`]*+`?'
 _PUNCTUATION = r"[-=]>|(?<=[\w:])<(?=[\w'?(\[&{])|[()\[\]{},>]"
-_SLASH_COMMENT = r"//.*|/\*(?s:.{0,2000}?)\*/"
-_QUOTED = r"'(?:[^'\\\n]|\\.){0,500}'"
+_SLASH_COMMENT = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"
+_QUOTED = r"'(?:[^'\\\n]|\\.)*+'?"
 _TOKENS = {
     "hash": re.compile(rf"(#.*)|{_STRING}|{_QUOTED}|[()\[\]{{}},]"),
     "slash": re.compile(rf"({_SLASH_COMMENT})|{_STRING}|{_QUOTED}|{_PUNCTUATION}"),
@@ -23,6 +23,8 @@ _TOKENS = {
 }
 _RECEIVER = re.compile(r"(?:&(?:'\w+ )?)?(?:mut )?self\b|cls\b|this ?:|void$")
 _ANNOTATION = re.compile(r"@[\w.]{1,80}(?:\([^()]{0,300}\))? ?|\b(?:final|mut) ")
+_TYPE_ARGUMENTS = re.compile(r"\b(\w++)\[([^\[\]]++)\]")
+_GO_RESULT_NAME = re.compile(r"(?<=[(,]) ?(?!chan |func )\w{1,80} (?=[^,)])")
 _KEYWORD = re.compile(r"(\w+) ?(?:=(?![=>])|:(?!:))")
 _UNCOUNTABLE = re.compile(r"\*{1,2}[\w(\[{]|\.\.\.|lambda\b|(?:move )?\|")
 
@@ -96,12 +98,25 @@ class Signature(Struct, frozen=True):
         return next((new.name for was, new in pairs if _is_other_type(was.type, new.type)), "")
 
     def has_other_result(self, old: "Signature") -> bool:
-        return _is_other_type(self.result, old.result) and old.result not in ("void", "None")
+        return _is_other_type(self.result, old.result) and old.result not in ("void", "None", "Any", "t.Any")
 
 
 def _is_other_type(narrow: str, wide: str) -> bool:
-    options = [{*re.sub(r"^Optional\[(.*)\]$", r"\1|None", each).split("|")} for each in (narrow, wide)]
-    return bool(narrow and wide) and not options[0] <= options[1]
+    known = [_alternatives(each) for each in (narrow, wide)]
+    return all(known) and known[1].isdisjoint(("any", "object")) and not known[0] <= known[1]
+
+
+def _alternatives(annotation: str) -> set[str]:
+    """Of a union. Python's type arguments are dropped, as they are mostly added to what was always so."""
+
+    def spread(found: re.Match[str]) -> str:
+        union = found[2].replace(",", "|")
+        return {"Optional": f"{union}|None", "Union": union}.get(found[1], found[1].lower())
+
+    text = re.sub(r"""\b(?:typing|t)\.|["']""", "", annotation)
+    while "map[" not in text and (shorter := _TYPE_ARGUMENTS.sub(spread, text)) != text:
+        text = shorter
+    return {each.lower() for each in text.split("|") if each}
 
 
 def signature_in(text: str, name: str, language: str) -> Signature | None:
@@ -112,8 +127,13 @@ def signature_in(text: str, name: str, language: str) -> Signature | None:
         return None
     items, end = listed
     before = text[: found.start()].rpartition("\n")[2]
-    after = re.split(r"[{;\n]|=>| = | where\b| throws\b|#", text[end : end + 300])[0].strip().rstrip(":")
+    after = (
+        re.split(r"[{;\n]|=>| = | where\b| throws\b|#|: \.\.\.", text[end : end + 300])[0].strip().rstrip(":")
+    )
     result = "".join(before.split()[-1:]) if language in _TYPE_FIRST - {"php"} else after.lstrip("->: ")
+    if language == "go" and result.startswith("("):
+        result = _GO_RESULT_NAME.sub("", result)
+        result = result if "," in result else result[1:-1]
     result = "" if result in ("public", "private", "protected") else result
     shown = f"{name}({', '.join(items)})" + f" -> {result}" * bool(result)
     is_async = language != "csharp" and bool(re.search(r"\b(?:async|suspend)\b", before + found[0]))
@@ -145,7 +165,8 @@ def _parameters(items: list[str], language: str) -> tuple[Parameter, ...]:
             kind, _, name = declared.strip().rpartition(" ")
         else:
             name, _, kind = declared.partition(" " if language == "go" else ":")
-        is_variadic = is_star or "..." in declared or item.startswith(("params ", "vararg "))
+        has_dots = language not in _HASH_COMMENTS and "..." in re.split(r"[(<{]", declared)[0]
+        is_variadic = is_star or has_dots or item.startswith(("params ", "vararg "))
         is_keyword = language == "ruby" and ":" in declared
         is_optional = bool(default) or name.endswith("?") or item[:1] == "&" or (is_keyword and bool(kind))
         name, kind = "".join(re.findall(r"\w+", name)[-1:]), "" if is_keyword else kind.replace(" ", "")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lodemap.domain.facts import CALLS, INHERITS, OVERRIDES, USES
-from lodemap.domain.findings import Finding, Risk
+from lodemap.domain.findings import RISKS, Finding, Risk
 from lodemap.domain.redaction import redact
 from lodemap.domain.signatures import Arguments, Signature, arguments_at
 from lodemap.projections.changes.branch import Branch
@@ -30,7 +30,7 @@ def stale_callers(branch: Branch) -> Iterator[Finding]:
         if stale:
             old, new = (_shown(each) for each in (change.old[0], change.newest))
             yield Finding(
-                "high" if any(risk == "high" for risk, _ in stale.values()) else "medium",
+                min((risk for risk, _ in stale.values()), key=RISKS.index),
                 "signature",
                 symbol.path,
                 symbol.line,
@@ -38,7 +38,7 @@ def stale_callers(branch: Branch) -> Iterator[Finding]:
                 symbol.name,
                 [
                     f"{p}:{n} {why}"
-                    for (p, n), (_, why) in sorted(stale.items(), key=lambda s: (s[1][0], s[0]))
+                    for (p, n), (_, why) in sorted(stale.items(), key=lambda s: (RISKS.index(s[1][0]), s[0]))
                 ],
             )
 
@@ -116,10 +116,10 @@ class _SignatureChange:
                 yield line, "high", why
             elif not self._branch.is_edited(path, line, end) and (doubt := self._doubt(call, is_edited)):
                 yield line, *doubt
-        is_meant = link.symbol == self._symbol.name or link.kind == CALLS
+        is_meant = link.kind == CALLS or (link.symbol == self._symbol.name and bool(link.source))
         if is_meant and not is_edited and not any(call.is_countable for *_, call in calls):
             old, new = self.old[0], self.newest
-            if new.required > old.required or len(new.parameters) < len(old.parameters):
+            if new.required > old.required or len(new.positional) < len(old.positional):
                 yield link.line, "medium", "was not edited, and its arguments cannot be counted"
 
     def _calls(
@@ -164,6 +164,8 @@ class _SignatureChange:
             return None
         if new.is_async != old.is_async:
             return "high", f"calls it as if it were {'not ' * new.is_async}async"
+        # Python runs whatever its annotations say.
+        risk: Risk = "low" if self._branch.entries[self._symbol.path].language == "python" else "medium"
         if retyped := new.retyped(old, call):
-            return "medium", f"passes {retyped}, whose type changed"
-        return ("medium", "expects the old result") if new.has_other_result(old) else None
+            return risk, f"passes {retyped}, whose type changed"
+        return (risk, "expects the old result") if new.has_other_result(old) else None

@@ -1,10 +1,11 @@
 """Finds the code that still names a file or symbol that a branch removed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from lodemap.domain.facts import IMPORTS, LINKS, MENTIONS, OVERRIDES
-from lodemap.domain.findings import Finding, Risk
+from lodemap.domain.facts import IMPORTS, LINKS, MENTIONS, OVERRIDES, REFERS
+from lodemap.domain.findings import RISKS, Finding, Risk
 from lodemap.projections.changes.branch import Branch
 from lodemap.projections.links.edges import TESTS, Link
 
@@ -41,7 +42,7 @@ def removed_names(branch: Branch) -> Iterator[Finding]:
         }
         what = f"{name} is gone" if name else f"moved to {renamed[path]}" if path in renamed else "is gone"
         yield Finding(
-            "high" if "high" in risks else "medium" if "medium" in risks else "low",
+            min(risks, key=RISKS.index),
             "removed",
             path,
             gone[path, name].line if name else 0,
@@ -52,13 +53,23 @@ def removed_names(branch: Branch) -> Iterator[Finding]:
 
 
 def _risk(link: Link) -> Risk:
-    return "low" if link.kind in (LINKS, MENTIONS) else "high" if link.certain else "medium"
+    return (
+        "low"
+        if link.kind in (LINKS, MENTIONS)
+        else "high"
+        if link.certain and link.kind != REFERS
+        else "medium"
+    )
 
 
 def _leads_elsewhere(branch: Branch, lost: Link, present: list[Link]) -> bool:
-    """The name moved to a base class or another file, or the file now imports it for its users."""
+    """The name moved to a base class or another file, or the file now imports or assigns it."""
     name, now = lost.symbol.rpartition(".")[2], branch.diff.files[lost.path].new
     if now and name and any(each.alias == lost.symbol for each in now.facts.imports):
+        return True
+    assigned = re.compile(rf"[ \t]*(?:self\.|this\.)?{re.escape(name)}(?:: [^=]+)? = ")
+    edit = branch.diff.files[lost.path].lines
+    if now and edit and "." in lost.symbol and any(assigned.match(now.lines[n - 1]) for n in edit.added):
         return True
     return any(
         (link.source, link.line, link.kind) == (lost.source, lost.line, lost.kind)

@@ -34,3 +34,22 @@ def test_a_call_fits_a_signature_or_says_why_not(language, definition, call, ref
 )
 def test_some_arguments_cannot_be_counted(language, call):
     assert not arguments_at(call, 0, language).is_countable
+
+
+@pytest.mark.parametrize(
+    ("language", "old", "new", "differs"),
+    [
+        ("go", "func f(a int) (s string) {", "func f(a int) string {", False),
+        ("go", "func f(a int) string {", "func f(a int) (string, error) {", True),
+        ("go", "func f(a map[string]int) {", "func f(a map[int]int) {", True),
+        ("python", "def f(a, b):", "def f(a: tuple[int, ...], b: int) -> int: ...", False),
+        ("python", "def f(a: dict):", "def f(a: dict[str, int] | None):", False),
+        ("python", "def f(a: t.Optional[t.Union['A', t.List[B]]]):", "def f(a: A | list[B] | None):", False),
+        ("python", "def f(a) -> str:", "def f(a) -> str | None:", True),
+    ],
+)
+def test_only_a_change_of_type_that_a_caller_could_feel_counts(language, old, new, differs):
+    old, new = (signature_in(each, "f", language) for each in (old, new))
+    call = arguments_at("1)", 0, language)
+
+    assert bool(new.moved(old, call) or new.retyped(old, call) or new.has_other_result(old)) == differs
