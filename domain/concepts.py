@@ -13,6 +13,7 @@ TESTED_BY = "tested_by"
 DOCUMENTED_BY = "documented_by"
 DEPENDS_ON = "depends_on"
 LONGEST_NAME = 100
+BY_FOLDERS, BY_FEATURES = 1, 2
 
 ConceptAction = Literal[
     "create", "rename", "alias", "merge", "map", "unmap", "relate", "unrelate", "accept", "reject", "dismiss"
@@ -32,6 +33,8 @@ class ConceptMark(Struct, frozen=True):
     id: str
     name: str = ""
     files: tuple[FileMark, ...] = ()
+    grouping: int = BY_FOLDERS
+    """The rules that made the concept. A stored mark without it is older than features."""
 
 
 class Decision(Struct, frozen=True, omit_defaults=True):

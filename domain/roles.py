@@ -69,7 +69,7 @@ _VENDOR_FOLDERS = _words("""
     site-packages .yarn
 """)
 _EXAMPLE_FOLDERS = _words("example examples _examples sample samples demo demos docs_src playground")
-_LOCALE_FOLDERS = _words("locale locales _locales i18n l10n lang langs translations messages")
+LOCALE_FOLDERS = _words("locale locales _locales i18n l10n lang langs translations messages")
 _LOCALE = re.compile(r"[a-z]{2}([_-][a-z0-9]{2,4}){0,2}")
 # Narrower for code, since lang/go.js and lang/js.ts are about programming languages.
 _SPOKEN = re.compile(r"(ar|de|en|es|fr|it|ja|ko|ms|nl|pt|ru|tr|tw|vi|zh)([_-][a-z]{2,4})?")
@@ -206,14 +206,14 @@ def _is_test_folder(names: list[str], depth: int) -> bool:
 def _is_message_file(folder: str, stem: str, extension: str) -> bool:
     names = folder.split("/")
     if extension in ("js", "ts", "php"):
-        return not _LOCALE_FOLDERS.isdisjoint(names) and bool(_SPOKEN.fullmatch(stem))
+        return not LOCALE_FOLDERS.isdisjoint(names) and bool(_SPOKEN.fullmatch(stem))
     if extension not in _MESSAGE_FORMATS:
         return False
     if _MESSAGE_BUNDLE.search(f"{stem}.{extension}") or (
         stem == "strings" and names[-1].startswith("values-")
     ):
         return True
-    return not _LOCALE_FOLDERS.isdisjoint(names) and any(
+    return not LOCALE_FOLDERS.isdisjoint(names) and any(
         _LOCALE.fullmatch(part) for part in (*stem.split("."), names[-1])
     )
 

@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from lodemap.domain.concepts import slug
 from lodemap.domain.projects import Checkout
+from lodemap.domain.targets import part_target
 from lodemap.projections.concepts.concept_map import Concept
 from lodemap.projections.concepts.edges import Edge
 from lodemap.projections.concepts.project_links import LinkedConcept
@@ -31,6 +32,9 @@ class ConceptDetails(ConceptShown):
     """The ids of the tasks that affected it, the newest first."""
     links: list[LinkedConcept] = []
     """With concepts of other projects."""
+    routes: list[str] = []
+    tables: list[str] = []
+    """Each as a target, such as `schema.sql#table:orders`."""
 
 
 class ConceptsAnswer(Struct):
@@ -57,7 +61,10 @@ def concept_details(runner: Runner, checkout: Checkout, name: str) -> ConceptDet
     ]
     own = msgspec.structs.asdict(_shown(concept))
     edges = concepts.edges(checkout.id)[concept.id]
-    return ConceptDetails(**own, edges=edges, documents=documents, tasks=tasks)
+    flows = concepts.flows(checkout.id)
+    routes = list(dict.fromkeys(route for _, route in flows.routes.get(concept.id, ())))
+    tables = [part_target(path, "table", table) for path, table in flows.tables.get(concept.id, ())]
+    return ConceptDetails(**own, edges=edges, documents=documents, tasks=tasks, routes=routes, tables=tables)
 
 
 def _shown(concept: Concept) -> ConceptShown:

@@ -113,7 +113,9 @@ class _SignatureChange:
         calls = list(self._calls(path, names, link.line, last))
         for line, end, call in calls:
             if why := self._refusal(call):
-                yield line, "high", why
+                # JavaScript marks no parameter as optional.
+                may_lack = why.startswith("lacks") and version.entry.language == "javascript"
+                yield line, "medium" if may_lack else "high", why
             elif not self._branch.is_edited(path, line, end) and (doubt := self._doubt(call, is_edited)):
                 yield line, *doubt
         is_meant = link.kind == CALLS or (link.symbol == self._symbol.name and bool(link.source))

@@ -1,16 +1,25 @@
 """A checkout's concepts: the automatic groups, with people's decisions applied in order."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
 
-from lodemap.domain.concepts import ConceptMark, Decision, FileMark, is_named_in, slug
+from lodemap.domain.concepts import (
+    BY_FEATURES,
+    BY_FOLDERS,
+    ConceptMark,
+    Decision,
+    FileMark,
+    is_named_in,
+    slug,
+)
 from lodemap.domain.errors import NotFound
-from lodemap.projections.concepts.grouping import FileGroup, Member
+from lodemap.projections.concepts.folders import FileGroup, Member
+from lodemap.projections.concepts.former_groups import displaced, former_ids, holder_of, with_former
 from lodemap.projections.moves import Moves
 
 _BY_HAND = Member(1.0, "mapped by a person")
@@ -37,6 +46,7 @@ class Concept(Struct):
     """Every name and alias that a person gave it. Only these steer ranking."""
     former_names: list[str] = []
     unmapped: set[str] = set()
+    is_feature: bool = False
 
     @property
     def mapped(self) -> list[str]:
@@ -47,9 +57,19 @@ class Concept(Struct):
 
 
 class ConceptMap:
-    def __init__(self, groups: Mapping[str, FileGroup], decisions: Iterable[Decision], moves: Moves) -> None:
+    def __init__(
+        self,
+        groups: Mapping[str, FileGroup],
+        folders: Mapping[str, FileGroup],
+        decisions: Sequence[Decision],
+        moves: Moves,
+    ) -> None:
+        """`folders` are the groups that older corrections mean."""
+        self._folders, self._former = folders, former_ids(decisions, folders, moves)
+        groups = with_former(groups, folders, self._former)
         self.concepts = {
-            key: Concept(key, each.name, dict(each.files)) for key, each in sorted(groups.items())
+            key: Concept(key, each.name, dict(each.files), is_feature=each.is_feature)
+            for key, each in sorted(groups.items())
         }
         self.moves = moves
         self.files = moves.files
@@ -95,7 +115,8 @@ class ConceptMap:
         key, every = slug(name), self.concepts.values()
         named = [each for each in every if slug(each.name) == key]
         named += [each for each in every if key in map(slug, (each.id, *each.aliases, *each.former_names))]
-        return named[0] if key and named else None
+        # A name that a person gave may since have become an automatic one too.
+        return min(named, key=lambda each: each.source != "human") if key and named else None
 
     def meant_by(self, target: str) -> Concept | None:
         """Unlike `find`, it takes no path or qualified symbol for a name that has the same words."""
@@ -122,7 +143,8 @@ class ConceptMap:
     def mark(self, concept: Concept) -> ConceptMark:
         own = sorted(self._groups[concept.id].files) if concept.id in self._groups else []
         own.sort(key=lambda path: -self.moves.files[path].size)
-        return ConceptMark(concept.id, concept.name, self.file_marks(own[:_MARKED_FILES]))
+        grouping = BY_FOLDERS if concept.id in self._former else BY_FEATURES
+        return ConceptMark(concept.id, concept.name, self.file_marks(own[:_MARKED_FILES]), grouping)
 
     def mark_named(self, name: str) -> ConceptMark | None:
         return self.mark(concept) if (concept := self.find(name)) else None
@@ -139,20 +161,29 @@ class ConceptMap:
         return [path for mark in marks if (path := self.moves.now(mark.path, mark.blob))]
 
     def marked(self, mark: ConceptMark) -> Concept | None:
-        key = self._now(mark.id)
-        if key not in self.concepts:
-            paths = self._paths(mark.files)
-            votes = Counter(k for k, each in self._groups.items() for path in paths if path in each.files)
-            key = self._now(min(votes, key=lambda k: (-votes[k], k), default=""))
-        return self.concepts.get(key)
+        """An older mark that no decision here has, such as a link's, may get a concept that is not listed."""
+        key, is_former = mark.id, mark.grouping == BY_FOLDERS
+        if is_former and key not in self._former:
+            key = key if key in self._folders else holder_of(mark, self._folders, self.moves)
+            if key and key not in self._former:
+                group, listed = self._folders[key], self.concepts.get(self._now(key))
+                is_same = key in self._groups and self._groups[key].files.keys() == group.files.keys()
+                return listed if is_same else Concept(key, group.name, dict(group.files))
+        elif not is_former and key in self._former and displaced(key) in self._groups:
+            key = displaced(key)
+        if self._now(key) not in self.concepts and not is_former:
+            key = holder_of(mark, self._groups, self.moves)
+        return self.concepts.get(self._now(key))
 
     def _apply(self, decision: Decision) -> None:
         self.settled.add(decision.item)
         action, words, mark = decision.action, decision.words, decision.concept
+        if action == "dismiss":
+            return
         if action == "create":
             self.concepts.setdefault(self._now(mark.id), Concept(mark.id, mark.name))
         concept, other = self.marked(mark), decision.other and self.marked(decision.other)
-        if concept is None or action == "dismiss":
+        if concept is None:
             return
         concept.source = "human"
         concept.summary = decision.summary or concept.summary
@@ -187,6 +218,6 @@ class ConceptMap:
         into.aliases += [name for name in concept.aliases if name not in into.aliases]
         into.given_names += concept.given_names
         into.former_names += [concept.id, concept.name, *concept.former_names]
-        into.source = "human"
+        into.source, into.is_feature = "human", into.is_feature or concept.is_feature
         self._merged[concept.id] = into.id
         del self.concepts[concept.id]

@@ -6,6 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from lodemap.domain.concepts import (
+    BY_FEATURES,
     DEPENDS_ON,
     LONGEST_NAME,
     ConceptAction,
@@ -51,7 +52,7 @@ def decision_for(
 ) -> Decision:
     if action == "create":
         name = _free_name(concept_map, name, None)
-        return Decision(action, ConceptMark(slug(name), name), files=files)
+        return Decision(action, ConceptMark(slug(name), name, grouping=BY_FEATURES), files=files)
     concept = concept_map.named(name)
     mark = concept_map.mark(concept)
     if action in ("map", "unmap"):

@@ -11,7 +11,8 @@ from lodemap.domain.concepts import DEPENDS_ON, DOCUMENTED_BY, IMPLEMENTED_BY, T
 from lodemap.domain.facts import decode_symbols
 from lodemap.domain.files import FileEntry, Role
 from lodemap.projections.concepts.concept_map import ConceptMap
-from lodemap.projections.concepts.grouping import singular, subject_of, words_of
+from lodemap.projections.concepts.flows import Flows
+from lodemap.projections.concepts.folders import singular, subject_of, words_of
 from lodemap.projections.links.projection import Links
 from lodemap.projections.projection import Sources
 from lodemap.projections.tables import Tables
@@ -21,7 +22,7 @@ _TEST_NAME = re.compile("test|spec", re.IGNORECASE)
 _FOCUSED_COMMIT = 10
 _FAINTEST = 0.4
 _SUGGESTED = 0.69
-"""Source files join a concept by folder, name or decision. Other evidence only suggests them for review."""
+"""Source files join a concept by path, first commit or decision. Links, which edits change, only suggest."""
 
 
 class Edge(Struct, frozen=True):
@@ -39,7 +40,7 @@ Clue = tuple[str, str, float, str]
 """A concept, a file, how sure this alone makes it, and why."""
 
 
-def edges_of(sources: Sources, checkout: str, concept_map: ConceptMap) -> dict[str, list[Edge]]:
+def edges_of(sources: Sources, checkout: str, concept_map: ConceptMap, flows: Flows) -> dict[str, list[Edge]]:
     files = sources.get(Tables).files(checkout)
     clues: dict[tuple[str, str], list[tuple[float, str]]] = defaultdict(list)
     found: dict[str, list[Edge]] = {key: [] for key in concept_map.concepts}
@@ -47,6 +48,7 @@ def edges_of(sources: Sources, checkout: str, concept_map: ConceptMap) -> dict[s
     for key, path, weight, why in (
         *_named(sources, concept_map),
         *_linked(used),
+        *((key, path, _SUGGESTED, why) for key, path, why in flows.servants if key),
         *_changed(sources, checkout, concept_map),
     ):
         clues[key, path].append((weight, why))
@@ -58,6 +60,7 @@ def edges_of(sources: Sources, checkout: str, concept_map: ConceptMap) -> dict[s
                 "human" if path in mapped else "automatic",
             )
             found[concept.id].append(Edge(kind, path, member.confidence, [member.evidence], source))
+    served = {(key, path) for key, path, _ in flows.servants}
     for (key, path), reasons in clues.items():
         doubt, concept, role = 1.0, concept_map.concepts[key], files[path].role
         for weight, _ in reasons:
@@ -69,15 +72,28 @@ def edges_of(sources: Sources, checkout: str, concept_map: ConceptMap) -> dict[s
             continue  # A fixture.
         if role in _KINDS:
             found[key].append(Edge(_KINDS[role], path, round(min(1 - doubt, 0.95), 2), evidence))
-        elif role == Role.SOURCE and (len(reasons) > 1 or path not in concept_map.owners):
+        elif role == Role.SOURCE and (
+            len(reasons) > 1 or (key, path) in served or path not in concept_map.owners
+        ):
             found[key].append(
                 Edge(IMPLEMENTED_BY, path, round(min(1 - doubt, _SUGGESTED), 2), evidence, "suggested")
             )
-    for key, edge in _between(used, concept_map):
+    for key, edge in (*_between(used, concept_map), *_schemas(flows, concept_map)):
         found[key].append(edge)
     return {
         key: sorted(edges, key=lambda e: (e.kind, -e.confidence, e.target)) for key, edges in found.items()
     }
+
+
+def _schemas(flows: Flows, concept_map: ConceptMap) -> Iterator[tuple[str, Edge]]:
+    """A file of many tables is no one concept's, but each has an edge to it."""
+    for key, concept in concept_map.concepts.items():
+        for path, places in itertools.groupby(flows.tables.get(key, ()), lambda place: place[0]):
+            if path not in concept.files and path not in concept.unmapped:
+                yield (
+                    key,
+                    Edge(IMPLEMENTED_BY, path, 0.8, [f"defines its table {name}" for _, name in places]),
+                )
 
 
 def _used(sources: Sources, checkout: str, concept_map: ConceptMap) -> dict[str, Counter[str]]:

@@ -1,162 +1,103 @@
-"""Groups source files into concepts by path alone, so that edits never regroup them."""
+"""Puts every source file in a concept: its feature, else its folder or its own name.
 
-import re
+Only paths count, and the commit that added each file. No edit changes either.
+"""
+
+import posixpath
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from msgspec import Struct
-
+from lodemap.domain.commits import HISTORY_DEPTH, Commit
 from lodemap.domain.concepts import slug
+from lodemap.domain.roles import LOCALE_FOLDERS
+from lodemap.projections.concepts.features import TECHNICAL, born_with, find_features
+from lodemap.projections.concepts.folders import FileGroup, Member, is_plain, singular, words_of
 
-_WRAPPERS = frozenset(
-    [
-        "src",
-        "source",
-        "sources",
-        "lib",
-        "libs",
-        "main",
-        "java",
-        "kotlin",
-        "scala",
-        "pkg",
-        "internal",
-        "packages",
-        "crates",
-        "include",
-        "com",
-        "org",
-        "app",
-    ]
-)
-"""Folders that say nothing of what is in them, and do not count as a level."""
-_CONTAINERS = frozenset(["core", "contrib", "modules", "apps", "features", "plugins", "extensions"])
-"""The same, but they do count."""
-_LAYERS = frozenset(
-    [
-        "api",
-        "backend",
-        "command",
-        "component",
-        "controller",
-        "dao",
-        "dto",
-        "handler",
-        "helper",
-        "hook",
-        "impl",
-        "loader",
-        "mapper",
-        "model",
-        "repository",
-        "route",
-        "router",
-        "schema",
-        "service",
-        "store",
-        "type",
-        "util",
-        "view",
-    ]
-)
-_PLAIN = (
-    _LAYERS | _WRAPPERS | {"init", "index", "mod", "base", "common", "core", "test", "spec", "setup", "doc"}
-)
-_ASSETS = frozenset(["assets", "static", "templates", "jinja2", "resources", "styles", "generic"])
-"""Within a concept's folder, these are part of it."""
-_DEEPEST = 2
-_WORDS = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|[^\W_a-zA-Z]+")
+_LARGEST = 40
+"""A folder of more files is split by its subfolders."""
+_NAMELESS = frozenset(("init", "index", "mod", "lib", "doc"))
+_FOCUSED_COMMIT = 20
 
 
-class Member(Struct, frozen=True):
-    confidence: float
-    evidence: str
-
-
-class FileGroup(Struct):
-    name: str
-    files: dict[str, Member] = {}
-
-
-def singular(word: str) -> str:
-    return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
-
-
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORDS.findall(name)]
-
-
-def subject_of(file_name: str) -> str:
-    """`OrderController.java` and `test_order.py` are both about "order"."""
-    parts = words_of(file_name.partition(".")[0])
-    while parts and _is_plain(parts[-1]):
-        parts.pop()
-    return " ".join(parts[1:] if parts[:1] == ["test"] else parts)
-
-
-def group(paths: Collection[str]) -> dict[str, FileGroup]:
-    """By id, which is the slug of the name. Folders and files of one name make one concept."""
-    by_folder, children = defaultdict(list), defaultdict(set)
-    for path in sorted(path for path in paths if "/." not in f"/{path}"):
-        by_folder[path.rpartition("/")[0]].append(path)
-    for folder in by_folder:
-        while folder:
-            parent = folder.rpartition("/")[0]
-            children[parent].add(folder)
-            folder = parent
-    groups: dict[str, FileGroup] = {}
-    layered: dict[str, list[str]] = defaultdict(list)
-
-    def add(name: str, path: str, member: Member) -> None:
-        if key := slug(name):
-            groups.setdefault(key, FileGroup(name)).files.setdefault(path, member)
-
-    def visit(folder: str, level: int, owner: tuple[str, str] | None, is_layer: bool) -> None:
-        member = owner and Member(0.9, f"in the folder {owner[1]}/")
-        for path in by_folder.get(folder, ()):
-            if owner and member:
-                add(owner[0], path, member)
-                if is_layer:
-                    layered[singular(subject_of(path.rpartition("/")[2]))].append(path)
-            else:
-                add(subject_of(path.rpartition("/")[2]), path, Member(0.8, "named for it"))
-        for child in sorted(children.get(folder, ())):
-            name = " ".join(words_of(child.rpartition("/")[2]))
-            is_package = (
-                not owner and f"{child}/__init__.py" in paths and f"{folder}/__init__.py" not in paths
-            )
-            is_chain = bool(folder) and len(children[folder]) == 1 and folder not in by_folder
-            if name in _WRAPPERS or not name or (not level and (is_package or is_chain)):
-                visit(child, level, owner, False)
-            elif (
-                level >= _DEEPEST
-                or (name in _CONTAINERS and child in children)
-                or (owner and name in _ASSETS)
-            ):
-                visit(child, level + 1, owner, singular(name) in _LAYERS)
-            else:
-                whole = f"{owner[0]} {name}" if owner and _is_plain(name) else name
-                visit(child, level + 1, (whole, child), singular(name) in _LAYERS)
-
-    visit("", 0, None, False)
-    # An application that is laid out in layers has each feature once in each.
-    spelled = {singular(each.name): each.name for each in groups.values()}
-    for subject, files in sorted(layered.items()):
-        if len({singular(path.split("/")[-2]) for path in files}) > 1 and max(map(_depth, files)) == min(
-            map(_depth, files)
-        ):
-            for path in files:
-                add(
-                    spelled.get(subject, subject),
-                    path,
-                    Member(0.7, "named for it, as are files in other layers"),
-                )
+def group(
+    sources: Collection[str],
+    folders: Mapping[str, FileGroup],
+    settings: Collection[str] = (),
+    births: Mapping[str, str] | None = None,
+) -> dict[str, FileGroup]:
+    """By id, which is the slug of the name."""
+    features = find_features(sources, settings)
+    loose = set(sources).difference(*(each.files for each in features.values()))
+    groups = {slug(name): each for name, each in features.items()}
+    for name, path, member in list(born_with(features, births or {}, loose)):
+        features[name].files[path] = member
+    by_singular = {singular(key): each for key, each in groups.items()}
+    for name, path, member in _placed(folders, loose):
+        if singular(name) in TECHNICAL and singular(name) in by_singular:
+            name = f"general {name}"
+        owner = by_singular.get(singular(slug(name))) or groups.setdefault(slug(name), FileGroup(name))
+        owner.files.setdefault(path, member)
     return groups
 
 
-def _depth(path: str) -> int:
-    return path.count("/")
+def births_of(history: Sequence[Commit]) -> dict[str, str]:
+    """By path, the small commit that added it. Unless the history is whole, an edit could pass for that."""
+    if len(history) >= HISTORY_DEPTH or any(not (each.parents or each.files) for each in history):
+        return {}
+    first: dict[str, Commit] = {}
+    for commit in reversed(history):
+        first.update({new: first[old] for old, new in commit.renames if old in first})
+        for path in commit.files:
+            first.setdefault(path, commit)
+    return {
+        path: each.id for path, each in first.items() if each.parents and len(each.files) <= _FOCUSED_COMMIT
+    }
 
 
-def _is_plain(word: str) -> bool:
-    return word in _PLAIN or singular(word) in _PLAIN
+def _placed(folders: Mapping[str, FileGroup], loose: set[str]) -> Iterator[tuple[str, str, Member]]:
+    left = set(loose)
+    for each in folders.values():
+        own = sorted(left.intersection(each.files))
+        left.difference_update(own)
+        if own and not LOCALE_FOLDERS.isdisjoint(own[0].split("/")[:-2]):
+            yield from (("locale", path, each.files[path]) for path in own)
+        elif len(each.files) <= _LARGEST:
+            yield from ((each.name, path, each.files[path]) for path in own)
+        elif own:
+            yield from _split(each.name, own, sorted(each.files))
+    for path in sorted(left):
+        folder, name = posixpath.split(path)
+        own_name = " ".join(words_of(name.partition(".")[0]))
+        if own_name and own_name not in _NAMELESS and "/." not in f"/{path}":
+            yield own_name, path, Member(0.7, "named for it")
+        else:
+            yield _folder_name(folder) or "top level", path, Member(0.7, f"in the folder {folder or '.'}/")
+
+
+def _split(name: str, own: Sequence[str], every: Sequence[str]) -> Iterator[tuple[str, str, Member]]:
+    """`own` are those of a folder's files that no feature took."""
+    top = posixpath.commonpath([posixpath.dirname(path) for path in every])
+    parts = defaultdict(list)
+    for path in every:
+        below, slash, _ = path.removeprefix(f"{top}/").partition("/")
+        parts[below if slash and len(every) > _LARGEST else ""].append(path)
+    if posixpath.basename(top) in LOCALE_FOLDERS:
+        parts = defaultdict(list, {"": list(every)})
+    for below, paths in parts.items():
+        if kept := sorted(set(own).intersection(paths)):
+            if below:
+                shared = posixpath.commonpath([posixpath.dirname(path) for path in paths])
+                # A chain of packages is named by its end, a small folder by itself.
+                folder = shared if len(paths) > _LARGEST or not top else f"{top}/{below}"
+                yield from _split(_folder_name(folder) or name, kept, paths)
+            else:
+                yield from ((name, path, Member(0.9, f"in the folder {top or '.'}/")) for path in kept)
+
+
+def _folder_name(folder: str) -> str:
+    """`utils` says little, so it is `billing utils`."""
+    names = [name for each in folder.split("/") if (name := " ".join(words_of(each)))]
+    telling = next((name for name in reversed(names) if not is_plain(name)), "")
+    if not names or names[-1] in (telling, "src", "lib", "main"):
+        return telling
+    return f"{telling} {names[-1]}".strip()

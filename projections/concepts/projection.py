@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from lodemap.domain.commits import Commit
 from lodemap.domain.concepts import (
     ConceptDecided,
     ConceptsProposed,
@@ -17,8 +18,11 @@ from lodemap.domain.files import Role
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.projections.concepts.concept_map import ConceptMap
 from lodemap.projections.concepts.edges import Edge, edges_of
-from lodemap.projections.concepts.grouping import FileGroup, group
+from lodemap.projections.concepts.flows import Flows, flows_of
+from lodemap.projections.concepts.folders import FileGroup, by_folders
+from lodemap.projections.concepts.grouping import births_of, group
 from lodemap.projections.event_table import EventTableProjection
+from lodemap.projections.links.projection import Links
 from lodemap.projections.moves import Moves
 from lodemap.projections.projection import Sources
 from lodemap.projections.tables import CheckoutRevision, Tables
@@ -28,7 +32,11 @@ class _CachedConcepts(Struct):
     tables: Tables
     state: CheckoutRevision
     paths: set[str]
+    settings: set[str]
+    history: list[Commit]
+    folders: dict[str, FileGroup]
     groups: dict[str, FileGroup]
+    flows: Flows | None = None
     concept_map: ConceptMap | None = None
     edges: dict[str, list[Edge]] | None = None
 
@@ -46,7 +54,7 @@ class Concepts(EventTableProjection):
     def changed(self, erased: tuple[str, ...]) -> None:
         self._decisions = None
         for worked in self._worked.values():
-            worked.concept_map = worked.edges = None
+            worked.concept_map = worked.edges = worked.flows = None
 
     def decisions(self) -> list[RecordedDecision]:
         """Those in force, in the order in which they apply, whatever the order of their arrival."""
@@ -70,22 +78,37 @@ class Concepts(EventTableProjection):
         return (self.read(max(made)[1], list[Proposal]) if made else None) or []
 
     def concept_map(self, checkout: str) -> ConceptMap:
-        """The same object comes back while it is still true. Files are grouped anew only if paths change."""
+        """The same object while it is true. Files are grouped anew only if paths or commits change."""
         tables = self.sources.get(Tables)
         state, worked = tables.state(checkout), self._worked.get(checkout)
         if worked is None or worked.state != state or worked.tables is not tables:
-            source = Role.SOURCE
-            paths = {path for path, entry in tables.files(checkout).items() if entry.role == source}
-            groups = worked.groups if worked and worked.paths == paths else group(paths)
-            worked = self._worked[checkout] = _CachedConcepts(tables, state, paths, groups)
+            files, history = tables.files(checkout), tables.history(checkout)
+            source, config = Role.SOURCE, Role.CONFIG
+            paths = {path for path, entry in files.items() if entry.role == source}
+            settings = {path for path, entry in files.items() if entry.role == config}
+            if worked and (worked.paths, worked.settings) == (paths, settings) and worked.history is history:
+                worked = _CachedConcepts(
+                    tables, state, paths, settings, history, worked.folders, worked.groups
+                )
+            else:
+                folders = by_folders(paths)
+                groups = group(paths, folders, settings, births_of(history))
+                worked = _CachedConcepts(tables, state, paths, settings, history, folders, groups)
+            self._worked[checkout] = worked
         if worked.concept_map is None:
             decisions = [each.decision for each in self.decisions()]
-            worked.concept_map = ConceptMap(worked.groups, decisions, Moves(tables, checkout))
+            worked.concept_map = ConceptMap(worked.groups, worked.folders, decisions, Moves(tables, checkout))
         return worked.concept_map
+
+    def flows(self, checkout: str) -> Flows:
+        concept_map, worked = self.concept_map(checkout), self._worked[checkout]
+        if worked.flows is None:
+            worked.flows = flows_of(self.sources.get(Links), checkout, concept_map)
+        return worked.flows
 
     def edges(self, checkout: str) -> dict[str, list[Edge]]:
         """By concept. They read every link and heading, so `context` never asks for them."""
         concept_map, worked = self.concept_map(checkout), self._worked[checkout]
         if worked.edges is None:
-            worked.edges = edges_of(self.sources, checkout, concept_map)
+            worked.edges = edges_of(self.sources, checkout, concept_map, self.flows(checkout))
         return worked.edges

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from lodemap.domain.concepts import ConceptMark, Decision, slug
+from lodemap.domain.concepts import BY_FEATURES, ConceptMark, Decision, slug
 from lodemap.projections.concepts.concept_map import ConceptMap
 from lodemap.projections.concepts.projection import Concepts
 
@@ -57,7 +57,7 @@ def _every(concepts: Concepts, checkout: str) -> Iterator[tuple[ReviewItem, Deci
     for each in concepts.proposals():
         files = concept_map.file_marks(filter(None, map(concept_map.moves.now, each.files)))
         known = concept_map.find(each.name)
-        mark = marks[known.id] if known else ConceptMark(slug(each.name), each.name)
+        mark = marks[known.id] if known else ConceptMark(slug(each.name), each.name, grouping=BY_FEATURES)
         evidence = [*filter(None, [each.summary]), *(file.path for file in files)]
         item = ReviewItem(
             item_id("proposal", slug(each.name)), "proposal", each.name, each.confidence, evidence, each.name

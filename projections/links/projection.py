@@ -18,7 +18,7 @@ from msgspec.structs import astuple
 
 from lodemap.domain.errors import ProjectionDamaged
 from lodemap.domain.events import Recorded
-from lodemap.domain.facts import Declaration, decode_facts
+from lodemap.domain.facts import Declaration, Symbol, decode_facts
 from lodemap.domain.files import FileEntry
 from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned
@@ -100,6 +100,17 @@ class Links(SqlProjection):
                 yield from ((path, decode(found.get(key, "[]"))) for path, key in batch)
             except msgspec.DecodeError as error:
                 raise ProjectionDamaged(f"a row is unreadable: {error}") from error
+
+    def symbols_of_kinds(self, checkout: str, kinds: Collection[str]) -> list[tuple[str, Symbol]]:
+        """Each with its file, in the order of the paths."""
+        table = SETS["symbol_set"].table
+        query = (
+            sql.select(RESOLVED.c.path, *list(table.c)[2:])
+            .join(table, table.c.id == RESOLVED.c.symbol_set)
+            .where(RESOLVED.c.checkout == checkout, table.c.kind.in_(kinds))
+            .order_by(RESOLVED.c.path, table.c.number)
+        )
+        return [(path, Symbol(*fields)) for path, *fields in self.db.execute(query)]
 
     def unfollowed(self, checkout: str, name: str) -> dict[str, list[int]]:
         """By file, the lines of `Resolution.unfollowed`. A file with none has the name from a library."""

@@ -10,6 +10,7 @@ from lodemap.cli.app.concepts.browsing import list_concepts
 from lodemap.cli.app.request import Request
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
+from lodemap.projections.concepts.folders import by_folders
 from lodemap.projections.concepts.grouping import group
 from lodemap.projections.concepts.projection import Concepts
 from tests.commands import lodemap
@@ -43,6 +44,10 @@ def edges(shop, name):
     return {(e["kind"], e["target"]): e for e in ask(shop, "concept", "show", name)["concepts"][0]["edges"]}
 
 
+def grouped(paths):
+    return group(paths, by_folders(paths))
+
+
 def correct(shop, *arguments):
     return ask(shop, "correction", "add", *arguments)["corrections"][0]["id"]
 
@@ -58,12 +63,12 @@ def test_folders_and_layers_make_concepts_and_a_new_file_moves_no_other():
         "app/models/order.rb",
         "app/controllers/orders_controller.rb",
     }
-    before = group(paths)
+    before = grouped(paths)
 
     assert list(before["migrations"].files) == ["web/db/migrations/ops/fields.py"]
     assert (len(before["admin"].files), len(before["order"].files), "db-backends" in before) == (2, 2, True)
     for path in paths:
-        after = group(paths | {path.rpartition("/")[0] + "/added.py"})
+        after = grouped(paths | {path.rpartition("/")[0] + "/added.py"})
         assert all(each.files.keys() <= after[key].files.keys() for key, each in before.items())
 
 

@@ -8,11 +8,12 @@ from lodemap.cli.app.request import Request
 from lodemap.domain.concepts import ConceptMark
 from lodemap.domain.errors import NotFound
 from lodemap.domain.moments import parse_moment
-from lodemap.domain.projects import Project
+from lodemap.domain.projects import Checkout, Project
 from lodemap.ingest.identity import ALIAS
 from lodemap.projections.concepts.concept_map import Concept
 from lodemap.projections.concepts.project_links import ConceptLink, LinkedConcept, concept_links
 from lodemap.projections.concepts.projection import Concepts
+from lodemap.projections.runner import Runner
 
 
 def decided(request: Request, project: str) -> list[ConceptLink]:
@@ -38,7 +39,7 @@ def linked(request: Request, concepts: Sequence[str]) -> list[LinkedConcept]:
             continue
         ends = decision.concept, decision.other
         (near, far), project = (ends, link.target) if outgoing else (ends[::-1], link.source)
-        if (here := _now(request, near)).id not in concepts:
+        if (here := _now(request, near)).id not in concepts and not _shares_files(request, here, concepts):
             continue
         there = _now(turned_to(request, project), far)
         key = here.id, decision.words, outgoing, project.id, there.id
@@ -48,6 +49,17 @@ def linked(request: Request, concepts: Sequence[str]) -> list[LinkedConcept]:
                 here.name, decision.words, outgoing, project.name, there.name, sorted(there.files)
             )
     return list(found.values())
+
+
+def _shares_files(request: Request, linked: Concept, concepts: Sequence[str]) -> bool:
+    """A link of a folder that is no concept any more shows at those that have its files."""
+
+    def query(runner: Runner, checkout: Checkout) -> bool:
+        concept_map = runner.get(Concepts).concept_map(checkout.id)
+        owners = concept_map.of_files(linked.files) if linked.id not in concept_map.concepts else []
+        return any(each.id in concepts for each in owners)
+
+    return bool(linked.files) and request.ask(query)
 
 
 def _now(request: Request, mark: ConceptMark) -> Concept:

@@ -31,7 +31,7 @@ def _line(concept: ConceptShown) -> str:
 
 @wording(show_concept)
 def _details(
-    answer: ConceptAnswer, limit: Annotated[Limit, Arg("The most lines in each list; JSON has all.")] = 10
+    answer: ConceptAnswer, limit: Annotated[Limit, Arg("The most lines in each list; JSON has all.")] = 25
 ) -> str:
     [concept] = answer.concepts
     parts = ["\n".join(filter(None, [_line(concept), concept.summary]))]
@@ -43,6 +43,9 @@ def _details(
         ]
         more = [f"and {len(lines) - limit:,} more"] * (len(lines) > limit)
         parts.append("\n  ".join([f"{kind}:", *lines[:limit], *more]))
+    for title, lines in (("Routes", concept.routes), ("Tables", concept.tables)):
+        more = [f"and {len(lines) - limit:,} more"] * (len(lines) > limit)
+        parts += ["\n  ".join([f"{title}:", *lines[:limit], *more])] * bool(lines)
     if concept.links:
         parts.append("\n  ".join(["Other projects:", *(link.words for link in concept.links)]))
     named = (("Saved documents", concept.documents), ("Affected by tasks", concept.tasks))

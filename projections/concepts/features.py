@@ -1,0 +1,221 @@
+"""Finds an application's features from paths alone: one subject, named in several layers."""
+
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from msgspec import Struct
+
+from lodemap.projections.concepts.folders import FileGroup, Member, singular, words_of
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_HANDLERS = _words("controller route router endpoint resolver viewset")
+_PAGES = _words("view page screen template")
+_VIEWS = _PAGES | {"component"}
+_ENTRANCES = _HANDLERS | _words("view page screen api handler ui url")
+_LAYERS = (
+    _ENTRANCES
+    | _VIEWS
+    | _words("""
+    service mapper dao repository repo storage store slice reducer model entity domain dto vo bo schema
+    serializer form validator policy presenter mailer crud usecase
+""")
+)
+_FILLERS = _words("impl imp module helper util index init mod base main app application common core rest web")
+_WRAPPERS = _FILLERS | _words(
+    "src lib java kotlin resource internal pkg layout shared v1 v2 backend frontend"
+)
+_ACTIONS = _words("list show edit new create update delete detail add get set")
+TECHNICAL = _words("config build test tool bin script doc job log data server file exception middleware")
+"""Any application has such folders, so a feature of the same name has no claim on them."""
+_LONGEST_PREFIX = 4
+_LARGEST_FOLDER = 40
+_SURE, _LIKELY = 0.85, 0.7
+
+Subject = tuple[str, ...]
+"""Words, each in the singular."""
+
+
+class _File(Struct):
+    path: str
+    subject: Subject
+    """What its name says beside its layer."""
+    layer: str
+    inner: list[Subject]
+    """Its folders inside that of its layer, the nearest first."""
+    outer: list[Subject]
+    """The two nearest others that say something."""
+    is_index: bool
+
+
+def find_features(sources: Collection[str], settings: Collection[str] = ()) -> dict[str, FileGroup]:
+    """By name. Of `settings`, only a mapper's statements can join."""
+    sizes = Counter(name for path in sources for name in set(path.split("/")[:-1]))
+    # A folder that holds much of the project is named for the project or a tier.
+    large = {
+        folder for folder, size in sizes.items() if size > min(_LARGEST_FOLDER, max(len(sources) / 3, 8))
+    }
+    files = [_read(path, large) for path in sorted(sources) if "/." not in f"/{path}"]
+    statements = (_read(path, large) for path in sorted(settings) if path.endswith(".xml"))
+    files += (file for file in statements if file.layer in ("mapper", "dao") and file.subject)
+    _drop_prefixes(files)
+    features, spellings = _Features(files), _spellings(sources)
+    groups: dict[str, FileGroup] = {}
+    for file in files:
+        if found := features.of(file):
+            subject, member = found
+            name = " ".join([*subject[:-1], spellings.get(subject[-1], subject[-1])])
+            groups.setdefault(name, FileGroup(name, is_feature=True)).files[file.path] = member
+    return groups
+
+
+def subject_in(name: str) -> Subject:
+    return tuple(map(_singular, words_of(name)))
+
+
+def _singular(word: str) -> str:
+    if word.endswith(("sses", "xes", "shes", "tches", "nches", "rches", "statuses")):
+        return word[:-2]
+    return word if len(word) <= 3 or word.endswith(("ss", "us", "is")) else singular(word)
+
+
+def _read(path: str, large: set[str]) -> _File:
+    folder, name = posixpath.split(path)
+    stem = (name.rpartition(".")[0] or name).removesuffix(".html").removesuffix(".blade")
+    whole = subject_in(stem)
+    words, layer = list(whole), ""
+    while words and (words[-1] in _LAYERS or words[-1] in _FILLERS):
+        word = words.pop()
+        layer = layer or word * (word in _LAYERS)
+    if not words and len(whole) > 1 and whole[0] not in _FILLERS | {"api", "view"} and whole[1] in _LAYERS:
+        words.append(whole[0])  # `PageController` is about pages.
+    if words[:1] == ["i"] and name[:1] == "I":
+        words.pop(0)
+    inner, outer = list[Subject](), list[Subject]()
+    while folder:
+        subject = subject_in(posixpath.basename(folder))
+        if len(subject) == 1 and subject[0] in _LAYERS:
+            layer, inner, outer = layer or subject[0], inner + outer, []
+        elif not _WRAPPERS.issuperset(subject) and posixpath.basename(folder) not in large:
+            outer.append(subject)
+        folder = posixpath.dirname(folder)
+    is_shared = not words and whole[:1] in (("base",), ("common",), ("application",))
+    return _File(path, tuple(words), layer, inner, [] if is_shared else outer[:2], "index" in whole)
+
+
+def _drop_prefixes(files: list[_File]) -> None:
+    """A short word that starts many subjects and is none itself, as in `SysUser` and `SysRole`."""
+    layered = [file for file in files if file.layer and file.subject]
+    starts = Counter(subject[0] for subject in {file.subject for file in layered} if subject[1:])
+    entered = {file.subject for file in layered if file.layer in _ENTRANCES and not file.is_index}
+    entered |= {file.inner[0] for file in files if file.inner and file.layer in _VIEWS}
+    prefixes = {
+        word
+        for word, count in starts.items()
+        if count >= 3 and len(word) <= _LONGEST_PREFIX and (word,) not in entered
+    } - (_ACTIONS | _LAYERS)
+    for file in files:
+        if file.subject and file.subject[0] in prefixes:
+            file.subject = file.subject[1:]
+
+
+def _spellings(paths: Collection[str]) -> dict[str, str]:
+    """A word is in the plural only if no name has it in the singular."""
+    words = {word for name in {name for path in paths for name in path.split("/")} for word in words_of(name)}
+    return {_singular(word): word for word in sorted(words) if _singular(word) not in words}
+
+
+def _key(subject: Subject) -> str:
+    """Its letters, since one file has `OperLog` where another has `operlog`."""
+    return "".join(subject)
+
+
+class _Features:
+    def __init__(self, files: list[_File]) -> None:
+        self._layers = defaultdict[str, set[str]](set)
+        self._folders = defaultdict[str, set[str]](set)
+        self._subjects: dict[str, Subject] = {}
+        self._paged = {_key(file.inner[0]) for file in files if file.inner and file.layer in _PAGES}
+        """The subjects that have a folder of views."""
+        alone = set[str]()
+        for file in (file for file in files if file.layer):
+            for subject in self._named_by(file):
+                key = _key(subject)
+                self._layers[key].add(file.layer)
+                self._folders[key].add(posixpath.dirname(file.path))
+                self._subjects[key] = max(subject, self._subjects.get(key, ()), key=len)
+            if file.layer in _HANDLERS and "/_" not in f"/{file.path}":
+                alone.update(map(_key, self._named_by(file)))
+        found = {key for key, layers in self._layers.items() if len(layers) > 1 and layers & _ENTRANCES}
+        found -= {key for key in found if self._layers[key] <= _PAGES}
+        is_application = sum(bool(self._layers[key] & _HANDLERS) for key in found) > 1
+        self._found = found | alone if is_application else found
+
+    def of(self, file: _File) -> tuple[Subject, Member] | None:
+        for subject, member in self._claims(file):
+            if feature := self._feature_of(subject, file):
+                return feature, member
+        return None
+
+    def _named_by(self, file: _File) -> Iterator[Subject]:
+        if not _ACTIONS.issuperset(file.subject):
+            yield from [file.subject] * (file.subject[0] not in _WRAPPERS or len(file.subject) > 1)
+            yield from file.inner[: file.layer in _VIEWS]
+        else:
+            yield from (file.inner or [each for each in file.outer if _key(each) not in TECHNICAL])[:1]
+
+    def _feature_of(self, subject: Subject, file: _File) -> Subject:
+        """`NoticeRead` has no views of its own, so it is a part of `Notice`."""
+        key = _key(subject)
+        if key in self._found and key in self._paged:
+            return self._subjects[key]
+        if self._layers.get(key, set()) & _HANDLERS:
+            for end in (_key(subject[at:]) for at in range(1, len(subject))):
+                # `UserOnlineController` serves the views in `online/`, which have no other handler.
+                if end in self._found and end in self._paged and not self._layers[end] & _HANDLERS:
+                    return self._subjects[end]
+        starts = [_key(subject[:at]) for at in range(1, len(subject) + 1) if file.layer or at == len(subject)]
+        found = [each for each in starts if each in self._found]
+        whole = next((each for each in reversed(found) if each in self._paged), "".join(found[:1]))
+        return self._subjects.get(whole, ())
+
+    def _claims(self, file: _File) -> Iterator[tuple[Subject, Member]]:
+        """What may be its feature, the likeliest first."""
+        named = Member(_SURE, f"a {file.layer} that is named for it" if file.layer else "named for it")
+        in_folder = Member(_SURE, "in a folder that is named for it")
+        key, folder = _key(file.subject), posixpath.dirname(file.path)
+        if file.inner and _key(file.inner[0] + file.subject) in self._layers:
+            yield file.inner[0] + file.subject, named
+        if file.layer in _PAGES:
+            # The widest, so that `user/profile/` stays with `user/`.
+            yield from ((each, in_folder) for each in reversed(file.inner) if _key(each) in self._paged)
+        if file.layer == "component":
+            yield from ((each, in_folder) for each in file.inner)
+        is_near = any(folder in self._folders.get(_key(file.subject[:at]), ()) for at in (1, 2, 3))
+        if file.layer or (len(self._layers.get(key, ())) > 2 and key not in TECHNICAL):
+            yield file.subject, named
+        elif is_near:
+            yield from ((file.subject[:at], named) for at in (3, 2, 1))
+        yield from ((each, in_folder) for each in file.inner)
+        yield from ((each, in_folder) for each in file.outer if _key(each) not in TECHNICAL)
+        for word in reversed(file.subject if file.layer else ()):
+            if word not in TECHNICAL:
+                yield (word,), Member(_LIKELY, f"a {file.layer} with it in its name")
+
+
+def born_with(
+    features: Mapping[str, FileGroup], births: Mapping[str, str], loose: Collection[str]
+) -> Iterator[tuple[str, str, Member]]:
+    """The loose files that a commit added along with more files of one feature, and none of another."""
+    born = defaultdict[str, Counter[str]](Counter)
+    for name, feature in features.items():
+        for path in feature.files.keys() & births.keys():
+            born[births[path]][name] += 1
+    sizes = Counter(births.values())
+    for path in sorted(births.keys() & loose):
+        if len(owners := born[commit := births[path]]) == 1 and 2 * owners.total() > sizes[commit]:
+            yield next(iter(owners)), path, Member(_LIKELY, f"added with it in commit {commit[:8]}")
