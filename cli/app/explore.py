@@ -11,6 +11,7 @@ from lodemap.cli.app.request import Request
 from lodemap.domain.arguments import checked_text
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.explore import Citation, Provider, Usage, best_citations, citations_by_part
+from lodemap.domain.overview_questions import asks_for_overview
 from lodemap.domain.questions import MOST_PARTS, label_of, split_question
 from lodemap.domain.redaction import redact
 from lodemap.domain.tokens import OWNER
@@ -20,9 +21,11 @@ from lodemap.ingest.explore.rerank import reorder
 from lodemap.ingest.models.chat import ModelFailed, endpoint_of
 from lodemap.ingest.models.deadline import run_with_deadline
 from lodemap.ingest.settings import read_settings
+from lodemap.projections.context.budget import DEFAULT_BUDGET
 from lodemap.projections.explore.answers import answer_part
 from lodemap.projections.explore.citations import checked_citations
 from lodemap.projections.explore.toolbox import rerank_candidates, run_tool, tool_list
+from lodemap.projections.overview.answer import project_overview
 from lodemap.projections.ranking.files import rank_files
 from lodemap.projections.text.index import TextIndex
 
@@ -41,6 +44,8 @@ class ExploreAnswer(Struct):
     fallback: str | None
     """Why the map answered, where a model or a command was asked."""
     usage: Usage
+    overview: str = ""
+    """For a question about the project as a whole."""
 
 
 @operation(
@@ -88,6 +93,10 @@ def explore(
             f"No {source} is set for exploring.", "Set OPENAI_EXPLORER_BASE_URL or explore.command."
         )
     checkout = request.checkout()
+    if provider in (None, "map") and asks_for_overview(question, checkout.name):
+        whole = request.ask(lambda runner, at: project_overview(runner, at, DEFAULT_BUDGET))
+        cited = [replace(each, part=1) for each in whole.citations()[: settings.citations]]
+        return ExploreAnswer(cited, [PartOutcome(question, True)], "map", None, Usage(), whole.text)
     mapped = request.ask(
         lambda runner, at: [answer_part(runner, at.id, p, settings.citations) for p in parts]
     )

@@ -2,6 +2,7 @@
 
 SECTIONS = {
     "Ask about the code": {
+        "overview": "How to build, test and run it; its entry points and features",
         "context": "The files and lines to start a task from",
         "impact": "What depends on something, and the tests to run",
         "changes": "Review a branch: what it missed, and the command that tests it",

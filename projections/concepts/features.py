@@ -34,7 +34,7 @@ TECHNICAL = _words("config build test tool bin script doc job log data server fi
 """Any application has such folders, so a feature of the same name has no claim on them."""
 _LONGEST_PREFIX = 4
 _LARGEST_FOLDER = 40
-_SURE, _LIKELY = 0.85, 0.7
+_SURE, _LIKELY = 0.95, 0.7
 
 Subject = tuple[str, ...]
 """Words, each in the singular."""
@@ -148,7 +148,7 @@ class _Features:
                 self._layers[key].add(file.layer)
                 self._folders[key].add(posixpath.dirname(file.path))
                 self._subjects[key] = max(subject, self._subjects.get(key, ()), key=len)
-            if file.layer in _HANDLERS and "/_" not in f"/{file.path}":
+            if file.layer in _HANDLERS and (file.subject or file.inner) and "/_" not in f"/{file.path}":
                 alone.update(map(_key, self._named_by(file)))
         found = {key for key, layers in self._layers.items() if len(layers) > 1 and layers & _ENTRANCES}
         found -= {key for key in found if self._layers[key] <= _PAGES}
@@ -185,7 +185,7 @@ class _Features:
 
     def _claims(self, file: _File) -> Iterator[tuple[Subject, Member]]:
         """What may be its feature, the likeliest first."""
-        named = Member(_SURE, f"a {file.layer} that is named for it" if file.layer else "named for it")
+        named = Member(_SURE, f"its {file.layer}, by name" if file.layer else "named for it")
         in_folder = Member(_SURE, "in a folder that is named for it")
         key, folder = _key(file.subject), posixpath.dirname(file.path)
         if file.inner and _key(file.inner[0] + file.subject) in self._layers:
@@ -204,7 +204,7 @@ class _Features:
         yield from ((each, in_folder) for each in file.outer if _key(each) not in TECHNICAL)
         for word in reversed(file.subject if file.layer else ()):
             if word not in TECHNICAL:
-                yield (word,), Member(_LIKELY, f"a {file.layer} with it in its name")
+                yield (word,), Member(_LIKELY, "its name has the word")
 
 
 def born_with(

@@ -8,6 +8,7 @@ from msgspec import Struct
 from lodemap.domain.files import Role
 from lodemap.projections.concepts.concept_map import ConceptMap
 from lodemap.projections.concepts.features import subject_in
+from lodemap.projections.concepts.former_groups import displaced
 from lodemap.projections.links.projection import Links
 
 _ROUTE, _TABLE = "route", "table"
@@ -39,7 +40,11 @@ def flows_of(links: Links, checkout: str, concept_map: ConceptMap) -> Flows:
             onward[path, link.source] += [link.path] * ((path, link.source) in kinds)
             inward[link.path, link.symbol] += [path] * ((link.path, link.symbol) in kinds)
     flows, requested = Flows({}, {}, []), defaultdict[str, set[str]](set)
-    subjects = {subject_in(each.name): each.id for each in concept_map.concepts.values() if each.is_feature}
+    subjects = {
+        subject_in(each.id.removesuffix(displaced(""))): each.id
+        for each in concept_map.concepts.values()
+        if each.is_feature
+    }
     for place, kind in sorted(kinds.items()):
         if kind == _TABLE:
             owner = _named(place[1], subjects) or _commonest(concept_map, inward[place] + onward[place], True)

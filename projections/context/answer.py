@@ -6,7 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from lodemap.domain.anchors import mark
+from lodemap.domain.files import Role
 from lodemap.domain.located_signals import Signal
+from lodemap.domain.overview_questions import asks_for_overview
 from lodemap.domain.paths import NOTHING_EXCLUDED, ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.domain.tasks import Task
@@ -23,6 +25,7 @@ from lodemap.projections.context.sections import (
 )
 from lodemap.projections.documents.projection import DocumentSummary
 from lodemap.projections.explore.projection import Explorations
+from lodemap.projections.overview.answer import Overview, project_overview
 from lodemap.projections.ranking.files import MatchQuality, RankedFile, Ranking, rank_files
 from lodemap.projections.ranking.named_parts import with_named_parts
 from lodemap.projections.runner import Runner
@@ -32,6 +35,7 @@ from lodemap.projections.tasks.recall import RelatedTask, TaskSummary, leads_fro
 
 _SHOWN_TASKS = 3
 _LED_FILES = 5
+_OVERVIEW_KEY = "project"
 _OPENINGS: dict[MatchQuality, str] = {
     "good": "",
     "weak": "Nothing matches this well. The nearest files:",
@@ -46,6 +50,8 @@ class ContextAnswer(Struct, kw_only=True):
     tasks: list[TaskSummary] = []
     signals: list[Signal] = []
     documents: list[DocumentSummary] = []
+    overview: Overview | None = None
+    """For a question about the project as a whole. `files` are then its entry points."""
     text: str
     """The answer in words, within the budget."""
     tokens: int
@@ -59,20 +65,27 @@ class Draft(Struct):
     ranked: list[RankedFile]
     shown: list[RankedFile]
     sections: list[Section]
+    overview: Overview | None = None
 
     @property
     def text(self) -> str:
+        if self.overview:
+            return self.overview.text
         parts = [self.opening, *map(file_words, self.shown), *(section.text for section in self.sections)]
         return "\n".join(filter(None, parts))
 
     @property
     def keys(self) -> list[str]:
         """One for each thing that it tells."""
+        if self.overview:
+            return [_OVERVIEW_KEY]
         of_files = [key for file in self.shown for key in _file_keys(file)]
         return of_files + [item.key for section in self.sections for item in section.items]
 
     def without(self, known: Collection[str]) -> "Draft":
         """A file is told again only if its likeliest place is new."""
+        if self.overview:
+            return Draft(self.match, "", [], [], []) if _OVERVIEW_KEY in known else self
         shown = [file for file in self.shown if _file_keys(file)[0] not in known]
         return replace(self, shown=shown, sections=[section.without(known) for section in self.sections])
 
@@ -96,6 +109,7 @@ def answer_task(
     return ContextAnswer(
         match=draft.match,
         files=draft.shown if limit is None else draft.ranked,
+        overview=draft.overview,
         text=draft.text,
         tokens=count_tokens(draft.text),
         **{section.name: [item.value for item in section.items] for section in draft.sections},
@@ -114,6 +128,8 @@ def draft_answer(
     excluded: ExcludedPaths = NOTHING_EXCLUDED,
 ) -> Draft:
     """Each section takes what it needs of its share of the budget, and the files take the rest."""
+    if checkout.id and asks_for_overview(task, checkout.name):
+        return _overview_draft(project_overview(runner, checkout, budget, excluded), limit)
     runner.head_start(runner)
     tasks = runner.get(Tasks)
     related = related_tasks(tasks, task)
@@ -140,6 +156,18 @@ def draft_answer(
     opening = _OPENINGS["weak" if ranking.files and ranking.match == "none" else ranking.match]
     left = budget - sum(count_tokens(section.text) + 1 for section in sections if section.items)
     return Draft(ranking.match, opening, ranking.files, fit_files(ranking.files, left, opening), sections)
+
+
+def _overview_draft(overview: Overview, limit: int | None) -> Draft:
+    reasons = {each.path: f"the feature {each.name}" for each in overview.features}
+    entries = {each.path: each.why for each in overview.entry_points}
+    files = [
+        RankedFile(path, 0.0, Role.SOURCE, [entries.get(path) or reasons[path]], [], [], [])
+        for path in entries | reasons
+    ]
+    return Draft(
+        "good", "", files[:limit], [each for each in files if each.path in overview.text], [], overview
+    )
 
 
 def may_tell(tasks: Tasks, task: Task, excluded: ExcludedPaths) -> bool:

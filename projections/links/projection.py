@@ -101,8 +101,10 @@ class Links(SqlProjection):
             except msgspec.DecodeError as error:
                 raise ProjectionDamaged(f"a row is unreadable: {error}") from error
 
-    def symbols_of_kinds(self, checkout: str, kinds: Collection[str]) -> list[tuple[str, Symbol]]:
-        """Each with its file, in the order of the paths."""
+    def symbols_of_kinds(
+        self, checkout: str, kinds: Collection[str], name: str = ""
+    ) -> list[tuple[str, Symbol]]:
+        """Each with its file, in the order of the paths. A name's case and qualifiers do not count."""
         table = SETS["symbol_set"].table
         query = (
             sql.select(RESOLVED.c.path, *list(table.c)[2:])
@@ -110,6 +112,8 @@ class Links(SqlProjection):
             .where(RESOLVED.c.checkout == checkout, table.c.kind.in_(kinds))
             .order_by(RESOLVED.c.path, table.c.number)
         )
+        if name:
+            query = query.where(("." + table.c.name).like(f"%.{name}"))
         return [(path, Symbol(*fields)) for path, *fields in self.db.execute(query)]
 
     def unfollowed(self, checkout: str, name: str) -> dict[str, list[int]]:

@@ -75,7 +75,7 @@ def test_a_feature_has_its_file_in_each_layer_and_its_table(app):
             "app/controllers/tags_controller.rb app/models/tag.rb config/boot.rb",
         ),
         (
-            "item",
+            "items",
             "api/routes/items.py web/components/Items/columns.tsx web/components/Pending/PendingItems.tsx",
             "api/routes/users.py web/components/ui/button.tsx api/core/db.py",
         ),

@@ -7,6 +7,8 @@ from lodemap.domain.explore import citation_line
 
 @wording(explore)
 def _words(answer: ExploreAnswer) -> str:
+    if answer.overview:
+        return answer.overview
     lines = [f"{answer.fallback} This is the map's own answer."] if answer.fallback else []
     indent = "  " * (len(answer.parts) > 1)
     for number, part in enumerate(answer.parts, 1):

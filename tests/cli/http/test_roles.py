@@ -42,6 +42,7 @@ ROUTE_TABLE = {
     "context_by_post": (READER, {"task": "refunds"}),
     "impact": (READER, {"target": MONEY}),
     "changes": (READER, {"base": "main"}),
+    "overview": (READER, {}),
     "query": (READER, {"text": "to_cents"}),
     "run_cypher": (READER, {"query": "MATCH (f:File) RETURN count(*)"}),
     "explore": (READER, {"question": "Where is Order defined?"}),

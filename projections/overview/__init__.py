@@ -1,0 +1,1 @@
+"""The overview of a project: its commands, entry points and features."""
