@@ -61,7 +61,7 @@ def test_a_name_an_alias_and_a_decision_come_back_as_corrections(root):
     found = concepts(root)
     assert (found["orders"]["name"], found["orders"]["aliases"]) == ("Purchases", ["订单"])
     assert (found["sessions"]["name"], "money" in found) == ("Logins", False)
-    assert sorted(note.stem for note in folder.iterdir()) == ["Logins", "orders", "refunds"]
+    assert sorted(note.stem for note in folder.iterdir()) == ["Logins", "orders", "refunds", "shop"]
     assert export(root)["corrections"] == 0
     edit(folder / "orders.md", "- 订单\n", "")
     export(root)
