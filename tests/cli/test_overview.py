@@ -81,7 +81,8 @@ def test_a_small_budget_keeps_what_matters_most(shop):
 
 def test_broken_manifests_cost_only_their_own_commands(shop):
     shop.write(
-        "--- web/package.json\n[1,\n--- .github/workflows/ci.yml\n&a [*a, {run: [*a]}]\n--- .travis.yml\n: [\n"
+        "--- web/package.json\n[1,\n"
+        "--- .github/workflows/ci.yml\n&a [*a, {run: [*a]}]\n--- .travis.yml\n: [\n"
     )
 
     assert {each["source"] for each in lodemap(shop.root, "overview", "--json").json["commands"]} == {
