@@ -74,3 +74,11 @@ class Diff(Struct, frozen=True):
     """What could not be compared, and what to do about it."""
     commits: frozenset[str] = frozenset()
     """Those of the checkout's history that came after the base."""
+
+    def former_facts(self) -> list[tuple[FileEntry, bytes]]:
+        """The old versions of the files that went, or whose facts changed."""
+        return [
+            (each.old.entry, each.old.encoded_facts)
+            for each in self.files.values()
+            if each.old and (not each.new or each.new.entry.facts != each.old.entry.facts)
+        ]

@@ -14,7 +14,7 @@ _PYTHON_NEEDS = ("requirements.txt", "requirements-dev.txt", "requirements/dev.t
 _PYTHON_TEST = re.compile(r"test.*\.py|.*_tests?\.py")
 _SCRIPT_TEST = re.compile(r"[.-](?:test|spec|e2e)\.\w+$|__tests__/|^tests?/")
 _SCRIPT_CASE = re.compile(r"\b(?:test|it|describe)[.(]")
-_JVM_CASE = re.compile(r"@\w{0,30}Test\w{0,30}\b|\bTestCase\b|Spec(?:ification)?\b")
+_JVM_CASE = re.compile(r"@[\w.]{0,60}Test\w{0,30}\b|\bTestCase\b|Spec(?:ification)?\b")
 _JVM_PACKAGE = re.compile(r"^package ([\w.]+)", re.MULTILINE)
 _GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
 
@@ -61,6 +61,11 @@ def python_prefix(folder: str, files: ProjectFiles) -> str:
     return next((f"{tool} run " for tool in tools), "")
 
 
+def python_program(folder: str, files: ProjectFiles) -> str:
+    """Outside a virtual environment, many systems have no `python`."""
+    return f"{prefix}python" if (prefix := python_prefix(folder, files)) else "python3"
+
+
 def _arguments(program: str, runs: list[_Run]) -> list[str]:
     if not all(run.arguments for run in runs):
         return []
@@ -88,7 +93,7 @@ def _python(path: str, files: ProjectFiles) -> list[_Run]:
     if not _PYTHON_TEST.fullmatch(name):
         return []
     folder = next(files.holders(above, *_PYTHON_MANIFESTS), "")
-    python, inside = f"{python_prefix(folder, files)}python", _within(folder, path)
+    python, inside = python_program(folder, files), _within(folder, path)
     settings = "".join(files.text(each, *_PYTHON_MANIFESTS, *_PYTHON_NEEDS) for each in {folder, ""})
     if files.has(folder, "manage.py") and "pytest" not in settings + files.read(path):
         return [_Run(folder, f"{python} manage.py test", (inside.removesuffix(".py").replace("/", "."),))]

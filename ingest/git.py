@@ -145,8 +145,9 @@ class Git(Struct, frozen=True):
             return ""  # Such as `@{upstream}` where there is none, or the name of a tree.
         return found.decode().strip()
 
-    def ignores_case(self) -> bool:
-        value = self.settings(r"^core\.ignorecase$").get("core.ignorecase", "false")
+    def is_set(self, key: str) -> bool:
+        """Whether a setting, named in lower case, is true."""
+        value = self.settings(f"^{re.escape(key)}$").get(key, "false")
         return value.lower() not in ("false", "no", "off", "0")
 
     def unfetched(self, commit: str) -> frozenset[str]:

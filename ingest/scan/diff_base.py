@@ -21,6 +21,7 @@ from lodemap.ingest.scan.revisions import Range
 from lodemap.ingest.scan.workers import Workers
 from lodemap.ingest.text import is_binary
 
+_SPARSE = "This checkout is sparse, so callers and tests in the files that it leaves out are not seen."
 ReadPayload = Callable[[str], bytes | None]
 
 
@@ -46,7 +47,8 @@ def read_diff(root: Path, files: Mapping[str, FileEntry], payload: ReadPayload, 
     head = git.head()[0]
     later = ("rev-list", f"--max-count={HISTORY_DEPTH}", head, f"^{span.base}", "--")
     commits = git.run(*later).decode().split() if head and span.base else ()
-    return Diff(span.base, found, tuple(_caveats(found, files, span)), frozenset(commits))
+    caveats = [*_caveats(found, files, span), *[_SPARSE] * git.is_set("core.sparsecheckout")]
+    return Diff(span.base, found, tuple(caveats), frozenset(commits))
 
 
 def _caveats(found: Mapping[str, FileDiff], files: Mapping[str, FileEntry], span: Range) -> Iterator[str]:

@@ -32,7 +32,9 @@ class GitIndex:
             if record[2].startswith("100"):
                 self.entries[record[4]] = IndexEntry(record[3], record[1] == "S", record[5])
         self._written = os.stat(git.folder / "index").st_mtime_ns if self.entries else 0
-        self._folded = {path.casefold(): path for path in self.entries} if git.ignores_case() else {}
+        self._folded = (
+            {path.casefold(): path for path in self.entries} if git.is_set("core.ignorecase") else {}
+        )
 
     def tracked_name(self, path: str) -> str:
         """Under `core.ignorecase`, a name on disk may differ in case from the one that is tracked."""

@@ -173,7 +173,7 @@ class TreeWalk:
         folds = False
         try:
             global_rules = git.settings(r"^core\.excludesfile$").get("core.excludesfile", global_rules)
-            folds, listed = git.ignores_case(), git.run("ls-files", "-z")
+            folds, listed = git.is_set("core.ignorecase"), git.run("ls-files", "-z")
             self._listing.indexes[str(git.folder / "index")] = git, zlib.crc32(listed)
             names = os.fsdecode(listed).split("\0")[:-1]
         except GitFailed as error:

@@ -12,14 +12,9 @@ from lodemap.projections.links.edges import TESTS, Link
 
 def removed_names(branch: Branch) -> Iterator[Finding]:
     files = branch.diff.files
-    restored = [
-        (each.old.entry, each.old.encoded_facts)
-        for each in files.values()
-        if each.old and (not each.new or each.new.entry.facts != each.old.entry.facts)
-    ]
     lost = [
         (path, link)
-        for path, link in branch.links.lost_links(branch.checkout.id, restored)
+        for path, link in branch.links.lost_links(branch.checkout.id, branch.diff.former_facts())
         if link.kind not in (TESTS, OVERRIDES) and link.path in files
     ]
     present = dict(branch.links.links(branch.checkout.id, {path for path, _ in lost}))

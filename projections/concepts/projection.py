@@ -34,6 +34,7 @@ class _CachedConcepts(Struct):
     paths: set[str]
     settings: set[str]
     history: list[Commit]
+    births: dict[str, str]
     folders: dict[str, FileGroup]
     groups: dict[str, FileGroup]
     flows: Flows | None = None
@@ -78,7 +79,7 @@ class Concepts(EventTableProjection):
         return (self.read(max(made)[1], list[Proposal]) if made else None) or []
 
     def concept_map(self, checkout: str) -> ConceptMap:
-        """The same object while it is true. Files are grouped anew only if paths or commits change."""
+        """The same object while it is true. Files are grouped anew only if files come or go."""
         tables = self.sources.get(Tables)
         state, worked = tables.state(checkout), self._worked.get(checkout)
         if worked is None or worked.state != state or worked.tables is not tables:
@@ -86,14 +87,13 @@ class Concepts(EventTableProjection):
             source, config = Role.SOURCE, Role.CONFIG
             paths = {path for path, entry in files.items() if entry.role == source}
             settings = {path for path, entry in files.items() if entry.role == config}
-            if worked and (worked.paths, worked.settings) == (paths, settings) and worked.history is history:
-                worked = _CachedConcepts(
-                    tables, state, paths, settings, history, worked.folders, worked.groups
-                )
+            births = worked.births if worked and worked.history is history else births_of(history)
+            if worked and (worked.paths, worked.settings, worked.births) == (paths, settings, births):
+                folders, groups = worked.folders, worked.groups
             else:
                 folders = by_folders(paths)
-                groups = group(paths, folders, settings, births_of(history))
-                worked = _CachedConcepts(tables, state, paths, settings, history, folders, groups)
+                groups = group(paths, folders, settings, births)
+            worked = _CachedConcepts(tables, state, paths, settings, history, births, folders, groups)
             self._worked[checkout] = worked
         if worked.concept_map is None:
             decisions = [each.decision for each in self.decisions()]

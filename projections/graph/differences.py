@@ -11,11 +11,6 @@ from lodemap.projections.projection import Sources
 def touched(sources: Sources, checkout: str, diff: Diff) -> tuple[list[ImpactTarget], list[GraphStep]]:
     """What changed, and the links that led to what is gone."""
     subjects = [each for path, file in diff.files.items() for each in _changed_parts(path, file)]
-    restored = [
-        (file.old.entry, file.old.encoded_facts)
-        for file in diff.files.values()
-        if file.old and (file.new is None or file.new.entry.facts != file.old.entry.facts)
-    ]
     changed = {each.path for each in subjects}
     steps = [
         GraphStep(
@@ -25,7 +20,7 @@ def touched(sources: Sources, checkout: str, diff: Diff) -> tuple[list[ImpactTar
             link.certain,
             line=link.line,
         )
-        for path, link in sources.get(Links).lost_links(checkout, restored)
+        for path, link in sources.get(Links).lost_links(checkout, diff.former_facts())
         if link.kind != TESTS and link.path in changed
     ]
     return subjects, steps

@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 
 from lodemap.domain.project_files import ProjectFiles
-from lodemap.domain.runners import python_prefix
+from lodemap.domain.runners import python_prefix, python_program
 
 Purpose = Literal["install", "build", "test", "lint", "run"]
 PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
@@ -147,7 +147,7 @@ def python_scripts(files: ProjectFiles, path: str) -> dict[str, Any]:
 
 
 def _django(folder: str, _name: str, files: ProjectFiles) -> _Offers:
-    manage = f"{python_prefix(folder, files)}python manage.py"
+    manage = f"{python_program(folder, files)} manage.py"
     if "pytest" not in files.text(folder, "pyproject.toml", "requirements.txt", "setup.cfg", "pytest.ini"):
         yield "test", f"{manage} test"
     yield "run", f"{manage} runserver"

@@ -94,6 +94,7 @@ def test_what_a_sparse_checkout_leaves_out_is_not_deleted(forked, index):
 
     assert diff(forked)["targets"] == []
     assert diff(forked, "HEAD~1")["targets"] == [TWO]
+    assert "is sparse" in lodemap(forked.root, "changes", "main").stdout
     (forked.root / "a/use.py").unlink()
     assert diff(forked)["targets"] == ["a/use.py"]
 

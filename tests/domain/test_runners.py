@@ -4,7 +4,7 @@ from lodemap.domain.project_files import ProjectFiles
 from lodemap.domain.runners import command_for
 from tests.repositories import parse_files
 
-JUNIT = "package a.b;\nclass X { @Test void t() {} }\n"
+JUNIT = "package a.b;\nclass X { @org.junit.Test void t() {} }\n"
 PROJECT = parse_files(f"""--- api/pyproject.toml
 --- api/uv.lock
 --- api/tests/test_a b.py
@@ -42,7 +42,7 @@ FILES = ProjectFiles(PROJECT, PROJECT.__getitem__)
     ("folder", "command"),
     [
         ("api", "uv run python -m pytest 'tests/test_a b.py'"),
-        ("site", "python manage.py test shop.tests"),
+        ("site", "python3 manage.py test shop.tests"),
         ("web", "npx playwright test e2e/a.spec.ts && npx vitest run src/a.test.ts"),
         ("old", "npx jest --runTestsByPath '[id].test.js'"),
         ("cart", "(cd .. && go test ./cart)"),
