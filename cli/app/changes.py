@@ -15,6 +15,7 @@ from lodemap.projections.changes.answer import ChangesAnswer, review_changes
     command="changes",
     route="GET /changes",
     role="reader",
+    only_now=True,
     tool=Tool("changes", "Review this branch: missed callers and files, and the test command.", "base"),
 )
 def changes(

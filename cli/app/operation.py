@@ -97,6 +97,8 @@ class Operation(Struct, kw_only=True, dict=True):
     """Where the role is needed: in the request's project, in some project, or in all of them."""
     reads: bool = False
     """It changes nothing. A GET route implies it."""
+    only_now: bool = False
+    """It reads the work tree, so it has no answer as of an earlier moment."""
     repeatable: bool = False
     """It may be run again after a crash, though it writes."""
     everywhere: Callable[..., Any] | None = None
@@ -114,7 +116,7 @@ class Operation(Struct, kw_only=True, dict=True):
 
     @property
     def takes_as_of(self) -> bool:
-        return self.reads and self.over == "project" and bool(self.route)
+        return self.reads and self.over == "project" and bool(self.route) and not self.only_now
 
     @cached_property
     def parameters(self) -> list[Parameter]:

@@ -11,7 +11,7 @@ _ADVICE = (
     "before you search. If none did, or the work has moved on, call `context` with the task in a sentence, "
     "with any error text. Search only for what that leaves open: the list is a guess, and can miss.",
     "**Before you change something that others use,** call `impact` with its path or symbol. After editing, "
-    "`impact` with `diff` names the tests to run.",
+    "`changes` names the callers and files that you missed, and the command that tests it.",
     "**Before you redo or undo something,** call `history` with the path, symbol or a few words. It shows "
     "earlier tasks, whether their tests passed, and commits.",
     "**Heed signals.** Call `sniff` on the code that you will change. DANGER says what breaks, and holds "

@@ -55,7 +55,7 @@ def _shown(signature: Signature) -> str:
 class _SignatureChange:
     def __init__(self, branch: Branch, symbol: ChangedSymbol) -> None:
         self._branch, self._symbol = branch, symbol
-        file = branch.diff.files[symbol.path]
+        file, self._language = branch.diff.files[symbol.path], branch.entries[symbol.path].language
         before, self.new = (signatures(each, symbol.name) if each else [] for each in (file.old, file.new))
         self.old = [each for each in before if each not in self.new]
         """The overloads that are no more."""
@@ -95,7 +95,7 @@ class _SignatureChange:
     def _unfollowed(self) -> Iterator[_Stale]:
         """A call on a value of unknown type counts if it fitted the old parameters and fits no new ones."""
         branch = self._branch
-        family = family_of(self._symbol.path, branch.entries[self._symbol.path].language)
+        family = family_of(self._symbol.path, self._language)
         for path, lines in branch.links.unfollowed(branch.checkout.id, self._name).items():
             if family_of(path, branch.entries[path].language) is family:
                 for first in (line for line in lines if line > 0):
@@ -114,8 +114,8 @@ class _SignatureChange:
         for line, end, call in calls:
             if why := self._refusal(call):
                 # JavaScript marks no parameter as optional.
-                may_lack = why.startswith("lacks") and version.entry.language == "javascript"
-                yield line, "medium" if may_lack else "high", why
+                may_lack = why.startswith("lacks") and self._language == "javascript"
+                yield line, "medium" if may_lack and not self.newest.moved(self.old[0], call) else "high", why
             elif not self._branch.is_edited(path, line, end) and (doubt := self._doubt(call, is_edited)):
                 yield line, *doubt
         is_meant = link.kind == CALLS or (link.symbol == self._symbol.name and bool(link.source))
@@ -167,7 +167,7 @@ class _SignatureChange:
         if new.is_async != old.is_async:
             return "high", f"calls it as if it were {'not ' * new.is_async}async"
         # Python runs whatever its annotations say.
-        risk: Risk = "low" if self._branch.entries[self._symbol.path].language == "python" else "medium"
+        risk: Risk = "low" if self._language == "python" else "medium"
         if retyped := new.retyped(old, call):
             return risk, f"passes {retyped}, whose type changed"
         return (risk, "expects the old result") if new.has_other_result(old) else None

@@ -48,6 +48,8 @@ def removed_names(branch: Branch) -> Iterator[Finding]:
 
 
 def _risk(link: Link) -> Risk:
+    if link.kind == IMPORTS:
+        return "high"  # Even where its path rests on a convention, the name is spelled out.
     return (
         "low"
         if link.kind in (LINKS, MENTIONS)

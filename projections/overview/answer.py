@@ -59,6 +59,8 @@ class Overview(Struct, kw_only=True):
     entry_points: list[EntryPoint]
     features: list[Feature]
     guides: list[str]
+    unread: list[str]
+    """The manifests that are empty or malformed."""
     text: str = ""
     """The answer in words, within the budget."""
     tokens: int = 0
@@ -96,6 +98,7 @@ def project_overview(
         entry_points=entry_points(files, code, manifests, functions, checkout.name),
         features=_features(sources, checkout.id, code),
         guides=guides,
+        unread=[p for p in manifests if p.endswith((".json", ".toml")) and not table_in(files, p)],
     )
     overview.text = _fitted(list(_lines(overview, len(entries))), budget)
     overview.tokens = count_tokens(overview.text)
@@ -168,6 +171,8 @@ def _lines(overview: Overview, files: int) -> Iterator[tuple[int, str, str]]:
         rank = 1 + 2 * seen[each.purpose] + 3 * (each.purpose == "lint")
         yield rank, "Commands:", f"{each.purpose}: {in_folder(each.folder, each.command)}  # {each.source}"
         seen[each.purpose] += 1
+    for path in overview.unread[:_MOST_COMMANDS]:
+        yield 2, "Commands:", f"{path} is empty or malformed, so its commands are missing."
     if lacking := [each for each in ("build", "test", "run") if each not in seen]:
         yield 4, "Commands:", f"Found no command to {' or '.join(lacking)} it."
     for number, entry in enumerate(overview.entry_points):

@@ -54,9 +54,10 @@ def entry_points(
     ]
     found = [
         *(each for path in manifests for each in _declared(files, sources, path)),
-        *sorted(named or programs, key=lambda each: each.path.count("/"))[:_ENOUGH],
+        *sorted(named, key=lambda each: each.path.count("/"))[:_ENOUGH],
         *_by_convention(files, sources),
     ]
+    found = found or programs
     libraries = [p for p in sources if _LIBRARIES.fullmatch(p) or p in (f"{project}.go", f"lib/{project}.rb")]
     libraries = [p for p in libraries if files.read(p).count("\n") > 3 and p.count("/") <= 2][:2]
     found += (EntryPoint(path, 1, "is what users import") for path in libraries if len(found) < _ENOUGH)

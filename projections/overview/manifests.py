@@ -78,7 +78,7 @@ def commands_of(path: str, files: ProjectFiles) -> Iterator[Command]:
 
 
 def table_in(files: ProjectFiles, path: str, *keys: str) -> dict[str, Any]:
-    """A table of a JSON or TOML file; empty if the file is malformed, which `status` reports."""
+    """A table of a JSON or TOML file; empty if the file is malformed."""
     try:
         value = (tomllib.loads if path.endswith(".toml") else json.loads)(files.text("", path))
     except (ValueError, RecursionError):

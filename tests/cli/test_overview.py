@@ -85,6 +85,7 @@ def test_broken_manifests_cost_only_their_own_commands(shop):
         "--- .github/workflows/ci.yml\n&a [*a, {run: [*a]}]\n--- .travis.yml\n: [\n"
     )
 
+    assert "web/package.json is empty or malformed" in lodemap(shop.root, "overview").stdout
     assert {each["source"] for each in lodemap(shop.root, "overview", "--json").json["commands"]} == {
         "pyproject.toml"
     }

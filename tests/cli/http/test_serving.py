@@ -55,9 +55,7 @@ def test_every_read_answers_as_of_a_moment_as_it_did_then(served, shop):
 
     def answers(**moment):
         found = {}
-        for route in (
-            r for r in all_routes().values() if r.operation.over == "project" and r.operation.reads
-        ):
+        for route in (r for r in all_routes().values() if r.operation.takes_as_of):
             given = {
                 k: v
                 for k, v in words.items()
