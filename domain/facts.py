@@ -4,6 +4,8 @@ import msgspec
 from msgspec import Struct, structs
 
 from lodemap.domain.redaction import redact_each
+from lodemap.domain.routes import Request, Routing
+from lodemap.domain.shared_names import SharedName
 
 DATA_PARTS = frozenset({"sheet", "column", "range", "table", "view", "dataset"})
 PARTS = DATA_PARTS | {"section", "page", "slide", "cell", "key", "target", "stage", "routine"}
@@ -87,6 +89,8 @@ USES = "uses"
 CALLS = "calls"
 IMPORTS = "imports"
 INHERITS = "inherits"
+REQUESTS = "requests"
+"""From code that makes an HTTP, gRPC or GraphQL request, to what it asks for."""
 OVERRIDES = "overrides"
 """From a method to one that it overrides or implements. It is no edge between their files."""
 
@@ -101,10 +105,12 @@ class Pointer(Struct, frozen=True, array_like=True, gc=False):
     path: str = ""
     """As it is written. `HERE` is the same file, and "" whichever file has the part."""
     part: str = ""
-    """The kind of part, if one is named. Without a path: `table`, `symbol`, `entry`, `package` or `note`."""
+    """The kind of part, if one is named. Without a path: `table`, `symbol`, `entry`, `package`, `note`,
+    or one of the spaces in `shared_names.py`."""
     name: str = ""
     members: tuple[str, ...] = ()
     """Words that may be the part's columns; `EVERYTHING` stands for all of them."""
+    line: int = 0
 
 
 HERE = "."
@@ -123,6 +129,11 @@ class FileFacts(Struct, frozen=True, omit_defaults=True):
     labels: tuple[tuple[int, str], ...] = ()
     """The short strings in a file that points at data, by symbol. Some will be its sheets and columns."""
     declarations: tuple[Declaration, ...] = ()
+    routing: Routing | None = None
+    route_lines: tuple[tuple[int, int], ...] = ()
+    """The first and last line of each of the routes."""
+    requests: tuple[Request, ...] = ()
+    shared: tuple[SharedName, ...] = ()
 
 
 class _Outline(Struct):

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Intent = Literal["definition", "callers", "callees", "subtypes", "tests", "configuration", "topic"]
+Intent = Literal["definition", "callers", "callees", "subtypes", "tests", "configuration", "flow", "topic"]
 
 MOST_PARTS = 8
 
@@ -26,6 +26,15 @@ _ASKS: dict[Intent, str] = {
     "configuration": r"\b(?:configured|configures?|configuration of|set)\b|配置|设置|設定",
     "definition": r"\b(?:defin\w+|declar\w+|implemented)\b|定义|定義|声明",
 }
+_FLOW = re.compile(
+    r"(?i)\bwhat (?:\w++ )?happens\b(?: when| if| after| on| during)?"
+    r"|\b(?:flow|journey|lifecycle) (?:of|for|when)\b"
+    r"|\bflow\W{0,3}\Z|\bwalk (?:me )?through\b|\bend[ -]to[ -]end\b"
+    r"|\bfrom the (?:page|view|ui|front ?end) to\b"
+    r"|\bhow (?:is|are|does|do) (?=an? |the )"
+    r"(?=[^?]{0,60}\b(?:saved|created|updated|deleted|submitted|stored)\b)"
+    r"|时?(?:会|都)?[发發]生了?什[么麼]|的?(?:完整|整个|调用)?(?:流程|链路)(?:是什么|是怎样的)?"
+)
 _PASSIVE = re.compile(r"called|invoked|used|usages?|referenced|reached|callers?|references", re.IGNORECASE)
 _KINDS = r"class|interface|function|method|struct|enum|trait|type|constant|variable|macro|module"
 _GRAMMAR = frozenset(
@@ -70,8 +79,17 @@ def split_question(question: str) -> list[QuestionPart]:
     # "In orders.py, where is..." is one clause.
     joined = re.sub(r"^((?:In|Within) [^,;?]{1,80}),", r"\1", question, flags=re.IGNORECASE)
     for clause in filter(None, (each.strip(" \t\r,.:") for each in _BETWEEN_CLAUSES.split(joined))):
-        parts += _parts(clause, parts[-1] if parts else None)
+        if _FLOW.search(clause):
+            # In Chinese the action may stand in a clause of its own: "保存公告时，会发生什么".
+            before = parts.pop().text if parts and not without_flow_words(clause).strip() else ""
+            parts.append(QuestionPart(f"{before} {clause}".strip(), "flow"))
+        else:
+            parts += _parts(clause, parts[-1] if parts else None)
     return list(dict.fromkeys(parts)) or [QuestionPart(question, "topic")]
+
+
+def without_flow_words(question: str) -> str:
+    return _FLOW.sub(" ", question)
 
 
 def _parts(clause: str, before: QuestionPart | None) -> Iterator[QuestionPart]:

@@ -23,7 +23,7 @@ def impact_of_targets(
     runner: Runner, checkout: Checkout, spelled: Callable[[str], list[str]], names: Sequence[str], depth: int
 ) -> ImpactAnswer:
     with runner.get(Graph).reading(checkout.id) as database:
-        known = TargetResolver(runner.get(Tables).files(checkout.id), runner, database, spelled)
+        known = TargetResolver(runner.get(Tables).files(checkout.id), runner, database, checkout.id, spelled)
         targets = list(
             dict.fromkeys(each for name in names for each in _targets(runner, checkout, known, name))
         )

@@ -63,7 +63,21 @@ def patterns():
                 if isinstance(each, re.Pattern):
                     yield f"{place}#{name}", each, True
     from lodemap.domain.secret_formats import FORMATS
+    from lodemap.ingest.extractors.routes.frameworks import FRAMEWORKS
+    from lodemap.ingest.extractors.wiring.reader import CONVENTIONS
 
+    for each in CONVENTIONS:
+        yield from (
+            (pattern, re.compile(pattern, re.MULTILINE), True)
+            for pattern in (each.pattern, each.body)
+            if pattern
+        )
+    for each in FRAMEWORKS:
+        yield from (
+            (each.name, re.compile(pattern), True)
+            for pattern in (each.sign, each.implicit_actions)
+            if pattern
+        )
     for number, (_, pattern) in enumerate(FORMATS):
         yield f"domain/secret_formats.py#{number}", re.compile(pattern), True
 

@@ -8,6 +8,7 @@ SECTIONS = {
         "changes": "Review a branch: what it missed, and the command that tests it",
         "query": "Find definitions, files and lines; or ask in Cypher",
         "explore": "Answer a question with a few citations",
+        "routes": "The HTTP routes, with their handlers",
         "history": "The tasks and commits that changed something",
         "concept": "The project's parts",
     },

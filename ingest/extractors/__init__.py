@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+from msgspec import structs
+
 from lodemap.domain.facts import FileFacts
 from lodemap.ingest.extractors.protocol import Extraction, Extractor, Format, Reader, Source, Unreadable
 from lodemap.ingest.extractors.registry import format_of, is_ready
+from lodemap.ingest.extractors.wiring import reader as wiring
 
 __all__ = [
     "Extraction",
@@ -35,7 +38,9 @@ def extractor_version(path: str) -> str:
     found = format_of(path)
     if found.extractor is None:
         return ""
-    return found.extractor.version if is_ready(found) else f"without {found.extra}"
+    if not is_ready(found):
+        return f"without {found.extra}"
+    return found.extractor.version + f"+{wiring.VERSION}" * bool(wiring.conventions_of(found.language))
 
 
 def extract(path: str, content: str | bytes | Path) -> Extraction:
@@ -54,6 +59,9 @@ def extract(path: str, content: str | bytes | Path) -> Extraction:
     if found.streamed and not source.size:
         return Extraction(FileFacts())
     try:
-        return found.extractor.extract(source)
+        read = found.extractor.extract(source)
     except Unreadable as error:
         return Extraction(FileFacts(), str(error))
+    if read.text is not None:
+        return read
+    return structs.replace(read, facts=wiring.with_wiring(read.facts, found.language, path, source.text))

@@ -13,6 +13,7 @@
 | `@handler`, `@receiver` | a function that a string or a symbol names, and the object or class that has it |
 | `@tail` | the last part of a called name among bare tokens, as in a macro's arguments |
 | `@qualified` | a part of a longer name, so no `@use` by itself |
+| `@annotation` | an annotation or attribute, with its arguments, where that is no call |
 | `@comment` | text in which a name means nothing |
 
 `declarations.py` has the captures for variables and types.
@@ -20,8 +21,8 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -34,6 +35,7 @@ from lodemap.ingest.extractors.definitions import TYPES, Definition, Definitions
 from lodemap.ingest.extractors.expressions import Dialect, ExpressionReader
 from lodemap.ingest.extractors.imports import ImportReader, ImportStatement
 from lodemap.ingest.extractors.names import LONGEST_NAME, NameNormalizer, dotted
+from lodemap.ingest.extractors.routes.file import ParsedFile, read_routes
 from lodemap.ingest.extractors.variables import Variables
 
 if TYPE_CHECKING:
@@ -42,7 +44,17 @@ if TYPE_CHECKING:
 DEEPEST_NESTING = 32
 """Definitions nested deeper are left out, as their qualified names would grow without bound."""
 
-_GATHERED = DECLARING | {"import", "package", "use", "base", "path", "handler", "block", "function"}
+_GATHERED = DECLARING | {
+    "import",
+    "package",
+    "use",
+    "base",
+    "path",
+    "handler",
+    "block",
+    "function",
+    "annotation",
+}
 _SEVERAL_WORDS = re.compile(r"\.\w*[a-z0-9](?:_[a-z]|[A-Z])")
 _LINE_END = re.compile(b"\n")
 _PATH_BACKWARDS = re.compile(rb"(?:(?:::|\.(?!\.))\w*)+")
@@ -66,6 +78,9 @@ class FactBuilder:
         self._unmentioning: set[tuple[int, int]] = set()
         self._found: dict[str, list[QueryMatch]] = defaultdict(list)
         self._symbols: list[Symbol] = []
+        self._given_names: dict[int, str] = {}
+        self._callees: list[tuple[str, Node]] = []
+        self.inline_handlers: dict[Node, str] = {}
         self._definitions = Definitions(len(source))
 
     def take(self, matches: Iterable[tuple[int, QueryMatch]]) -> None:
@@ -91,7 +106,15 @@ class FactBuilder:
                 elif role == "tail":
                     self._take_tail(match[capture][0])
 
-    def facts(self, earlier: Iterable[str] = ()) -> FileFacts:
+    def name_handlers(self, handlers: Mapping["Node", str]) -> None:
+        """Make symbols of the functions that are written within their routes."""
+        counts = Counter[str]()
+        for node, route in handlers.items():
+            counts[name := "handler of " + re.sub("[.\x01\x02]", "_", route)] += 1
+            self._given_names[node.start_byte] = name + f" ({counts[name]})" * (counts[name] > 1)
+            self._named[node.start_byte] = 0, "function", {"node": [node]}
+
+    def facts(self, grammar: str, root: "Node", earlier: Iterable[str] = ()) -> FileFacts:
         imports = self._imports()
         imported = {found.alias for found in imports if found.form not in ("export", "wrapped")}
         self._nest_definitions(imported)
@@ -116,12 +139,22 @@ class FactBuilder:
         self._place_calls(reader, words)
         self._place_uses(reader, words)
         self._place_mentions(reader, variables, bytes(words), {*imported, *earlier})
+        line_at = partial(bisect_right, [found.end() for found in _LINE_END.finditer(self._source)])
+        annotations = [match["annotation"][0] for match in self._found["annotation"]]
+        parsed = ParsedFile(
+            grammar, self._source, root, self._definitions, variables, reader, self._callees, annotations
+        )
+        routes = read_routes(parsed, line_at)
+        self.inline_handlers = routes.inline
         return FileFacts(
             tuple(self._symbols),
             imports,
-            self._references(),
+            self._references(line_at),
             self._packages(),
             declarations=declarations.read(self._found),
+            routing=routes.routing,
+            route_lines=routes.lines,
+            requests=routes.requests,
         )
 
     def _text(self, match: QueryMatch, capture: str) -> str:
@@ -156,7 +189,7 @@ class FactBuilder:
             # One statement may define several names, none of them inside another.
             definitions.close(-negative_end if (start, negative_end) == previous else start, start)
             previous = (start, negative_end)
-            name = dotted(self._text(match, "name")[:LONGEST_NAME]).lstrip(".")
+            name = self._given_names.get(at) or dotted(self._text(match, "name")[:LONGEST_NAME]).lstrip(".")
             parent, owner = definitions.open[-1], dotted(self._text(match, "owner"))
             if (
                 not name
@@ -219,7 +252,8 @@ class FactBuilder:
             start, end = (receiver or node).start_byte, node.end_byte
             if end - start <= LONGEST_NAME and b" " not in words[start:end]:
                 words[start:end] = b" " * (end - start)
-            if last_name(callee):
+            if name := last_name(callee):
+                self._callees.append((name, node))
                 if overloads and is_known(callee):
                     callee += " " + reader.call(match["arguments"][0] if "arguments" in match else None)
                 at(end - 1).calls.setdefault(callee, end - 1)
@@ -271,10 +305,9 @@ class FactBuilder:
                         uses[name] = min(uses.get(name, end), start + at)
                         break
 
-    def _references(self) -> tuple[References, ...]:
+    def _references(self, line_at: Callable[[int], int]) -> tuple[References, ...]:
         definitions = self._definitions.all
         indexes = {each.name: each.index for each in reversed(definitions) if each.index >= 0}
-        line_at = partial(bisect_right, [found.end() for found in _LINE_END.finditer(self._source)])
         # The file's own fields are most of the members that it mentions, and are no symbols.
         fields = {f".{self._text(match, 'field')}" for match in self._found["field"]}
         fields.difference_update(each.name[each.name.rfind(".") :] for each in definitions)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node, Query, Range
 
 _QUERIES = Path(__file__).parent / "queries"
-_SHARED = 3
+_SHARED = 4
 """The revision of the code that reads captures and literals, which is part of every language's version."""
 
 
@@ -54,9 +54,17 @@ class CodeExtractor(Struct, frozen=True):
         if self.noise:
             source = re.sub(self.noise, lambda word: b" " * len(word[0]), source)
         root = Parser(language, included_ranges=ranges or None).parse(source).root_node
-        captures = FactBuilder(source, _spelling(self.selves, self.supers), self.read_import, self.dialect)
-        captures.take(QueryCursor(query).matches(root))
-        return Extraction(captures.facts(known), _syntax_problem(root) if root.has_error else "")
+        matches, spelling = QueryCursor(query).matches(root), _spelling(self.selves, self.supers)
+        handlers: dict[Node, str] = {}
+        # Reading a file's routes takes its symbols, and may find more of them: then it is done again.
+        for _ in range(2):
+            captures = FactBuilder(source, spelling, self.read_import, self.dialect)
+            captures.take(matches)
+            captures.name_handlers(handlers)
+            facts = captures.facts(self.grammar, root, known)
+            if not (handlers := captures.inline_handlers):
+                break
+        return Extraction(facts, _syntax_problem(root) if root.has_error else "")
 
 
 def parse(grammar: str, text: str) -> "Node":

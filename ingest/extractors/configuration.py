@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+
+from msgspec import structs
 
 from lodemap.domain.facts import INCLUDES, REFERS, FileFacts
 from lodemap.domain.files import Role
 from lodemap.domain.roles import role_of
-from lodemap.ingest.extractors import key_trees, record_lists, tabular
+from lodemap.ingest.extractors import key_trees, mybatis, openapi, record_lists, tabular
 from lodemap.ingest.extractors.key_trees import Key, KeyParser
 from lodemap.ingest.extractors.manifests import plain_json
 from lodemap.ingest.extractors.mentions import paths_in
-from lodemap.ingest.extractors.parts import LineCounter, Parts
+from lodemap.ingest.extractors.parts import MOST_POINTERS, LineCounter, Parts
 from lodemap.ingest.extractors.protocol import Extraction, Source, Unreadable
 
 MOST_KEYS = 200
@@ -28,6 +31,15 @@ _MAKE_INCLUDE = re.compile(r"^-?include[ \t]+(.+)", re.MULTILINE)
 
 
 def _settings(parse: KeyParser, source: Source) -> Extraction:
+    read, top = _keys(parse, source), list[Key]()
+    if openapi.SIGN.search(source.text):
+        with suppress(Unreadable):
+            parse(source, top)
+    facts = openapi.with_routes(read.facts if read.text is None else FileFacts(), top)
+    return Extraction(facts, read.problem) if facts.routing else read
+
+
+def _keys(parse: KeyParser, source: Source) -> Extraction:
     role = role_of(source.path, source.text)
     if role is Role.DATA and parse is key_trees.json_keys:
         return tabular.json_outline(plain_json(source.text))
@@ -44,14 +56,19 @@ def _settings(parse: KeyParser, source: Source) -> Extraction:
         return Extraction(FileFacts())
     keys = list(_dotted(top, "", 0))
     firsts = {name: (depth, line, name) for depth, line, name in reversed(keys)}
-    kept = set(sorted(firsts.values())[:MOST_KEYS])
+    is_mapper = parse is key_trees.xml_keys and "<mapper" in source.text
+    is_named_in_full = is_mapper or source.path.endswith("values.yaml")
+    kept = set(sorted(firsts.values())[: MOST_POINTERS if is_named_in_full else MOST_KEYS])
     for depth, line, name in keys:
         if (depth, line, name) in kept:
             kept.remove((depth, line, name))
             parts.begin(name, "key", depth, line)
         else:
             parts.close(depth, line - 1)
-    return _with_references(parts, source.text)
+    root, shift, _ = key_trees.parse_xml(source.text if is_mapper else "")
+    shared = mybatis.read_mapper(root, shift, parts) if root is not None and root.tag == "mapper" else []
+    read = _with_references(parts, source.text)
+    return structs.replace(read, facts=structs.replace(read.facts, shared=tuple(shared)))
 
 
 def _dotted(keys: list[Key], above: str, depth: int) -> Iterator[tuple[int, int, str]]:

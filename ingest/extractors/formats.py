@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 from importlib import import_module
 
+from lodemap.domain.facts import FileFacts
 from lodemap.ingest.extractors import imports, manifests
 from lodemap.ingest.extractors.code import CodeExtractor
 from lodemap.ingest.extractors.components import ComponentExtractor
 from lodemap.ingest.extractors.expressions import Dialect
 from lodemap.ingest.extractors.manifests import ManifestExtractor, ManifestSettings
-from lodemap.ingest.extractors.protocol import Format, Reader
+from lodemap.ingest.extractors.protocol import Extraction, Format, Reader
 from lodemap.ingest.extractors.razor import RazorExtractor
 
 _DYNAMIC = Dialect(hoisted=True, member_values=True)
@@ -50,6 +51,12 @@ _RUBY_NAMES = (
     ".rb .rake .gemspec .ru .builder .jbuilder .podspec .prawn .rabl .rbi .rbw .ruby .thor rakefile gemfile"
     " appraisals berksfile brewfile capfile dangerfile fastfile guardfile podfile thorfile vagrantfile"
 )
+_TEMPLATE_NAMES = (
+    ".jinja .jinja2 .j2 .twig .erb .haml .slim .ejs .pug .hbs .handlebars .njk .tmpl .gohtml .tpl .jsp .ftl"
+    " .ftlh .vm .mustache .liquid"
+)
+_UNPARSED = Reader("unparsed/1", lambda _: Extraction(FileFacts()))
+"""For files of which only the conventions in `wiring/` are read."""
 
 CODE = (
     Format("python", ".py .pyi .pyw .py3 .pyde .pyt .tac .wsgi sconstruct sconscript wscript", _PYTHON),
@@ -101,8 +108,11 @@ CODE = (
     Format("shell", ".sh .bash .zsh .ksh .bats .command .sbatch .slurm pkgbuild", CodeExtractor("bash", 1)),
     Format("css", ".css .scss .sass .less"),
     Format("gettext", ".po .pot"),
-    Format("protobuf", ".proto"),
-    Format("graphql", ".graphql .gql"),
+    Format("protobuf", ".proto", CodeExtractor("proto", 1, selves=(), supers=())),
+    Format("graphql", ".graphql .graphqls .gql", CodeExtractor("graphql", 1, selves=(), supers=())),
+    Format("prisma", ".prisma", CodeExtractor("prisma", 1, selves=(), supers=())),
+    Format("template", _TEMPLATE_NAMES, _UNPARSED),
+    Format("dotenv", ".env.example .env.sample .env.template .env.dist", _UNPARSED),
     Format("cmake", ".cmake cmakelists.txt"),
 )
 
@@ -159,10 +169,10 @@ def _binary(language: str, names: str, reader: str, parts: str, edges: str = "",
     return Format(language, names, _reader(reader), parts, edges, True, modules, extra)
 
 
-_JSON = _settings("json", ".json .jsonc .json5 .geojson", "json_settings/4")
-_YAML = _settings("yaml", ".yaml .yml", "yaml_settings/4")
+_JSON = _settings("json", ".json .jsonc .json5 .geojson", "json_settings/5")
+_YAML = _settings("yaml", ".yaml .yml", "yaml_settings/5")
 _INI = _settings("ini", ".ini .cfg .properties", "ini_settings/2")
-_XML = _settings("xml", ".xml .xsd", "xml_settings/4")
+_XML = _settings("xml", ".xml .xsd", "xml_settings/5")
 _TOML = _settings("toml", ".toml", "toml_settings/3")
 _NOTEBOOK = "+".join(["notebooks.notebook/3", *(code.version for code in KERNELS.values())])
 
@@ -201,7 +211,7 @@ KINDS = {
     "Tables": (
         _binary("csv", ".csv .tsv", "tabular.separated_values/1", "column"),
         _binary("jsonl", ".jsonl .ndjson", "tabular.json_lines/1", "column"),
-        _binary("excel", ".xlsx .xlsm .xls", "spreadsheets.excel/2", "sheet column range", _FORMULAS),
+        _binary("excel", ".xlsx .xlsm .xls", "spreadsheets.excel/3", "sheet column range", _FORMULAS),
         _binary("ods", ".ods", "spreadsheets.open_document/2", "sheet column range", _FORMULAS),
     ),
     "Notebooks": (_binary("notebook", ".ipynb", _NOTEBOOK, "cell symbol", _CODE_EDGES),),
@@ -209,7 +219,7 @@ KINDS = {
         Format(
             "sql",
             ".sql .ddl .mysql .pgsql .plsql",
-            _reader("sql.script/5"),
+            _reader("sql.script/6"),
             f"{_SCHEMA} routine",
             "foreign keys, tables read and written, routines called",
         ),

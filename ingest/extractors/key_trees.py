@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _DEEPEST = 7
 """Nothing below this many levels of objects and lists becomes a part."""
+_LONGEST_VALUE = 200
 _MOST_RESTARTS = 20
 _TEMPLATE_LINE = re.compile(r"(?m)^[ \t]*+(?:\{[{%][^{}\n]*+\}\}?[ \t]*+)+$")
 _TEMPLATE_VALUE = re.compile(r"\{[{%][^{}\n]*+\}\}?")
@@ -34,6 +35,8 @@ class Key(Struct, gc=False):
     label: str = ""
     """In XML, the element's `name`, `id` or `key`."""
     attributes: tuple[str, ...] = ()
+    value: str = ""
+    """In JSON and YAML, if it is a short string."""
 
 
 KeyParser = Callable[[Source, list[Key]], None]
@@ -60,7 +63,8 @@ def _json_children(node: "Node", depth: int) -> Iterator[Key]:
                 name = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), name)
             value = child.children[-1]
             below = list(_json_children(value, depth + 2)) if value.type in ("object", "array") else []
-            yield Key(name, child.start_point[0] + 1, below)
+            is_short = value.type == "string" and value.end_byte - value.start_byte <= _LONGEST_VALUE
+            yield Key(name, child.start_point[0] + 1, below, value=_text(value)[1:-1] if is_short else "")
         elif is_list:
             below = list(_json_children(child, depth + 2)) if child.type in ("object", "array") else []
             yield Key(None, child.start_point[0] + 1, below)
@@ -117,6 +121,8 @@ def _add_yaml_keys(text: str, top: list[Key]) -> None:
             if len(keys) > 1 and expects_key[-1] is not False:
                 name = getattr(event, "value", "") if expects_key[-1] else None
                 keys[-1].append(Key(name, event.start_mark.line + 1))  # type: ignore[union-attr]
+            elif len(keys) > 1:
+                keys[-1][-1].value = getattr(event, "value", "")[:_LONGEST_VALUE]
             if len(keys) > 1 and expects_key[-1] is not None:
                 expects_key[-1] = not expects_key[-1]
             if isinstance(event, yaml.CollectionStartEvent):
@@ -148,17 +154,25 @@ def xml_keys(source: Source, top: list[Key]) -> None:
             label = values.get("name") or values.get("id") or values.get("key") or ""
             yield Key(local_name(each.tag), each.sourceline + shift, [*children(each)], label, (*values,))
 
-    if not (text := source.text.lstrip()):
-        return
-    shift = source.text.count("\n", 0, len(source.text) - len(text))
-    parser = etree.XMLParser(recover=True, resolve_entities=False, encoding="utf-8")
-    if (root := etree.fromstring(text.encode(errors="replace"), parser)) is not None:
+    root, shift, errors = parse_xml(source.text)
+    if root is not None:
         top += children(root)
         if (declared := root.getroottree().docinfo.internalDTD) is not None and declared.entities():
             raise Unreadable("declares XML entities, which are never expanded")
-    for error in parser.error_log.filter_from_fatals():
+    for error in errors:
         where = f"not valid XML: {error.type_name.removeprefix('ERR_').lower()} at line {error.line + shift}"
         raise Unreadable(archives.TOO_DEEP if "depth" in error.message else where)
+
+
+def parse_xml(whole: str) -> tuple[Any, int, list[Any]]:
+    """lxml's root or None, the blank lines before it that its line numbers leave out, and the errors."""
+    from lxml import etree
+
+    if not (text := whole.lstrip()):
+        return None, 0, []
+    parser = etree.XMLParser(recover=True, resolve_entities=False, encoding="utf-8")
+    root = etree.fromstring(text.encode(errors="replace"), parser)
+    return root, whole.count("\n", 0, len(whole) - len(text)), list(parser.error_log.filter_from_fatals())
 
 
 def local_name(name: str) -> str:

@@ -47,7 +47,8 @@ def _xlsx(source: Source) -> Workbook:
         for page in loaded.worksheets:
             book.sheets.append(sheet := Sheet(page.title))
             book.names |= {name: defined.attr_text or "" for name, defined in page.defined_names.items()}
-            book.names |= dict(_tables(opened, page._worksheet_path, page.title))
+            for name, cells, columns in _tables(opened, page._worksheet_path, page.title):
+                book.names[name], book.tables[name] = cells, columns
             page.reset_dimensions()  # Some programs save a size of one cell.
             left = MOST_CELLS // len(loaded.worksheets)
             for row in page.iter_rows(values_only=True):
@@ -64,7 +65,7 @@ def _xlsx(source: Source) -> Workbook:
     return book
 
 
-def _tables(opened: zipfile.ZipFile, member: str, sheet: str) -> Iterator[tuple[str, str]]:
+def _tables(opened: zipfile.ZipFile, member: str, sheet: str) -> Iterator[tuple[str, str, list[str]]]:
     """openpyxl leaves them out of a workbook that is opened read-only."""
     from openpyxl.packaging.relationship import get_dependents, get_rels_path
     from openpyxl.xml.functions import fromstring
@@ -72,8 +73,10 @@ def _tables(opened: zipfile.ZipFile, member: str, sheet: str) -> Iterator[tuple[
     if (listing := get_rels_path(member)) in opened.namelist():  # type: ignore[no-untyped-call]
         for each in get_dependents(opened, listing):
             if each.Type.endswith("/table"):
-                values = fromstring(opened.read(each.target)).attrib
-                yield values["displayName"], "'{}'!{}".format(sheet.replace("'", "''"), values["ref"])
+                table = fromstring(opened.read(each.target))
+                columns = [one.get("name", "") for one in table.iter() if one.tag.endswith("}tableColumn")]
+                cells = "'{}'!{}".format(sheet.replace("'", "''"), table.attrib["ref"])
+                yield table.attrib["displayName"], cells, columns[:_WIDEST]
 
 
 def _sample_row(sheet: Sheet, row: list[Any]) -> None:

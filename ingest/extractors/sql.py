@@ -25,8 +25,9 @@ _PLACEHOLDER = re.compile(r"[$#]?\{[{%]?[^{}\n]{0,200}\}\}?|%\(\w+\)s|%s\b|\?\d+
 _COMMENT = re.compile(r"--.*|/\*(?s:.*?)(?:\*/|\Z)")
 _NOT_PARSED = {"FUNCTION", "PROCEDURE", "PROC", "TRIGGER", "DO", "BEGIN", "IF", "GRANT", "REVOKE"}
 _ROUTINE = re.compile(
-    r"""(?i)create\s+(?:(?:or|replace|alter|definer\s*=\s*\S+|temp\w*|\w*editionable)\s+){0,4}"""
-    r"""(?:function|procedure|proc|aggregate)\s+(?:if not exists\s+)?(?:[\w"`\[\]]+\.){0,2}["`\[]?([\w$]+)"""
+    r"""(?i)create\s+(?:(?:or|replace|alter|constraint|definer\s*=\s*\S+|temp\w*|\w*editionable)\s+){0,4}"""
+    r"""(?:function|procedure|proc|aggregate|trigger)\s+(?:if not exists\s+)?"""
+    r"""(?:[\w"`\[\]]+\.){0,2}["`\[]?([\w$]+)"""
 )
 _ROUTINE_END = re.compile(r"(?im)^end\b(?!\s+(?:if|loop|while|case|repeat|try|catch)\b)")
 _WRITERS = (exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Alter, exp.Into, exp.Copy)

@@ -39,6 +39,8 @@ class Workbook(Struct):
     sheets: list[Sheet] = []
     names: dict[str, str] = {}
     """Named ranges and tables, each with the formula that it stands for."""
+    tables: dict[str, list[str]] = {}
+    """Each table's columns."""
     others: list[str] = []
     """The workbooks that formulas call `[1]`, `[2]` and so on."""
     problem: str = ""
@@ -58,16 +60,28 @@ def outline(book: Workbook) -> Extraction:
             columns[name][column.place] = parts.describe(f"{name}.{column.name}", "column", 1, details)
             lines[column.place] = parts.written
         formulas += ((lines.get(place, first), name, formula) for place, formula in sorted(sheet.formulas))
-    names = {}
+    names: dict[str, str] = {}
+    fields: dict[tuple[str, str], str] = {}
     for name, formula in book.names.items():
         if not name.startswith("_xl"):
             place = clean_name(formula) if "!" in formula and '"' not in formula else ""
             names[name.casefold()] = parts.describe(name, "range", 0, place)
             formulas.append((parts.written, "", _STRING.sub('""', formula)))
+        for letters, field in _table_columns(formula, book.tables.get(name, ())):
+            fields[name.casefold(), field.casefold()] = parts.describe(
+                f"{name}.{field}", "column", 1, letters
+            )
+            formulas.append((parts.written, "", f"{formula.rpartition('!')[0]}!{letters}1"))
     for line, own, formula in formulas:
-        for path, part, name in _precedents(formula, own, sheets, columns, names, book):
+        for path, part, name in _precedents(formula, own, sheets, columns, names, fields, book):
             parts.point(line, FORMULA, path, part, name)
     return parts.extraction()
+
+
+def _table_columns(cells: str, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each name after the letters of its column in the sheet."""
+    first = re.match("[A-Z]{0,3}", cells.rpartition("!")[2]) if names else None
+    return ((_letters(place), name) for place, name in enumerate(names, _place(first[0]) if first else 0))
 
 
 def _precedents(
@@ -76,6 +90,7 @@ def _precedents(
     sheets: Mapping[str, str],
     columns: Mapping[str, Mapping[int, str]],
     names: Mapping[str, str],
+    table_columns: Mapping[tuple[str, str], str],
     book: Workbook,
 ) -> Iterator[tuple[str, str, str]]:
     for found in _REFERENCE.finditer(formula):
@@ -98,6 +113,9 @@ def _precedents(
             fields = [f".{field.lstrip('@')}" for field in re.findall(r"\[([^\[\]]+)\]", found[7] or "")]
             home = book.names.get(name, "").rpartition("!")[0].strip("'").replace("''", "'")
             named = [each for each in columns.get(home, {}).values() if each.endswith(tuple(fields))]
+            named += filter(
+                None, (table_columns.get((name.casefold(), each[1:].casefold())) for each in fields)
+            )
             yield from ((HERE, "column", each) for each in named)
             if not named:
                 yield HERE, "range", name

@@ -50,7 +50,9 @@ def place_of(
                 return Place(place)
     database = cast(Database, _GraphOnDemand(runner, view.checkout.id))
     try:
-        subject = TargetResolver(checkout_files.files, runner, database, spelled).named(typed)[0]
+        subject = TargetResolver(checkout_files.files, runner, database, view.checkout.id, spelled).named(
+            typed
+        )[0]
     except NotFound as error:
         paths = spelled(target.path)
         if any(_exists_in(root, each) for each in paths) and checkout_files.files.keys().isdisjoint(paths):

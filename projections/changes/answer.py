@@ -17,12 +17,12 @@ from lodemap.projections.changes.callers import stale_callers
 from lodemap.projections.changes.forgotten import stale_generated, unchanged_companions
 from lodemap.projections.changes.notes import touched_decisions, touched_signals
 from lodemap.projections.changes.removed import removed_names
-from lodemap.projections.changes.symbols import ROUTE, ChangedFile, ChangedSymbol, role_of_file
+from lodemap.projections.changes.routes import changed_routes, stale_requests
+from lodemap.projections.changes.symbols import ChangedFile, ChangedSymbol, role_of_file
 from lodemap.projections.changes.untested import MOST_CHECKED, changed_functions, untested
 from lodemap.projections.graph.differences import touched
 from lodemap.projections.graph.impact import trace_impact
 from lodemap.projections.graph.projection import Graph
-from lodemap.projections.links.edges import IMPORTS
 from lodemap.projections.runner import Runner
 
 _TEST_DEPTH = 6
@@ -53,7 +53,9 @@ def review_changes(runner: Runner, checkout: Checkout, diff: Diff, base: str, st
     branch, gaps = Branch(runner, checkout, diff), list(diff.caveats)
     findings = [*removed_names(branch), *stale_callers(branch), *stale_generated(branch)]
     reported = {path for each in findings if each.kind == "generated" for path in (each.path, *each.places)}
+    routes = changed_routes(branch)
     findings += [
+        *stale_requests(branch, _ordered(branch, routes)),
         *unchanged_companions(branch, reported),
         *touched_signals(branch),
         *touched_decisions(branch),
@@ -75,7 +77,7 @@ def review_changes(runner: Runner, checkout: Checkout, diff: Diff, base: str, st
         findings=sorted(findings, key=lambda each: each.rank),
         test_command=command.text,
         tests=tests,
-        routes=_ordered(branch, _routes(branch)),
+        routes=_ordered(branch, routes),
         symbols=_ordered(branch, _outermost(branch)),
         files=branch.files,
         gaps=gaps,
@@ -92,29 +94,13 @@ def _other_tests(branch: Branch) -> Iterator[str]:
             yield from (p for p in inside if branch.entries[p].role is Role.TEST)
 
 
-def _routes(branch: Branch) -> list[ChangedSymbol]:
-    """Those whose declarations changed, and those whose handlers did."""
-    found = {(each.path, each.name): each for each in branch.symbols if each.kind == ROUTE}
-    handlers = changed_functions(branch)
-    incoming = branch.links_to({each.path for each in handlers})
-    for handler in handlers:
-        for path, link in incoming.get((handler.path, handler.name), ()):
-            for each in branch.version(path).facts.symbols if link.kind != IMPORTS else ():
-                if each.kind == ROUTE and each.name == link.source:
-                    found.setdefault(
-                        (path, each.name), ChangedSymbol(path, each.name, ROUTE, "modified", each.start)
-                    )
-    return list(found.values())
-
-
 def _outermost(branch: Branch) -> list[ChangedSymbol]:
     """The members of what came or went whole are left out, as are the headings and keys of other files."""
     whole = {(each.path, each.name) for each in branch.symbols if each.change in ("added", "removed")}
     return [
         each
         for each in branch.symbols
-        if each.kind != ROUTE
-        and (each.path, each.name.rpartition(".")[0]) not in whole
+        if (each.path, each.name.rpartition(".")[0]) not in whole
         and (each.kind not in PARTS or each.kind in ("table", "view", "column", "routine"))
     ]
 

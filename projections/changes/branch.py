@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cached_property
 
 from lodemap.domain.diffs import Diff, FileVersion
 from lodemap.domain.project_files import ProjectFiles
@@ -28,6 +29,10 @@ class Branch:
             for symbol in changed_symbols(each.path, diff.files[each.path])
         ]
         self._versions: dict[str, FileVersion] = {}
+
+    @cached_property
+    def lost_links(self) -> list[tuple[str, Link]]:
+        return self.links.lost_links(self.checkout.id, self.diff.former_facts())
 
     def version(self, path: str) -> FileVersion:
         """A file as the work tree has it."""

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from lodemap.domain.facts import IMPORTS, LINKS, MENTIONS, OVERRIDES, REFERS
 from lodemap.domain.findings import RISKS, Finding, Risk
 from lodemap.projections.changes.branch import Branch
-from lodemap.projections.links.edges import TESTS, Link
+from lodemap.projections.links.edges import REQUESTS, TESTS, Link
 
 
 def removed_names(branch: Branch) -> Iterator[Finding]:
     files = branch.diff.files
     lost = [
         (path, link)
-        for path, link in branch.links.lost_links(branch.checkout.id, branch.diff.former_facts())
-        if link.kind not in (TESTS, OVERRIDES) and link.path in files
+        for path, link in branch.lost_links
+        if link.kind not in (TESTS, OVERRIDES, REQUESTS) and link.path in files
     ]
     present = dict(branch.links.links(branch.checkout.id, {path for path, _ in lost}))
     gone = {(each.path, each.name): each for each in branch.symbols if each.change == "removed"}

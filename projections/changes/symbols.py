@@ -11,7 +11,6 @@ from lodemap.domain.files import Role
 from lodemap.domain.signatures import Signature, signature_in
 from lodemap.projections.text.outline import CALLABLE_KINDS
 
-ROUTE = "route"
 Change = Literal["removed", "signature", "modified", "added"]
 
 
@@ -50,7 +49,7 @@ def changed_files(diff: Diff) -> list[ChangedFile]:
 
 
 def changed_symbols(path: str, file: FileDiff) -> Iterator[ChangedSymbol]:
-    """An edit counts for the innermost symbol around it, and for a route's declaration too."""
+    """An edit counts for the innermost symbol around it."""
     if any(each and not each.entry.text for each in (file.old, file.new)):
         return
     old, new = (_by_name(each) for each in (file.old, file.new))
@@ -99,11 +98,7 @@ def _by_name(version: FileVersion | None) -> dict[str, Symbol]:
 
 
 def _owners(version: FileVersion, lines: frozenset[int]) -> set[str]:
-    owners, routes = dict[int, str](), set()
+    owners: dict[int, str] = {}
     for symbol in version.facts.symbols:
-        held = lines.intersection(range(symbol.start, symbol.end + 1))
-        if symbol.kind != ROUTE:
-            owners.update(dict.fromkeys(held, symbol.name))
-        elif held:
-            routes.add(symbol.name)
-    return {*owners.values(), *routes}
+        owners.update(dict.fromkeys(lines.intersection(range(symbol.start, symbol.end + 1)), symbol.name))
+    return set(owners.values())

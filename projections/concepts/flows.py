@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from lodemap.domain.files import Role
+from lodemap.domain.routes import ROUTE
+from lodemap.domain.shared_names import TABLE
 from lodemap.projections.concepts.concept_map import ConceptMap
 from lodemap.projections.concepts.features import subject_in
 from lodemap.projections.concepts.former_groups import displaced
 from lodemap.projections.links.projection import Links
 
-_ROUTE, _TABLE = "route", "table"
 _Place = tuple[str, str]
 """A file, and a symbol of it."""
 
@@ -29,7 +30,7 @@ def flows_of(links: Links, checkout: str, concept_map: ConceptMap) -> Flows:
     files = concept_map.files
     kinds = {
         (path, symbol.name): symbol.kind
-        for path, symbol in links.symbols_of_kinds(checkout, (_ROUTE, _TABLE))
+        for path, symbol in links.symbols_of_kinds(checkout, (ROUTE, TABLE))
         if files[path].role in (Role.SOURCE, Role.CONFIG) and not path.endswith((".xlsx", ".xlsm"))
     }
     holders = {path for path, _ in kinds}
@@ -46,7 +47,7 @@ def flows_of(links: Links, checkout: str, concept_map: ConceptMap) -> Flows:
         if each.is_feature
     }
     for place, kind in sorted(kinds.items()):
-        if kind == _TABLE:
+        if kind == TABLE:
             owner = _named(place[1], subjects) or _commonest(concept_map, inward[place] + onward[place], True)
             flows.tables.setdefault(owner, []).append(place)
         else:

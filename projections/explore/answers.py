@@ -6,7 +6,8 @@ from msgspec import structs
 
 from lodemap.domain.explore import Citation
 from lodemap.domain.files import Role
-from lodemap.domain.questions import QuestionPart
+from lodemap.domain.questions import QuestionPart, without_flow_words
+from lodemap.projections.explore.flows import trace_flow
 from lodemap.projections.explore.symbols import Symbols, SymbolSite
 from lodemap.projections.links.edges import CALLS, INHERITS, USES, Link
 from lodemap.projections.projection import Sources
@@ -21,6 +22,9 @@ _ROLES = {"tests": (Role.TEST,), "configuration": (Role.CONFIG, Role.SOURCE)}
 
 def answer_part(sources: Sources, checkout: str, part: QuestionPart, most: int) -> list[Citation]:
     """The best first. Nothing means not found: a name that does not exist gets no near miss."""
+    if part.intent == "flow":
+        topic = structs.replace(part, text=without_flow_words(part.text))
+        return trace_flow(sources, checkout, part.text, most) or _topic(sources, checkout, topic)[:most]
     symbols = Symbols(sources, checkout)
     if not part.name or part.intent == "topic":
         named = symbols.defined(part.name, part.kind, part.within)[:1] if part.name else []

@@ -112,7 +112,7 @@ class Symbols:
         inside = f"{caller.symbol.name}."
         links = [link for _, links in self._links.links(self._checkout, {caller.path}) for link in links]
         called = [link for link in links if link.kind == CALLS and f"{link.source}.".startswith(inside)]
-        return list(dict.fromkeys(filter(None, (self._named(link.path, link.symbol) for link in called))))
+        return list(dict.fromkeys(filter(None, (self.named(link.path, link.symbol) for link in called))))
 
     def trace(self, callers: Sequence[SymbolSite], target: SymbolSite) -> list[SymbolSite]:
         """A shortest chain of calls from one of `callers` to the target, without the target; or none."""
@@ -154,7 +154,7 @@ class Symbols:
     def _site_of(self, path: str, link: Link, name: str) -> SymbolSite | None:
         """The code that makes a link. Facts of the first format have no lines, so the text is searched."""
         if not link.line:
-            return self._named(path, link.source) or next(self._mentions_in(path, name), None)
+            return self.named(path, link.source) or next(self._mentions_in(path, name), None)
         file = self.corpus.paths.number[path]
         around = (
             s
@@ -164,7 +164,7 @@ class Symbols:
         lines = self.corpus.lines(file)
         return SymbolSite(path, next(around, None) or _block(lines, min(link.line, len(lines))))
 
-    def _named(self, path: str, name: str) -> SymbolSite | None:
+    def named(self, path: str, name: str) -> SymbolSite | None:
         symbols = self.corpus.outline(self.corpus.paths.number[path]).symbols
         named = [symbol for symbol in symbols if symbol.name == name]
         return SymbolSite(path, max(named, key=lambda symbol: symbol.end - symbol.start)) if named else None

@@ -1,16 +1,24 @@
 """Turns a diff into the subjects that it touches."""
 
 from lodemap.domain.diffs import Diff, FileDiff
+from lodemap.domain.routes import ROUTE
 from lodemap.projections.graph.steps import GraphStep
 from lodemap.projections.graph.targets import ImpactTarget, subjects_at
 from lodemap.projections.links import Links
-from lodemap.projections.links.edges import INHERITS, OVERRIDES, TESTS
+from lodemap.projections.links.edges import INHERITS, OVERRIDES, REQUESTS, TESTS
 from lodemap.projections.projection import Sources
 
 
 def touched(sources: Sources, checkout: str, diff: Diff) -> tuple[list[ImpactTarget], list[GraphStep]]:
     """What changed, and the links that led to what is gone."""
     subjects = [each for path, file in diff.files.items() for each in _changed_parts(path, file)]
+    for path, added in sources.get(Links).added_symbols(checkout).items():
+        if (file := diff.files.get(path)) and ImpactTarget(path) not in subjects:
+            subjects += (
+                ImpactTarget(path, each.name)
+                for each in added
+                if each.kind == ROUTE and file.touches(each.start, each.end)
+            )
     changed = {each.path for each in subjects}
     steps = [
         GraphStep(
@@ -21,7 +29,7 @@ def touched(sources: Sources, checkout: str, diff: Diff) -> tuple[list[ImpactTar
             line=link.line,
         )
         for path, link in sources.get(Links).lost_links(checkout, diff.former_facts())
-        if link.kind != TESTS and link.path in changed
+        if link.kind == REQUESTS or (link.kind != TESTS and link.path in changed)
     ]
     return subjects, steps
 

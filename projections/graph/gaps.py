@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from lodemap.domain.facts import DECORATOR, PARTS, PRIVATE, PUBLIC, Symbol, decode_symbols
 from lodemap.domain.files import Role
+from lodemap.domain.shared_names import ENVIRONMENT
 from lodemap.projections.graph.engine import Database
 from lodemap.projections.graph.targets import ImpactTarget, Overloads
 from lodemap.projections.links import Links
@@ -16,6 +17,8 @@ from lodemap.projections.links.dispatch import constructed
 from lodemap.projections.links.languages import family_of
 from lodemap.projections.links.languages.rules import Rules
 from lodemap.projections.links.places import stem_of
+from lodemap.projections.links.routes.linking import UNMATCHED_REQUESTS
+from lodemap.projections.links.routes.table import ResolvedRoute
 from lodemap.projections.projection import Sources
 from lodemap.projections.text.index import TextIndex
 from lodemap.projections.text.terms import term, words
@@ -149,7 +152,18 @@ class GapFinder:
         file = self._files[target.path]
         symbols = decode_symbols(self._sources.payload(file.facts)) if file.facts else ()
         symbol = next((each for each in symbols if each.name == target.symbol), None)
-        name = (constructed(target.symbol) or target.symbol).rpartition(".")[2]
+        routes = [
+            each
+            for each in self._links.routes(self._checkout).routes
+            if (target.path, target.symbol) in ((each.path, each.symbol), *each.handlers)
+        ]
+        if routes:
+            yield self._unrouted(target, routes)
+        if symbol is None and routes:
+            return
+        name = (
+            (constructed(target.symbol) or target.symbol).removeprefix(f"{ENVIRONMENT}:").rpartition(".")[2]
+        )
         unfollowed = self._links.unfollowed(self._checkout, name)
         family = family_of(file.path, file.language)
         lines = [
@@ -179,12 +193,20 @@ class GapFinder:
             yield Gap(str(target), "library_receiver", text, places[:_MOST_PLACES])
         if not is_short:
             return
-        is_part = symbol is not None and symbol.kind in PARTS
+        is_part = symbol is None or symbol.kind in PARTS
         namesakes = set() if is_part else self._namesakes(name)
         if not is_part or len(explained) == 1:
             yield from self._mentions(target, name, explained | unfollowed.keys() | namesakes)
-        if symbol and not is_part:
+        if symbol and not (is_part or routes):
             yield from self._declared(target, symbol, family, bases)
+
+    def _unrouted(self, target: ImpactTarget, routes: list[ResolvedRoute]) -> Gap:
+        unmatched = self._links.unfollowed(self._checkout, UNMATCHED_REQUESTS)
+        places = [f"{path}:{line}" for path in sorted(unmatched) for line in unmatched[path]]
+        served = ", ".join(list(dict.fromkeys(each.symbol for each in routes))[:SHORT_ANSWER])
+        text = f"serves {served}, which may be requested from outside the project or by a computed URL"
+        text += f"; {len(places):,} request{'s fit' if places[1:] else ' fits'} no route" * bool(places)
+        return Gap(str(target), "route", text, places[:_MOST_PLACES])
 
     def _declared(
         self, target: ImpactTarget, symbol: Symbol, family: type[Rules], bases: list[str]

@@ -19,11 +19,12 @@ from lodemap.projections.links.edges import (
     INHERITS,
     KINDS,
     NAMING_KINDS,
+    REQUESTS,
     TESTS,
     USES,
 )
 
-_REFERENCES = f"CALLS|USES|INHERITS|{POINTERS}"
+_REFERENCES = f"CALLS|USES|INHERITS|REQUESTS|{POINTERS}"
 _PASSIVE = frozenset(NAMING_KINDS) - {INCLUDES} | {TESTS}
 """A change goes no further than a file that only names what changed."""
 INDIRECT = "indirect"
@@ -106,7 +107,7 @@ class _Walk:
         """The steps to the other parts of a target's own file."""
         self.same_file: list[GraphStep] = []
         self._overloads = overloads
-        self.own_paths = {subject.path for subject in subjects}
+        self.own_paths = {subject.path for subject in subjects if not subject.is_variable}
         self._files = {subject.path for subject in subjects if not subject.symbol}
         self._local: set[ImpactTarget] = set()
         """What a target that is a function defines within itself, such as an anonymous class's methods."""
@@ -209,7 +210,9 @@ class _Walk:
                 *self._dispatched(symbols),
                 *self.flow.around(symbols),
             ):
-                if step.source.path != step.target.path:
+                if step.kinds == (REQUESTS,) and step.target not in self._symbols:
+                    step = structs.replace(step, through=step.target.symbol)
+                if step.source.path != step.target.path or step.target.is_variable:
                     is_code = step.kinds[0] in _CODE_KINDS and not (parts or self.within)
                     if (
                         are_targets

@@ -14,6 +14,7 @@ from lodemap.projections.links.edges import (
     INHERITS,
     NAMING_KINDS,
     OVERRIDES,
+    REQUESTS,
     TESTS,
     USES,
 )
@@ -34,7 +35,7 @@ SCHEMA = (
     f"REL TABLE {TESTS.upper()}(FROM File TO File, {_LINK})",
     *(
         f"REL TABLE {kind.upper()}({_ANY_TO_ANY}, {_LINK})"
-        for kind in (CALLS, USES, INHERITS, *DATA_KINDS, *NAMING_KINDS)
+        for kind in (CALLS, USES, INHERITS, REQUESTS, *DATA_KINDS, *NAMING_KINDS)
     ),
 )
 
@@ -101,13 +102,16 @@ class Loader:
     def _nodes(self, paths: Collection[str]) -> tuple[dict[str, _Row], dict[str, _Row]]:
         files: dict[str, _Row] = {}
         symbols: dict[str, _Row] = {}
+        added = self._links.added_symbols(self._checkout)
         for path in sorted(paths):
             file = self._files[path]
             defined = decode_symbols(self._sources.payload(file.facts)) if file.facts else ()
             has_tests = bool(file.facts) and (holds_tests(file) or any(map(_is_inline_tests, defined)))
             files[path] = (path, file.language or "unknown", file.role.value, has_tests)
             # Overloads share one node, which is placed at the first that has a body.
-            for symbol in sorted(defined, key=lambda symbol: symbol.kind == "declaration"):
+            for symbol in sorted(
+                (*defined, *added.get(path, ())), key=lambda symbol: symbol.kind == "declaration"
+            ):
                 name = symbol_target(path, symbol.name)
                 symbols.setdefault(name, (name, path, symbol.name, symbol.kind, symbol.start, symbol.end))
         return files, symbols

@@ -43,7 +43,7 @@ class Graph(Projection):
     """Catching up loads the checkout that was scanned last; any other is loaded when it is asked for."""
 
     NAME = "graph"
-    VERSION = 4
+    VERSION = 5
     EVENTS = (FilesScanned, ScipImported, CheckoutRemoved, ProjectRemoved)
     WATCHED = (".msgpack",)
 

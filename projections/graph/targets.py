@@ -11,12 +11,17 @@ from msgspec import Struct
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.facts import PARTS, Symbol, decode_symbols
 from lodemap.domain.files import FileEntry
+from lodemap.domain.routes import ANY_METHOD, METHODS, as_request
+from lodemap.domain.shared_names import ENVIRONMENT, TABLE
 from lodemap.domain.targets import SYMBOL, Target, parse_target, part_target, parts_named, symbol_target
 from lodemap.projections.graph.engine import Database
+from lodemap.projections.links import Links
 from lodemap.projections.links.dispatch import bit
+from lodemap.projections.links.routes import matching
 from lodemap.projections.projection import Sources
 
 _MOST_CHOICES = 8
+_ROUTE = re.compile(rf"(?i)(?:({'|'.join((*METHODS, ANY_METHOD))}) ++|(?=/|https?://))(\S++)")
 
 
 class ImpactTarget(Struct, frozen=True, order=True):
@@ -24,6 +29,11 @@ class ImpactTarget(Struct, frozen=True, order=True):
 
     path: str
     symbol: str = ""
+
+    @property
+    def is_variable(self) -> bool:
+        """One of the environment, which belongs to no file more than to another."""
+        return self.symbol.startswith(f"{ENVIRONMENT}:")
 
     def __str__(self) -> str:
         return symbol_target(self.path, self.symbol) if self.symbol else self.path
@@ -40,6 +50,7 @@ class TargetResolver(Struct, frozen=True):
     files: Mapping[str, FileEntry]
     sources: Sources
     database: Database
+    checkout: str
     spellings: Callable[[str], Sequence[str]]
     """The paths from the checkout's root that a path, as the user typed it, may mean."""
     overloads: dict[ImpactTarget, Overloads] = {}
@@ -49,6 +60,11 @@ class TargetResolver(Struct, frozen=True):
         # A file's own name may look like `path:line`.
         if exact := next((path for path in self.spellings(text) if text and path in self.files), None):
             return [ImpactTarget(exact)]
+        route = _ROUTE.fullmatch(text.strip())
+        if route and (found := self._routes((route[1] or ANY_METHOD).upper(), route[2], must=bool(route[1]))):
+            return found
+        if text.startswith(f"{TABLE}:"):
+            return self._tables(text.partition(":")[2])
         target = parse_target(text)
         if target.part == "dataset" and (arrays := self._in_store(target)):
             return arrays
@@ -60,6 +76,32 @@ class TargetResolver(Struct, frozen=True):
         if self._ending_in(target.path) or re.search(r"/|\\[^\\]*\.", target.path):
             return [ImpactTarget(self._file(target.path))]
         return self._bare(target.path)
+
+    def _routes(self, method: str, url: str, *, must: bool) -> list[ImpactTarget]:
+        """By any spelling of its parameters, with values for them, or without its prefix."""
+        every = self.sources.get(Links).routes(self.checkout).routes
+        path = as_request(re.sub(r"\A\w+://[^/]*|\?(?!\}).*", "", url))
+        found = [each for each in every if each.symbol == f"{method} {url}"]
+        for is_test in (False, True):
+            for is_description in () if found else (False, True):
+                group = (
+                    each for each in every if (each.is_test, each.is_description) == (is_test, is_description)
+                )
+                found += (each for each, _ in matching.by_url(group, method, path))
+        if must and not found:
+            similar = get_close_matches(f"{method} {url}", {each.symbol for each in every}, cutoff=0.7)
+            raise NotFound(
+                f"The project has no route {method} {url}.",
+                _suggestion(similar) or "`lodemap routes` lists them.",
+            )
+        return list(dict.fromkeys(ImpactTarget(each.path, each.symbol) for each in found))
+
+    def _tables(self, name: str) -> list[ImpactTarget]:
+        rows = self.database.rows("MATCH (s:Symbol) WHERE s.kind IN ['table', 'view'] RETURN s.path, s.name")
+        if found := sorted(ImpactTarget(*row) for row in rows if row[1].lower() == name.lower()):
+            return found
+        hint = _suggestion(_similar_names(name, {row[1] for row in rows}))
+        raise NotFound(f"The project has no table {name}.", hint or "Search for it with `lodemap query`.")
 
     def _in_store(self, target: Target) -> list[ImpactTarget]:
         """A Zarr store is a folder, with a folder for each array."""
@@ -106,9 +148,11 @@ class TargetResolver(Struct, frozen=True):
             for each in targets:
                 self._narrow(each, [symbol for symbol in symbols if symbol.name == each.symbol], lines)
             return targets
+        symbols += tuple(self.sources.get(Links).added_symbols(self.checkout, path).get(path, ()))
         if target.part != SYMBOL:
             return [ImpactTarget(path, _part(entry, symbols, target).name)]
-        name, names = _dotted(target.name), {symbol.name for symbol in symbols}
+        names = {symbol.name for symbol in symbols}
+        name = target.name if target.name in names else _dotted(target.name)
         found = [name] if name in names else sorted(each for each in names if each.endswith(f".{name}"))
         if len(found) > 1:
             raise _ambiguous(target.name, [symbol_target(path, each) for each in found])
@@ -134,11 +178,15 @@ class TargetResolver(Struct, frozen=True):
     def _bare(self, typed: str) -> list[ImpactTarget]:
         name = _dotted(typed)
         rows = self.database.rows(
-            "MATCH (f:File)-[:DEFINES]->(s:Symbol) WHERE s.name = $name OR ends_with(s.name, $ending)"
+            "MATCH (f:File)-[:DEFINES]->(s:Symbol)"
+            " WHERE s.name IN [$name, $variable] OR ends_with(s.name, $ending)"
             " RETURN s.path, s.name, s.kind = 'declaration', f.role <> 'source', s.kind",
             name=name,
             ending=f".{name}",
+            variable=f"{ENVIRONMENT}:{name}",
         )
+        if variables := sorted(ImpactTarget(*row[:2]) for row in rows if row[4] == ENVIRONMENT):
+            return variables
         if not rows:
             names = [row[0] for row in self.database.rows("MATCH (s:Symbol) RETURN DISTINCT s.name")]
             hint = _suggestion(_similar_names(name, names) or self._similar_paths(typed))
@@ -158,7 +206,10 @@ class TargetResolver(Struct, frozen=True):
         }
         kinds = {ImpactTarget(row[0], row[1]): row[4] for row in rows}
         best = min(ranks.values())
-        if sum(rank == best for rank in ranks.values()) > 1:
+        # A table is one thing, however many schemas and migrations define it.
+        if sum(rank == best for rank in ranks.values()) > 1 and any(
+            rank == best and kinds[each] != TABLE for each, rank in ranks.items()
+        ):
             choices = sorted(ranks, key=lambda each: (ranks[each], each))
             raise _ambiguous(typed, [part_target(each.path, kinds[each], each.symbol) for each in choices])
         return [subject for subject, rank in ranks.items() if rank == best]

@@ -10,11 +10,11 @@ from lodemap.domain.facts import FORMULA, INCLUDES, LINKS, MENTIONS, READS, REFE
 
 IMPORTS, CALLS, INHERITS, USES = facts.IMPORTS, facts.CALLS, facts.INHERITS, facts.USES
 TESTS = "tests"
-OVERRIDES = facts.OVERRIDES
+OVERRIDES, REQUESTS = facts.OVERRIDES, facts.REQUESTS
 DATA_KINDS = (READS, WRITES, FORMULA)
 NAMING_KINDS = (INCLUDES, LINKS, REFERS, MENTIONS)
 """Those of documents and settings, which name a thing but do not run it."""
-KINDS = (IMPORTS, INHERITS, CALLS, USES, *DATA_KINDS, *NAMING_KINDS, TESTS)
+KINDS = (IMPORTS, INHERITS, CALLS, USES, REQUESTS, *DATA_KINDS, *NAMING_KINDS, TESTS)
 
 
 class Link(Struct, frozen=True, array_like=True, gc=False):

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from lodemap.domain.facts import Declaration
 from lodemap.domain.files import Role
+from lodemap.domain.routes import Routing
 from lodemap.projections.links.interface import Interface, InterfaceEntry
 
 T = TypeVar("T")
@@ -17,6 +18,7 @@ Arguments = ParamSpec("Arguments")
 
 _ENDING = re.compile(r"(?:/(?:index|__init__|mod))?(?:\.[^./]*)*$")
 _SETTINGS = "\0settings"
+_ROUTING = "\0routing"
 _DECLARED = "\0declared "
 _NOTHING = InterfaceEntry()
 
@@ -65,8 +67,14 @@ class LinkIndex:
         self.consulted.add(_path_mark(path))
         return self._files[path].role
 
+    def language(self, path: str) -> str:
+        return self._files[path].language
+
+    def consult(self, key: str) -> None:
+        self.consulted.add(key_mark(key))
+
     def offering(self, key: str) -> list[str]:
-        self.consulted.add(_mark("", key))
+        self.consult(key)
         return sorted(self._offers.get(key, ()))
 
     def is_offered(self, key: str) -> bool:
@@ -82,6 +90,10 @@ class LinkIndex:
         if path != self.reader:
             self.consulted.add(_mark(path, _DECLARED + name))
         return self._interface(path).declarations.get(name, ())
+
+    def routing(self, path: str) -> Routing:
+        self.consulted.update((_mark(path, _ROUTING), _path_mark(path)))
+        return self._interface(path).routing
 
     def settings(self, path: str) -> Mapping[str, tuple[str, ...]]:
         """A manifest's settings; none if there is no such file."""
@@ -127,17 +139,23 @@ def changed_marks(
     if old is None or new is None or old.role != new.role:
         yield from (_path_mark(file.path) for file in (old, new) if file)
     for key in set(old.offers if old else ()).symmetric_difference(new.offers if new else ()):
-        yield _mark("", key)
+        yield key_mark(key)
     if old and new and old.facts != new.facts:
         before, after = interface(old.facts), interface(new.facts)
         if before.settings != after.settings:
             yield _mark(new.path, _SETTINGS)
+        if before.routing != after.routing:
+            yield _mark(new.path, _ROUTING)
         for name in before.entries.keys() | after.entries.keys():
             if before.entries.get(name) != after.entries.get(name):
                 yield _mark(new.path, name)
         for name in before.declarations.keys() | after.declarations.keys():
             if before.declarations.get(name) != after.declarations.get(name):
                 yield _mark(new.path, _DECLARED + name)
+
+
+def key_mark(key: str) -> int:
+    return _mark("", key)
 
 
 def _mark(path: str, name: str) -> int:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from msgspec import Struct
 
 from lodemap.domain.facts import ABSTRACT, EVERYTHING, PARTS, Declaration, FileFacts, Import, Symbol
+from lodemap.domain.routes import Routing
+from lodemap.domain.shared_names import key_of
 
 MODULES = "/"
 """The entry that lists the imports of whole modules, in a file that is part of a package."""
@@ -12,6 +14,8 @@ OUTLINE = "\0parts"
 """The entry that lists the sheets, columns, tables, datasets, sections and the like."""
 AUTOUSE = "\0autouse"
 """The entry whose methods are the fixtures that run without being asked for."""
+SHARED = "\0shared "
+"""Before the key of a name that the file defines for all others. Its methods are what it stands for."""
 
 
 class Binding(Struct, frozen=True, gc=False):
@@ -46,6 +50,7 @@ class Interface(Struct, frozen=True):
     settings: dict[str, tuple[str, ...]]
     declarations: dict[str, tuple[Declaration, ...]]
     """Apart from the entries, so that a new type redoes only the files that asked for it."""
+    routing: Routing = Routing()
 
 
 def describe(facts: FileFacts) -> Interface:
@@ -57,6 +62,8 @@ def describe(facts: FileFacts) -> Interface:
             entry.package = enclosing(facts.packages, symbol.start) if facts.packages else ""
             if symbol.kind == "method" and "." in symbol.name:
                 entries[symbol.name[symbol.name.rfind(".") :]].methods += (symbol.name,)
+    for shared in facts.shared:
+        entries[SHARED + key_of(shared.space, shared.name)].methods += (shared.value,)
     if parts := [Symbol(each.name, each.kind, 0, 0) for each in facts.symbols if each.kind in PARTS]:
         entries[OUTLINE].parts = tuple(parts)
     for references in facts.references:
@@ -80,7 +87,7 @@ def describe(facts: FileFacts) -> Interface:
         elif any(base.partition("<")[0].rpartition(".")[2] == "Protocol" for base in each.bases):
             named = (symbol.name.rpartition(".") for symbol in facts.symbols if symbol.kind == "method")
             entries[each.name].abstract = tuple(name for owner, _, name in named if owner == each.name)
-    return Interface(dict(entries), facts.settings, declarations)
+    return Interface(dict(entries), facts.settings, declarations, facts.routing or Routing())
 
 
 def bindings(facts: FileFacts) -> list[tuple[Import, Binding]]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from lodemap.projections.links.edges import FileEdge
 from lodemap.projections.links.index import MappedFile
+from lodemap.projections.links.routes.table import RouteTable
 
 
 class CheckoutMemory:
@@ -12,6 +13,7 @@ class CheckoutMemory:
     def __init__(self) -> None:
         self.files: dict[str, MappedFile] | None = None
         self.offers: dict[str, set[str]] = defaultdict(set)
+        self.routes: RouteTable | None = None
         self.outgoing: dict[str, tuple[FileEdge, ...]] | None = None
         self.incoming: dict[str, dict[str, FileEdge]] = defaultdict(dict)
 

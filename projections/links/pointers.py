@@ -18,9 +18,10 @@ from lodemap.domain.facts import (
     Symbol,
 )
 from lodemap.domain.files import Role
+from lodemap.domain.shared_names import MODEL, SPACES, TABLE, key_of
 from lodemap.domain.targets import SYMBOL, parts_named
 from lodemap.projections.links.index import LinkIndex, MappedFile
-from lodemap.projections.links.interface import OUTLINE, Interface
+from lodemap.projections.links.interface import OUTLINE, SHARED, Interface
 from lodemap.projections.links.places import Destination, folder_of, join, nearest, upwards
 
 _PAGES = ("", ".md", ".mdx", ".rst", ".txt", ".adoc", ".tex", ".html", ".bib", ".pdf", ".png", "/index.md")
@@ -61,20 +62,21 @@ class Pointers:
         for symbol, label in facts.labels:
             self._labels.setdefault(label.strip(), []).append(symbol)
 
-    def links(self) -> Iterator[_Link]:
-        pointers = self._facts.pointers
+    def links(self, pointers: Sequence[Pointer]) -> Iterator[tuple[_Link, int]]:
+        """Each with its line, or 0."""
         files = {each: self._files(*each) for each in {(p.path, p.kind) for p in pointers if p.path}}
         named = {place.path for places in files.values() for place in places}
         for pointer in pointers:
-            source = self._name(pointer.symbol)
+            source, found = self._name(pointer.symbol), list[_Link]()
             if pointer.path:
                 for file in files[pointer.path, pointer.kind]:
-                    yield from self._into(file, pointer)
+                    found += self._into(file, pointer)
             elif pointer.part == "table":
                 for file in self._definers(pointer.name, named):
-                    yield from ((source, pointer.kind, place) for place in self._table(file, pointer))
-            else:
-                yield from ((source, pointer.kind, place) for place in self._by_name(pointer))
+                    found += ((source, pointer.kind, place) for place in self._table(file, pointer))
+            elif pointer.part not in SPACES:
+                found += ((source, pointer.kind, place) for place in self._by_name(pointer))
+            yield from ((link, pointer.line) for link in found)
 
     def _name(self, symbol: int) -> str:
         return self._facts.symbols[symbol].name if 0 <= symbol < len(self._facts.symbols) else ""
@@ -147,6 +149,8 @@ class Pointers:
         if self._index.entry(file.path, name).kind == part:
             return file._replace(symbol=name)
         found = parts_named(self._parts(file.path), part, name) if part in PARTS else []
+        if not found and part == "key" and "." in name:
+            return self._part(file, part, name.rpartition(".")[0])
         return file._replace(symbol=found[0].name) if found else file
 
     def _labelled(self, path: str) -> Iterator[tuple[str, list[int]]]:
@@ -169,7 +173,7 @@ class Pointers:
 
     def _definers(self, table: str, named: set[str]) -> list[Destination]:
         """The files that define a table or add to it. Of the databases, those that this file names."""
-        paths = self._index.offering(f"table:{table.lower()}")
+        paths = self._index.offering(key_of(TABLE, table)) or self._index.offering(key_of(MODEL, table))
         if self._index.role(self._path) is not Role.TEST:
             paths = [path for path in paths if self._index.role(path) is not Role.TEST]
         if self._path in paths and any(
@@ -177,13 +181,17 @@ class Pointers:
         ):
             return [Destination(self._path)]
         if not named.isdisjoint(paths):
-            paths = [path for path in paths if path in named or path.lower().endswith(".sql")]
+            paths = [path for path in paths if path in named or self._index.language(path) != "sqlite"]
         if len(paths) > _MOST_DEFINERS:
             paths = nearest(paths, self._path)[:_MOST_DEFINERS]
         return [Destination(path, certain=len(paths) == 1 or path in named) for path in paths]
 
     def _table(self, file: Destination, pointer: Pointer) -> Iterator[Destination]:
         table, words = pointer.name.lower(), {word.lower() for word in pointer.members}
+        if pointer.kind != CALLS:
+            space = TABLE if self._index.is_offered(key_of(TABLE, table)) else MODEL
+            names = self._index.entry(file.path, SHARED + key_of(space, table)).methods
+            yield from (file._replace(symbol=name) for name in names[:1])
         for part in self._parts(file.path):
             above, _, own = part.name.lower().partition(".")
             if (part.kind == "routine") != (pointer.kind == CALLS):

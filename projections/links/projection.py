@@ -14,7 +14,7 @@ import msgspec
 import sqlalchemy as sql
 import zstandard
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from lodemap.domain.errors import ProjectionDamaged
 from lodemap.domain.events import Recorded
@@ -25,20 +25,23 @@ from lodemap.domain.scans import FilesScanned
 from lodemap.domain.scip import CompiledFile, ScipImported
 from lodemap.projections.database import SqlProjection, decode_rows
 from lodemap.projections.links.edges import TESTS, FileEdge, Link, strength
-from lodemap.projections.links.index import LinkIndex, MappedFile, changed_marks
+from lodemap.projections.links.index import LinkIndex, MappedFile, changed_marks, key_mark
 from lodemap.projections.links.interface import Interface, describe
 from lodemap.projections.links.memory import CheckoutMemory
 from lodemap.projections.links.resolver import Resolver, offers
-from lodemap.projections.links.tables import COMPILED, FILES, RESOLVED, SCHEMA, SETS, set_id
+from lodemap.projections.links.routes.table import BY_FILE, ResolvedRoute, RouteTable
+from lodemap.projections.links.tables import COMPILED, FILES, RESOLVED, ROUTES, SCHEMA, SETS, set_id
 from lodemap.projections.projection import Sources
 
 _KEPT_INTERFACES = 400
 _BATCH = 1000
 
+_Formers = Sequence[tuple[FileEntry, bytes]]
+
 
 class Links(SqlProjection):
     NAME = "links"
-    VERSION = 8
+    VERSION = 9
     EVENTS = (FilesScanned, ScipImported, CheckoutRemoved, ProjectRemoved)
     SCHEMA = SCHEMA
 
@@ -105,16 +108,38 @@ class Links(SqlProjection):
         self, checkout: str, kinds: Collection[str], name: str = ""
     ) -> list[tuple[str, Symbol]]:
         """Each with its file, in the order of the paths. A name's case and qualifiers do not count."""
-        table = SETS["symbol_set"].table
+        found = []
+        for column in ("symbol_set", "added_set"):
+            table = SETS[column].table
+            named = [("." + table.c.name).like(f"%.{name}")] if name else []
+            found += self._symbols(checkout, column, table.c.kind.in_(kinds), *named)
+        return sorted(found, key=lambda pair: pair[0])
+
+    def _symbols(
+        self, checkout: str, column: str, *where: sql.ColumnElement[bool]
+    ) -> list[tuple[str, Symbol]]:
+        table = SETS[column].table
         query = (
             sql.select(RESOLVED.c.path, *list(table.c)[2:])
-            .join(table, table.c.id == RESOLVED.c.symbol_set)
-            .where(RESOLVED.c.checkout == checkout, table.c.kind.in_(kinds))
+            .join(table, table.c.id == RESOLVED.c[column])
+            .where(RESOLVED.c.checkout == checkout, *where)
             .order_by(RESOLVED.c.path, table.c.number)
         )
-        if name:
-            query = query.where(("." + table.c.name).like(f"%.{name}"))
         return [(path, Symbol(*fields)) for path, *fields in self.db.execute(query)]
+
+    def routes(self, checkout: str) -> RouteTable:
+        state = self._checkouts[checkout]
+        if state.routes is None:
+            stored = self.db.scalars(sql.select(ROUTES.c.routes).where(ROUTES.c.checkout == checkout))
+            state.routes = next(iter(decode_rows(RouteTable, map(_expand, stored))), RouteTable())
+        return state.routes
+
+    def added_symbols(self, checkout: str, path: str | None = None) -> dict[str, list[Symbol]]:
+        """By file, the routes, tables and variables of the environment that are in no file's facts."""
+        found = defaultdict(list)
+        for holder, symbol in self._symbols(checkout, "added_set", *[RESOLVED.c.path == path] * bool(path)):
+            found[holder].append(symbol)
+        return dict(found)
 
     def unfollowed(self, checkout: str, name: str) -> dict[str, list[int]]:
         """By file, the lines of `Resolution.unfollowed`. A file with none has the name from a library."""
@@ -133,31 +158,57 @@ class Links(SqlProjection):
         self._let_go()
         return found
 
-    def lost_links(self, checkout: str, formers: Sequence[tuple[FileEntry, bytes]]) -> list[tuple[str, Link]]:
-        """The links to files and symbols that are gone, which these entries and their facts would restore."""
+    def former_routes(self, checkout: str, formers: _Formers, added: Collection[str]) -> RouteTable:
+        """As they were when some files had these entries and facts, and others were not there."""
+        routes = self._formerly(checkout, formers, added)[1]
+        self._let_go()
+        return routes
+
+    def _formerly(
+        self, checkout: str, formers: _Formers, added: Collection[str] = ()
+    ) -> tuple[Resolver, RouteTable, set[int]]:
         files, former = self.files(checkout), CheckoutMemory()
         former.files = {}
         for file in files.values():
             former.replace_file(None, file)
         marks: set[int] = set()
+        for path in files.keys() & added:
+            marks.update(changed_marks(files[path], None, self._interface))
+            former.replace_file(files[path], None)
         for entry, facts in formers:
             self._payloads[entry.facts] = facts
             old, new = files.get(entry.path), self._mapped(entry)
             marks.update(changed_marks(old, new, self._interface))
             former.replace_file(old, new)
-        resolver, restored = (
+        resolver, routes = (
             Resolver(LinkIndex(former.files, former.offers, self._interface)),
-            {e.path for e, _ in formers},
+            self.routes(checkout),
         )
+        return resolver, routes if marks.isdisjoint(routes.consulted) else resolver.route_table(), marks
+
+    def lost_links(self, checkout: str, formers: _Formers) -> list[tuple[str, Link]]:
+        """The links to files and symbols that are gone, which these entries and their facts would restore."""
+        files, restored = self.files(checkout), {entry.path for entry, _ in formers}
+        resolver, routes, marks = self._formerly(checkout, formers)
+        rerouted = set(routes.routes).difference(self.routes(checkout).routes)
+        marks.update(key_mark(key) for each in rerouted for key in each.index_keys())
+        gone = {(each.path, each.symbol) for each in rerouted}
+        gone -= {(each.path, each.symbol) for each in self.routes(checkout).routes}
+        added = {
+            (path, each.name) for path, symbols in self.added_symbols(checkout).items() for each in symbols
+        }
         paths = sorted(self._consulting(checkout, marks))
+        # The lines of the former routes are not those of the files as they are now.
+        requested = RouteTable(tuple(replace(each, number=BY_FILE) for each in routes.routes))
         compiled = self._compiled(checkout, paths)
         lost = [
             (path, link)
             for path in paths
             for link in resolver.resolve(
-                files[path], decode_facts(self._payload(files[path].facts)), compiled.get(path)
+                files[path], decode_facts(self._payload(files[path].facts)), requested, compiled.get(path)
             ).links
-            if link.path in restored and not self._defines(files.get(link.path), link.symbol)
+            if (link.path in restored or (link.path, link.symbol) in gone)
+            and not ((link.path, link.symbol) in added or self._defines(files.get(link.path), link.symbol))
         ]
         self._let_go()
         return lost
@@ -177,6 +228,7 @@ class Links(SqlProjection):
                 self._pending.setdefault(checkout, {})
             case CheckoutRemoved(checkout=checkout):
                 self.db.execute(COMPILED.delete().where(COMPILED.c.checkout == checkout))
+                self.db.execute(ROUTES.delete().where(ROUTES.c.checkout == checkout))
                 self._release(RESOLVED.c.checkout == checkout)
                 self.db.execute(FILES.table.delete().where(FILES.c.checkout == checkout))
                 self._pending.pop(checkout, None)
@@ -191,7 +243,7 @@ class Links(SqlProjection):
         while self._pending:
             checkout, changes = self._pending.popitem()
             with _without_collection():
-                self._resolve(checkout, self._take_in(checkout, changes) | self._indexed.pop(checkout, set()))
+                self._resolve(checkout, *self._take_in(checkout, changes))
         for column, keys in self._released.items():
             if rows := [{"gone": key} for key in keys]:
                 table, gone = SETS[column].table, sql.bindparam("gone", type_=sql.Integer)
@@ -221,8 +273,10 @@ class Links(SqlProjection):
         self._payloads.clear()
         self._interfaces = dict(list(self._interfaces.items())[-_KEPT_INTERFACES:])
 
-    def _take_in(self, checkout: str, changes: Mapping[str, FileEntry | None]) -> set[str]:
-        """Store the files' new versions, and return the paths whose links may now differ."""
+    def _take_in(
+        self, checkout: str, changes: Mapping[str, FileEntry | None]
+    ) -> tuple[set[str], set[int] | None]:
+        """Store the files' new versions. Returns their paths, and the marks of what they change if known."""
         files, state = self.files(checkout), self._checkouts[checkout]
         marks: set[int] = set()
         changed = set()
@@ -239,7 +293,16 @@ class Links(SqlProjection):
             where = FILES.c.checkout == checkout, FILES.c.path == sql.bindparam("gone")
             self.db.execute(FILES.table.delete().where(*where), gone)
         self.put(FILES.table, [FILES.row(files[path], checkout) for path in changed if path in files])
-        return changed | (self._consulting(checkout, marks) if is_comparable else files.keys())
+        return changed | self._indexed.pop(checkout, set()), marks if is_comparable else None
+
+    def _reroute(self, checkout: str, resolver: Resolver, marks: set[int] | None) -> set[ResolvedRoute]:
+        """Bring the table of routes up to date, and return those that came or went."""
+        old = self.routes(checkout)
+        if marks is not None and old.consulted and marks.isdisjoint(old.consulted):
+            return set()
+        new = self._checkouts[checkout].routes = resolver.route_table()
+        self.put(ROUTES, [(checkout, self._compress(msgspec.msgpack.encode(new, order="deterministic")))])
+        return set(old.routes).symmetric_difference(new.routes)
 
     def _consulting(self, checkout: str, marks: set[int]) -> set[str]:
         rows = self._column(checkout, "consulted") if marks else ()
@@ -249,10 +312,15 @@ class Links(SqlProjection):
         entry = file and self._interface(file.facts).entries.get(symbol)
         return bool(entry and entry.kind) if symbol else file is not None
 
-    def _resolve(self, checkout: str, paths: set[str]) -> None:
+    def _resolve(self, checkout: str, paths: set[str], marks: set[int] | None) -> None:
         files, state = self.files(checkout), self._checkouts[checkout]
         index = LinkIndex(files, state.offers, self._interface)
-        resolver, ordered = Resolver(index), sorted(paths)
+        resolver = Resolver(index)
+        rerouted = self._reroute(checkout, resolver, marks)
+        asked = {key_mark(key) for route in rerouted for key in route.index_keys()}
+        paths |= {route.path for route in rerouted}
+        paths |= files.keys() if marks is None else self._consulting(checkout, marks | asked)
+        ordered, routes = sorted(paths), self.routes(checkout)
         for start in range(0, len(ordered), _BATCH):
             batch, rows = ordered[start : start + _BATCH], list[tuple[object, ...]]()
             sets: dict[str, dict[int, Sequence[Struct]]] = {column: {} for column in SETS}
@@ -265,15 +333,16 @@ class Links(SqlProjection):
                     state.replace_edges(path, ())
                     continue
                 facts = decode_facts(self._payload(files[path].facts))
-                resolved = resolver.resolve(files[path], facts, compiled.get(path))
+                resolved = resolver.resolve(files[path], facts, routes, compiled.get(path))
                 self._payloads.pop(files[path].facts)
                 state.replace_edges(path, resolved.edges)
-                symbols, links, edges = map(
-                    msgspec.msgpack.encode, (facts.symbols, resolved.links, resolved.edges)
+                symbols, added, links, edges = map(
+                    msgspec.msgpack.encode, (facts.symbols, resolved.symbols, resolved.links, resolved.edges)
                 )
-                symbol_set, link_set = set_id(symbols), set_id(links)
+                symbol_set, added_set, link_set = map(set_id, (symbols, added, links))
+                sets["added_set"][added_set] = resolved.symbols
                 sets["symbol_set"][symbol_set], sets["link_set"][link_set] = facts.symbols, resolved.links
-                stamp = crc32(links).to_bytes(4) + crc32(edges).to_bytes(4)
+                stamp = crc32(links + added).to_bytes(4) + crc32(edges).to_bytes(4)
                 consulted = array("I", resolved.consulted).tobytes()
                 unfollowed = "".join(
                     f"\n{name}:{','.join(map(str, sorted(lines)))}"
@@ -284,6 +353,7 @@ class Links(SqlProjection):
                         checkout,
                         path,
                         symbol_set,
+                        added_set,
                         link_set,
                         stamp,
                         self._compress(edges),

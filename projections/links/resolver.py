@@ -13,7 +13,7 @@ from lodemap.domain.expressions import CALL, FIXTURE, PATH, is_name, last_name
 from lodemap.domain.facts import PRIVATE, Declaration, FileFacts, References, Symbol
 from lodemap.domain.files import Role
 from lodemap.domain.scip import CompiledFile
-from lodemap.projections.links import dispatch, inference, pointers
+from lodemap.projections.links import dispatch, inference, pointers, shared_names
 from lodemap.projections.links.compiled import CompiledLinks
 from lodemap.projections.links.declared import Site
 from lodemap.projections.links.edges import (
@@ -33,6 +33,10 @@ from lodemap.projections.links.languages import family_of
 from lodemap.projections.links.languages.rules import Rules
 from lodemap.projections.links.lookup import FUNCTIONS, OUTSIDE, Lookup
 from lodemap.projections.links.places import Destination, nearest
+from lodemap.projections.links.routes import building
+from lodemap.projections.links.routes.linking import UNMATCHED_REQUESTS, RouteLinks
+from lodemap.projections.links.routes.table import RouteTable
+from lodemap.projections.links.routes.urls import Names
 from lodemap.projections.links.types import Types
 from lodemap.projections.links.values import Value, alternatives, may_be_extended
 
@@ -101,11 +105,14 @@ class Resolution(Struct, frozen=True):
     consulted: set[int]
     unfollowed: dict[str, set[int]]
     """The lines that call a name on a receiver of unknown type, and negated, those on a library's type."""
+    symbols: list[Symbol]
+    """The routes, tables and variables of the environment that linking adds to the file's own."""
 
 
 def offers(file: MappedFile, interface: Interface) -> tuple[str, ...]:
     family = family_of(file.path, file.language)
     keys = {*family.offers(file.path, interface), *pointers.offers(file, interface)}
+    keys.update(shared_names.offers(file, interface), building.offers(file, interface))
     if file.language in family.LANGUAGES:
         keys.update(inference.offers(file, family.LANGUAGES[0], interface))
         keys.update(dispatch.offers(family.LANGUAGES[0], interface) if family.STRUCTURAL else ())
@@ -118,21 +125,32 @@ class Resolver:
     def __init__(self, index: LinkIndex) -> None:
         self._index = index
         self._families: dict[type[Rules], tuple[Types, dispatch.Dispatch]] = {}
+        self._names = Names(index, lambda path: self._family(path)[0])
 
-    def resolve(self, file: MappedFile, facts: FileFacts, compiled: CompiledFile | None = None) -> Resolution:
-        family = family_of(file.path, file.language)
+    def route_table(self) -> RouteTable:
+        return building.build_table(self._names)
+
+    def resolve(
+        self, file: MappedFile, facts: FileFacts, routes: RouteTable, compiled: CompiledFile | None = None
+    ) -> Resolution:
+        self._index.consulted, self._index.reader = set(), file.path
+        for types, _ in self._families.values():
+            types.forget_reader()
+        resolving = _File(*self._family(file.path), file, facts)
+        return resolving.resolve(RouteLinks(self._names, routes, file, facts), compiled)
+
+    def _family(self, path: str) -> tuple[Types, dispatch.Dispatch]:
+        family = family_of(path, self._index.language(path))
         if family not in self._families:
             types = Types(Lookup(family(self._index)))
             self._families[family] = types, dispatch.Dispatch(types, next(iter(family.LANGUAGES), ""))
-        self._index.consulted, self._index.reader = set(), file.path
-        return _File(*self._families[family], file, facts).resolve(compiled)
+        return self._families[family]
 
 
 class _File:
     def __init__(
         self, types: Types, overrides: dispatch.Dispatch, file: MappedFile, facts: FileFacts
     ) -> None:
-        types.forget_reader()
         self._types = types
         self._dispatch = overrides
         self._lookup = types.lookup
@@ -154,7 +172,7 @@ class _File:
         self._unknown: list[tuple[str, str, str, int]] = []
         self._unfollowed: dict[str, set[int]] = defaultdict(set)
 
-    def resolve(self, compiled: CompiledFile | None) -> Resolution:
+    def resolve(self, routes: RouteLinks, compiled: CompiledFile | None) -> Resolution:
         for references in self._facts.references:
             self._link_references(references)
         used = self._targets()
@@ -164,17 +182,30 @@ class _File:
         from_compiler = CompiledLinks(self._index, compiled) if compiled else None
         if from_compiler:
             from_compiler.replace_guesses(self._links, self._unfollowed)
+        for source, kind, place, line in routes.links():
+            self._link(source, _End(kind, place), line)
+        if routes.unmatched:
+            self._unfollowed[UNMATCHED_REQUESTS].update(routes.unmatched)
         namesakes = self._link_tests() if inference.holds_tests(self._file) else []
-        if self._facts.pointers:
-            for source, kind, place in pointers.Pointers(self._index, self._path, self._facts).links():
-                self._link(source, _End(kind, place))
+        shared = shared_names.SharedNames(self._index, self._lookup, self._file, self._facts)
+        for source, kind, place, line in shared.links():
+            self._link(source, _End(kind, place), line)
+        if given := (*self._facts.pointers, *shared.entity_tables()):
+            for (source, kind, place), line in pointers.Pointers(self._index, self._path, self._facts).links(
+                given
+            ):
+                self._link(source, _End(kind, place), line)
         links = [
             Link(source, kind, path, symbol, certain, line, overloads, exact)
             for (source, kind, path, symbol, overloads, exact), (certain, line) in self._links.items()
         ]
         overrides = from_compiler.with_overrides(self._overrides()) if from_compiler else self._overrides()
         edges = sum_links(self._path, links, namesakes)
-        return Resolution([*links, *overrides], edges, self._index.consulted, self._unfollowed)
+        added = {each.name: each for each in reversed([*routes.symbols(), *shared.symbols()])}
+        for each in self._facts.symbols if added else ():
+            added.pop(each.name, None)
+        symbols = sorted(added.values(), key=lambda each: (each.start, each.name))
+        return Resolution([*links, *overrides], edges, self._index.consulted, self._unfollowed, symbols)
 
     def _targets(self) -> dict[str, bool]:
         """The other files linked to so far, and whether any link to each is certain."""

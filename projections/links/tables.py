@@ -16,7 +16,7 @@ RESOLVED = sql.Table(
     "resolved",
     SCHEMA,
     *(sql.Column(name, sql.Text, primary_key=True) for name in ("checkout", "path")),
-    *(sql.Column(name, sql.Integer, index=True) for name in ("symbol_set", "link_set")),
+    *(sql.Column(name, sql.Integer, index=True) for name in ("symbol_set", "added_set", "link_set")),
     *(sql.Column(name, sql.LargeBinary) for name in ("stamp", "edges", "consulted")),
     sql.Column("unfollowed", sql.Text),
 )
@@ -27,6 +27,12 @@ COMPILED = sql.Table(
     sql.Column("file", sql.LargeBinary),
 )
 """What the latest SCIP index said of a file, whether or not it has changed since."""
+ROUTES = sql.Table(
+    "route_tables",
+    SCHEMA,
+    sql.Column("checkout", sql.Text, primary_key=True),
+    sql.Column("routes", sql.LargeBinary),
+)
 SETS: dict[str, RecordTable[Any]] = {
     name: RecordTable(
         f"{name}s",
@@ -36,13 +42,17 @@ SETS: dict[str, RecordTable[Any]] = {
         sql.Column("id", sql.Integer),
         sql.Column("number", sql.Integer),
     )
-    for name, kind in (("symbol_set", Symbol), ("link_set", Link))
+    for name, kind in (("symbol_set", Symbol), ("added_set", Symbol), ("link_set", Link))
 }
-"""By the column of `resolved` that names a set."""
+"""By the column of `resolved` that names a set. Added symbols are made by linking, as routes are."""
 
 for _view in (
-    'symbols AS SELECT checkout, path, name, kind, start AS first_line, "end" AS last_line'
-    " FROM resolved JOIN symbol_sets ON id = symbol_set",
+    "symbols AS "
+    + " UNION ALL ".join(
+        'SELECT checkout, path, name, kind, start AS first_line, "end" AS last_line'
+        f" FROM resolved JOIN {each}s ON id = {each}"
+        for each in ("symbol_set", "added_set")
+    ),
     "links AS SELECT checkout, resolved.path AS path, source AS symbol, kind, link_sets.path AS target_path,"
     " link_sets.symbol AS target_symbol, certain, line FROM resolved JOIN link_sets ON id = link_set",
 ):

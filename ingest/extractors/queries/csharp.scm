@@ -50,3 +50,4 @@
 (interface_declaration body: (_ (method_declaration !body) @mark.abstract))
 
 (comment) @comment
+(attribute) @annotation

@@ -49,3 +49,4 @@
 (interface_body (method_declaration !body) @mark.abstract)
 
 [(line_comment) (block_comment)] @comment
+[(annotation) (marker_annotation)] @annotation

@@ -31,3 +31,4 @@
 (function_declaration (modifiers (visibility_modifier "private") @mark.private))
 
 [(line_comment) (multiline_comment)] @comment
+(annotation) @annotation

@@ -55,3 +55,4 @@
 (method_declaration (visibility_modifier) @mark.private (#eq? @mark.private "private"))
 
 (comment) @comment
+(attribute) @annotation

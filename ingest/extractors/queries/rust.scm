@@ -67,3 +67,4 @@
 (function_item (visibility_modifier) @mark.public (#eq? @mark.public "pub"))
 
 [(line_comment) (block_comment)] @comment
+(attribute) @annotation
