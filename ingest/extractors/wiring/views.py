@@ -54,7 +54,7 @@ CONVENTIONS = (
     ),
     Convention(
         "python",
-        "shortcuts render_t TemplateResponse get_template template_name",
+        "render(request render_t TemplateResponse get_template template_name",
         rf"(?:\brender(?:_template|_to_string)?|TemplateResponse|get_template)\(\s*+(?:(?:\w++=)?[\w.]++,\s*+)?(?:name=)?{_PATH}"
         rf"|\btemplate_name ?= ?{_PATH}",
         TEMPLATE,

@@ -14,7 +14,7 @@ SETTINGS = {
     "a.YML": (
         "jobs:\n  - run: |\n      no: key\n      python -m shop.cli\n---\nkind: {{ .Values.kind }}",
         [("jobs", 1, 5), ("jobs.run", 2, 5), ("kind", 6, 6)],
-        {"jobs.run refers #entry:shop.cli"},
+        {"jobs.run refers #entry:shop.cli", "kind reads values.yaml#key:kind"},
     ),
     "a.toml": (
         'text = """\nno = 1\n"""\n[tool.x]\nfiles = [\n  ["a.py"],\n]',
