@@ -19,7 +19,7 @@ from lodemap.projections.changes.notes import touched_decisions, touched_signals
 from lodemap.projections.changes.removed import removed_names
 from lodemap.projections.changes.routes import changed_routes, stale_requests
 from lodemap.projections.changes.symbols import ChangedFile, ChangedSymbol, role_of_file
-from lodemap.projections.changes.untested import MOST_CHECKED, changed_functions, untested
+from lodemap.projections.changes.untested import changed_functions, untested
 from lodemap.projections.graph.differences import touched
 from lodemap.projections.graph.impact import trace_impact
 from lodemap.projections.graph.projection import Graph
@@ -64,9 +64,10 @@ def review_changes(runner: Runner, checkout: Checkout, diff: Diff, base: str, st
     functions = changed_functions(branch)
     with runner.get(Graph).reading(checkout.id) as database:
         reached = trace_impact(database, targets, _TEST_DEPTH, lost).tests
-        findings += untested(branch, database, functions[:MOST_CHECKED])
-    if functions[MOST_CHECKED:]:
-        gaps.append(f"Only {MOST_CHECKED} of {len(functions):,} changed functions were checked for tests.")
+        unreached, unsure = untested(branch, database, functions, bool(reached))
+    findings += unreached
+    if unsure:
+        gaps.append(f"The search for tests was cut short for {some_files(unsure)}.")
     tests = sorted({*(each.path for each in reached), *_other_tests(branch)} & branch.entries.keys())
     command = command_for(tests, branch.project, start)
     if command.left_out:

@@ -32,14 +32,14 @@ from lodemap.projections.redacted import file_text
 from lodemap.projections.tables import Tables
 
 _ASIDE = re.compile(
-    r"(?:^|/)(?:\.[^/]*|bench\w{0,9}|scripts?|tools|docs?|fuzz|perf[\w-]{0,20}|ci|hack|\w{0,20}migrations|migrate"
+    r"(?:^|/)(?:\.[^/]*|bench\w{0,9}|scripts?|tools|docs?|fuzz|static|perf[\w-]{0,20}|ci|hack|\w{0,20}migrations|migrate"
     r"|\w{0,20}_template)/|^(?:bin|public|contrib|(?:[^/]+/)?build)/|(?:^|/)build\.rs$"
 )
 """What helps to make a project, and is not the product."""
 _GUIDES = re.compile(
     r"(?:docs/|\.github/)?(?:README|CONTRIBUTING|AGENTS|CLAUDE|ARCHITECTURE|DEVELOPMENT)(?:\.\w+)?", re.I
 )
-_HANDLER = re.compile(r"(?i)controller|route|handler|resolver|views\.py")
+_HANDLER = re.compile(r"(?i)controller|route|resolver|handlers?\.(?!py)")
 _MARKUP = frozenset(("", "html", "css", "scss", "sql", "bash", "xml"))
 _MOST_COMMANDS, _MOST_FROM_CI, _MOST_FEATURES, _LONGEST_ABOUT = 3, 2, 12, 200
 

@@ -59,7 +59,8 @@ def entry_points(
     ]
     found = found or programs
     libraries = [p for p in sources if _LIBRARIES.fullmatch(p) or p in (f"{project}.go", f"lib/{project}.rb")]
-    libraries = [p for p in libraries if files.read(p).count("\n") > 3 and p.count("/") <= 2][:2]
+    libraries = [p for p in libraries if files.read(p).count("\n") > 3 and p.count("/") <= 2]
+    libraries = [p for p in libraries if p.count("/") == libraries[0].count("/")][:2]
     found += (EntryPoint(path, 1, "is what users import") for path in libraries if len(found) < _ENOUGH)
     return list({each.path: each for each in reversed(found)}.values())[::-1][:_ENOUGH]
 
