@@ -149,7 +149,8 @@ def test_a_link_of_the_release_shows_where_its_folders_files_are_now(app, home, 
 
 
 def test_a_feature_has_its_routes_and_the_files_that_request_only_those(repository):
-    routes = "--- api/routes/{0}.py\nfrom flask import Flask\napp = Flask(__name__)\n@app.get('/{0}')\ndef show(): ...\n"
+    routes = "--- api/routes/{0}.py\nfrom flask import Flask\napp = Flask(__name__)\n"
+    routes += "@app.get('/{0}')\ndef show(): ...\n"
     project = repository(
         "".join(routes.format(name) + f"--- api/models/{name}.py\n" for name in ("order", "user"))
         + "--- web/basket.js\nexport const load = () => fetch('/order')\n"
