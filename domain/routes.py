@@ -18,6 +18,8 @@ UNKNOWN = "{}"
 BY_NAME = "\x03"
 """Starts a template that is a route's name, as in `reverse("orders:list")`."""
 
+SENT, VISITED, NAMED = "sent", "visited", "named"
+"""A browser that visits a page adds no base URL. A URL that is only named may be a link or a redirect."""
 ELSEWHERE = "//example.com"
 """Stands for any address on the internet. Those are never stored, since some hold secrets."""
 
@@ -99,8 +101,7 @@ class Request(Struct, frozen=True, array_like=True, gc=False):
     url: str
     """A template."""
     client: Router | None = None
-    is_page: bool = False
-    """A browser goes there, so no base URL is added, and it may be a page that no server has."""
+    manner: str = SENT
 
 
 def constant(name: str) -> str:

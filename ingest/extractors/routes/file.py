@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from lodemap.domain.routes import BY_NAME, METHODS, Request, Routing
+from lodemap.domain.routes import BY_NAME, METHODS, NAMED, SENT, VISITED, Request, Routing
 from lodemap.ingest.extractors.definitions import Definition, Definitions
 from lodemap.ingest.extractors.expressions import ExpressionReader
 from lodemap.ingest.extractors.parts import MOST_POINTERS
@@ -78,7 +78,7 @@ def read_routes(file: ParsedFile, line_at: Callable[[int], int]) -> FileRoutes:
             method,
             url,
             client,
-            _is_visit(node),
+            _manner(node, method, url),
         )
         for node, method, url, client in found
     ]
@@ -118,8 +118,11 @@ def _requests(file: ParsedFile, reader: RequestReader, calls: list[Call]) -> lis
     return found
 
 
-def _is_visit(node: "Node") -> bool:
-    return (call := call_of(node)) is not None and call.name in ("goto", "visit")
+def _manner(node: "Node", method: str, url: str) -> str:
+    name = call.name if (call := call_of(node)) else ""
+    if name in ("goto", "visit"):
+        return VISITED
+    return NAMED if url.startswith(BY_NAME) and not method and (not name or name in URL_MAKERS) else SENT
 
 
 def _once(calls: Iterable[Call | None]) -> list[Call]:

@@ -33,7 +33,8 @@ _REQUEST_CALL = re.compile(
     r"(?:fetch|request|ajax|axios|http|api|client|swr|(?:down|up)load)(?:json|async|data|call|file|message|withcontext)?\Z"
     r"|\A(?:ky|got|open|visit|goto|uri|exchange|json|call|generic|multipart|sendbeacon|eventsource|websocket(?:_connect)?)\Z"
 )
-_CLIENT = re.compile(r"(?i)(?:client|http|api|axios|request|agent|\bky|session)s?(?:\(\w*\))?\Z")
+_CLIENT = re.compile(r"(?i)(?:client|http|api|axios|\bky)(?:\(\w*\))?\Z")
+_BARE_CLIENT = re.compile(r"(?:\$|use|o)?[fF]etch|api|axios|http|ky")
 _RELATIVE = re.compile(r"(?:\{\})?/?[\w.~@{}:-]*+(?:/[\w.~@{}:%+,=$\[\]-]*+)*+")
 _URL_NAME = re.compile(r"(?i)url|uri\b|endpoint|route|api")
 _URL_KEYS = frozenset({"url", "uri", "endpoint", "action", "URL", "Url"})
@@ -45,6 +46,7 @@ _HOLDERS = (
     "const_item",
     "const_element",
     "property_declaration",
+    "property_element",
     "field_definition",
 )
 _DEEPEST = 8
@@ -102,7 +104,11 @@ class RequestReader:
             return
         is_client = bool(call.receiver and _CLIENT.search(source_text(call.receiver)[-40:]))
         given = [call.argument("url path uri"), *(each for each in call.positional[:4] if each not in listed)]
-        urls = (self._url(each, is_client or not verb) for each in given[: 2 if verb else 4] if each)
+        urls = (
+            self._url(each, is_client or bool(_BARE_CLIENT.fullmatch(source_text(call.callee)[:20])))
+            for each in given[: 2 if verb else 4]
+            if each
+        )
         if url := next(filter(None, urls), ""):
             holder = call.receiver or call.callee
             client = None if call_of(holder) or call.name == "fetch" else self._routers.of(holder)

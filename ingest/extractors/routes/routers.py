@@ -210,7 +210,8 @@ class Routers:
         return self._in_use[framework]
 
     def _applies(self, call: Call, framework: Framework, rule: Rule) -> bool:
-        is_type = self._definitions.at(call.node.start_byte).kind in TYPES
+        kind = self._definitions.at(call.node.start_byte).kind
+        is_type = kind in TYPES
         if isinstance(rule, Makes):
             return (is_type or not call.is_annotation) and not (
                 rule.is_client and not call.argument(rule.prefix)
@@ -218,7 +219,7 @@ class Routers:
         if call.is_annotation != (isinstance(rule, Handles) and rule.handler == DECORATED):
             return False
         if call.is_annotation and call.receiver is None:
-            return not is_type and framework.relative_paths
+            return kind in ("function", "method") and framework.relative_paths
         if not self._is_receiver(call, framework):
             return False
         if isinstance(rule, Handles):

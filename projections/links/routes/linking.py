@@ -5,7 +5,18 @@ from collections.abc import Iterator
 
 from lodemap.domain.facts import CALLS, REQUESTS, USES, FileFacts, Symbol
 from lodemap.domain.files import Role
-from lodemap.domain.routes import BY_NAME, METHODS, ROUTE, Request, joined, local_path, segments
+from lodemap.domain.routes import (
+    BY_NAME,
+    METHODS,
+    NAMED,
+    ROUTE,
+    SENT,
+    VISITED,
+    Request,
+    joined,
+    local_path,
+    segments,
+)
 from lodemap.projections.links.index import MappedFile
 from lodemap.projections.links.places import Destination, nearest
 from lodemap.projections.links.routes import matching
@@ -44,7 +55,7 @@ class RouteLinks:
         for request in self._facts.requests:
             source = self._facts.symbols[request.symbol].name if request.symbol >= 0 else ""
             found = self._routes(request, source)
-            self.unmatched += [request.line] * (not found and not request.is_page)
+            kind = USES if request.manner == NAMED else REQUESTS
             for route, certain in found:
                 ends = [(route.path, route.symbol)]
                 # Else a file that only lists routes would stand between each handler and its callers.
@@ -55,9 +66,7 @@ class RouteLinks:
                     and not route.is_description
                     and _answers(each[1], request.method)
                 )
-                yield from (
-                    (source, REQUESTS, Destination(*each, "", certain), request.line) for each in ends
-                )
+                yield from ((source, kind, Destination(*each, "", certain), request.line) for each in ends)
 
     def _own(self) -> list[ResolvedRoute]:
         return self._table.by_path.get(self._file.path, [])
@@ -82,14 +91,15 @@ class RouteLinks:
             url = local_path(joined(base, url))
         if not url or (not url.replace("{}", "").strip("/") and url != "/"):
             return []
-        words = (each.replace("{}", "") for each in segments(url))
+        words = [each.replace("{}", "") for each in segments(url)]
         found = []
-        for routes in self._candidates([url_key(each) for each in dict.fromkeys(words)] or [url_key("")]):
+        for routes in self._candidates([url_key(each) for each in dict.fromkeys([*words, ""])]):
             own = [each for each in routes if each.path == path]
             fits = [(each, fit) for each, fit in matching.by_url(own, request.method, url) if fit.is_exact]
             fits = fits or matching.by_url(routes, request.method, url)
-            fits = [(each, fit) for each, fit in fits if fit.is_exact or not request.is_page]
+            fits = [(each, fit) for each, fit in fits if fit.is_exact or request.manner != VISITED]
             found += self._nearest([(each, fit.is_exact and bool(request.method)) for each, fit in fits])
+        self.unmatched += [request.line] * (not found and request.manner == SENT and "/" in url)
         return found
 
     def _candidates(self, keys: list[str]) -> tuple[list[ResolvedRoute], list[ResolvedRoute]]:

@@ -65,7 +65,7 @@ def by_name(routes: Iterable[ResolvedRoute], method: str, name: str) -> list[Res
             around = re.split(r"[\W_]+", f"{route.path} {route.url}".lower())
             named = sum(any(each.startswith(word) for each in around) for word in before)
             if named or len(own) > 1 or not before or ":" in name:
-                ranked.append(((len(own) + named, not before), route))
+                ranked.append(((len(own), named), route))
     best = max((rank for rank, _ in ranked), default=None)
     found = [route for rank, route in ranked if rank == best]
     return [each for each in found if not method and each.method in ("GET", ANY_METHOD)] or found
@@ -102,7 +102,8 @@ def _aligned(asked: Sequence[str], served: Sequence[str], is_usual: bool, skippe
                 return None
             literals += given == wanted
         elif _BRACES.fullmatch(wanted) or fnmatchcase(_BRACES.sub("x", given), _BRACES.sub("*", wanted)):
-            computed += "{" in given or not _BRACES.fullmatch(wanted)
+            computed += "{" in given
+            literals += not _BRACES.fullmatch(wanted) and len(served) == 1  # As in `/~{user}`.
         else:
             return None
     is_root = not asked and is_whole and not skipped

@@ -78,8 +78,9 @@ ROUTED = {
         POST /auth/login login
         GET /about About
         --- requests
-        edit POST /auth/login
         blog/templates/post.html POST /posts/{id}/edit
+        --- links
+        blog/views.py#edit uses blog/views.py#POST /auth/login
     """,
     "Django and DRF": r"""
         --- site/urls.py
@@ -492,9 +493,10 @@ ROUTED = {
         POST /admin/posts/{id}/publish Admin.PostsController.publish
         POST /admin/posts/{post_id}/comments
         --- requests
-        HomeController.index GET /admin/posts
         PostsTest.publishes POST /admin/posts/{id}/publish
         PostsTest.updates PATCH /admin/posts/{id}
+        --- links
+        app/controllers/home_controller.rb#HomeController.index uses config/routes.rb#GET /admin/posts
     """,
     "Laravel": r"""
         --- routes/api.php
@@ -512,7 +514,10 @@ ROUTED = {
         class Photos { function index() { return route('up'); } function destroy() {} }
         --- tests/PhotoTest.php
         <?php
-        class PhotoTest { function drops($p) { $this->deleteJson("/api/v1/photos/{$p->id}"); } }
+        class PhotoTest {
+          protected string $endpoint = '/api/v1/photos';
+          function drops($p, $request) { $this->deleteJson("{$this->endpoint}/{$p->id}"); $request->get('all'); }
+        }
         --- routes
         GET /api/v1/photos Photos.index
         DELETE /api/v1/photos/{photo} Photos.destroy
@@ -520,8 +525,9 @@ ROUTED = {
         GET /api/all/{page?} Photos.index
         PUT /api/one Photos.destroy
         --- requests
-        Photos.index POST /api/v1/old/up
         PhotoTest.drops DELETE /api/v1/photos/{photo}
+        --- links
+        app/Http/Controllers/Photos.php#Photos.index uses routes/api.php#POST /api/v1/old/up
     """,
     "ASP.NET": """
         --- Api/Base.cs
