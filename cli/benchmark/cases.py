@@ -46,7 +46,7 @@ def stage(
 
 def repositories(request: Request, cases: Sequence[AnyCase], folder: Path | None) -> dict[str | None, Git]:
     named = dict.fromkeys(case.repo for case in cases)
-    return {repo: find_repository(repo, folder) if repo else _own_git(request) for repo in named}
+    return {repo: find_repository(repo, folder) if repo else own_git(request) for repo in named}
 
 
 class MinedCases(Struct):
@@ -68,7 +68,7 @@ def mine_benchmark(
     Examples:
       lodemap benchmark mine --limit 50 > cases.jsonl
     """
-    git = _own_git(request)
+    git = own_git(request)
     head = git.commit(revision)
     if not head:
         raise NotFound(f"There is no commit {revision}.", "Name a branch, a tag or a commit.")
@@ -81,7 +81,7 @@ def mine_benchmark(
     return MinedCases(cases)
 
 
-def _own_git(request: Request) -> Git:
+def own_git(request: Request) -> Git:
     git = Git.at(request.folder / (request.project or ".")) or Git.of(request.checkout().root)
     if git is None:
         raise InvalidInput("This project has no Git history.", "Run this in a clone, or pass --project.")

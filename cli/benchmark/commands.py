@@ -8,6 +8,7 @@ from lodemap.cli.app.operation import Arg, Limit, Position
 from lodemap.cli.benchmark.accuracy import Evaluation, Summary, evaluate
 from lodemap.cli.benchmark.callers import CallerEvaluation, evaluate_callers
 from lodemap.cli.benchmark.cases import MinedCases, mine_benchmark
+from lodemap.cli.benchmark.memory import MemoryEvaluation, evaluate_memory
 from lodemap.cli.benchmark.savings import RunComparison, compare_runs, record_run
 from lodemap.cli.benchmark.speed import Peer, Speed, measure_speed
 from lodemap.cli.terminal.call import Call
@@ -113,6 +114,26 @@ def _callers_table(evaluation: CallerEvaluation) -> str:
         f"{name:{width}}" + "".join(f"{'-' if cell is None else cell:>12}" for cell in cells)
         for name, *cells in rows
     )
+
+
+@wording(evaluate_memory)
+def _memory_table(evaluation: MemoryEvaluation) -> str:
+    runs = {"with memory": evaluation.with_memory, "without": evaluation.without_memory}
+    shown = {title: run for title, run in runs.items() if run}
+    lines = [f"{evaluation.conversations:,} conversations, {evaluation.with_memory.prompts:,} prompts"]
+    lines.append(f"{'':44}" + "".join(f"{title:>13}" for title in shown))
+    for title, field, unit in (
+        ("prompts that were given files", "injected", "%"),
+        ("files named in an injection", "files_named", ""),
+        ("tokens for a prompt", "tokens", ""),
+        ("files named that were then read or edited", "files_used", "%"),
+        ("wholly useless injections", "useless_injections", "%"),
+        ("newly edited files foretold", "edits_foretold", "%"),
+        ("  of those that the prompt did not name", "unnamed_edits_foretold", "%"),
+    ):
+        values = (getattr(run, field) for run in shown.values())
+        lines.append(f"{title:44}" + "".join(f"{'-' if v is None else f'{v:g}{unit}':>13}" for v in values))
+    return "\n".join(lines)
 
 
 def _ours(row: Summary) -> str:

@@ -50,6 +50,8 @@ def run(hook: Hook) -> None:
         return hook.say("")
     if record["kind"] == "write":
         hook.write_attempt = record
+    elif _is_unattended(hook, record):
+        return hook.say("")
     elif record["kind"] in ("prompt", "compact", "end"):
         GateState(hook.spool, record["session"]).follow(record["kind"])
     if record["kind"] != "trial" and (
@@ -60,8 +62,29 @@ def run(hook: Hook) -> None:
         hook.remote = HookServerClient(home_folder(), record["folder"])
     if record["kind"] == "write":
         return guard(hook, record)
+    if record.pop("opens", False):
+        hook.keep(record | {"kind": "prompt", "paths": []})
     hook.keep(record)
     return _HANDLERS[record["kind"]](hook, record)
+
+
+def _is_unattended(hook: Hook, record: "RecordFields") -> bool:
+    """Nothing is kept of a turn that no person began, until it edits a file: that opens a task."""
+    note = hook.spool.session_file(record["session"], "unattended")
+    if record["kind"] == "unattended":
+        hook.spool.create()
+        with open(note, "w"):
+            return True
+    if not os.path.exists(note) or record["kind"] in ("start", "compact", "trial"):
+        return False
+    if record["kind"] in ("tool", "stop") and record.get("action") != "modified":
+        return True
+    try:
+        os.unlink(note)
+    except FileNotFoundError:
+        return False  # The hook of another edit has opened it.
+    record["opens"] = record["kind"] == "tool"
+    return False
 
 
 def _leave(hook: Hook) -> "NoReturn":

@@ -4,6 +4,7 @@ import os
 
 from lodemap.ingest.hooks.quick_json import dumps, loads
 from lodemap.ingest.hooks.tools import may_write, redacted, tool_fields
+from lodemap.ingest.hooks.unattended import TIMER_SOURCES, is_unattended, was_scheduled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
 
 TRIAL = "LodemapTrial"
 LONGEST_PROMPT = 20_000
-LONGEST_SUMMARY = 400
 
 _SHARED = {
     "SessionStart": "start",
@@ -84,12 +84,15 @@ def prompt_fields(prompt: str) -> dict[str, object] | None:
     # Claude Code submits the end of a background job as a prompt, though nobody asked for anything.
     if prompt.lstrip().startswith("<task-notification>"):
         return None
-    return {"text": redacted(prompt, LONGEST_PROMPT)}
+    return {"kind": "unattended"} if is_unattended(prompt) else {"text": redacted(prompt, LONGEST_PROMPT)}
 
 
 def summary_of(message: str) -> str:
-    """The opening of a closing message, short of any code that it quotes."""
-    return redacted(message.partition("```")[0].strip().partition("\n\n")[0], LONGEST_SUMMARY)
+    """What is kept of a closing message: its opening, its reasons, and what is left to do."""
+    from lodemap.domain.closing import LONGEST_PART, worth_keeping
+
+    parts = worth_keeping(redacted(message, LONGEST_PROMPT))
+    return "\n\n".join(part[:LONGEST_PART] for part in parts)
 
 
 def _start(client: str, event: str, given: "dict[str, Any]") -> dict[str, object]:
@@ -97,7 +100,10 @@ def _start(client: str, event: str, given: "dict[str, Any]") -> dict[str, object
 
 
 def _prompt(client: str, event: str, given: "dict[str, Any]") -> dict[str, object] | None:
-    fields = prompt_fields(_text(given, "prompt"))
+    prompt = _text(given, "prompt")
+    if given.get("source") in TIMER_SOURCES or was_scheduled(prompt, _text(given, "transcript_path")):
+        return {"kind": "unattended"}
+    fields = prompt_fields(prompt) if given.get("source") != "system" else None
     return fields and fields | {"process": _client_process(client)}
 
 

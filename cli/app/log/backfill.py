@@ -71,7 +71,7 @@ def backfill(
       lodemap log backfill --from ~/.agentnavi
     """
     work = _Backfill(request)
-    places = _places(request, sources)
+    places = history_places(request, sources)
     for done, place in enumerate(places, 1):
         try:
             if place.is_dir():
@@ -188,7 +188,7 @@ class _Backfill:
         return replace(self._request, folder=checkout.root, project=None)
 
 
-def _places(request: Request, sources: Sequence[str]) -> list[Path]:
+def history_places(request: Request, sources: Sequence[str]) -> list[Path]:
     """Files of lines, and DocNexus's folders."""
     places = [Path(os.path.realpath(request.folder / os.path.expanduser(source))) for source in sources]
     if missing := [place for place in places if not place.exists()]:
