@@ -8,7 +8,7 @@ from zlib import crc32
 
 from msgspec import Meta, Struct
 
-Scope = Literal["folder", "file", "symbol", "lines"]
+Scope = Literal["folder", "file", "symbol", "lines", "glob"]
 AnchorCount = Annotated[int, Meta(ge=0, le=10**9)]
 
 _SKETCHED = 24
@@ -75,9 +75,13 @@ class Anchor(Struct, frozen=True, omit_defaults=True):
     """There were too many of those to list."""
     sole: bool = False
     """Its symbol has a telling name that no other file had, and so can be known by that alone."""
+    glob: bool = False
+    """The path is a pattern, for all the files that match it now or later."""
 
     @property
     def scope(self) -> Scope:
+        if self.glob:
+            return "glob"
         if self.passage:
             return "lines"
         return "symbol" if self.symbol else "folder" if self.path.endswith("/") else "file"
@@ -92,6 +96,7 @@ class Place(Struct, frozen=True):
     symbol: str = ""
     stale: bool = False
     orphaned: bool = False
+    glob: bool = False
 
 
 def mark(*parts: str) -> str:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from lodemap.domain.files import Role
 from lodemap.domain.generators import configured_outputs, is_generator_settings
 from lodemap.domain.ignore import IgnoreFile
+from lodemap.domain.paths import some_files
 from lodemap.domain.roles import role_of
 
 _LOCKS = {
@@ -73,6 +74,15 @@ class Origin(Struct, frozen=True):
     """Where the command is run."""
     is_lock: bool = False
     """It follows only the dependencies in its source, not every edit."""
+
+
+def origin_line(path: str, origin: Origin) -> str:
+    """For an agent that is about to edit it."""
+    made_from = f" from {some_files(origin.sources)}" if origin.sources else ""
+    run = f"run `{origin.command}`" + f" in {origin.folder}" * bool(origin.folder)
+    source = "that" if origin.sources else "its source, which Lodemap could not find,"
+    line = f"{path} is generated{made_from} ({origin.evidence}). Edit {source} and "
+    return " ".join(f"{line}{run if origin.command else 'run its generator'}.".split())
 
 
 class GeneratedFiles:

@@ -78,6 +78,7 @@ class LocatedSignal(Struct, frozen=True):
             self.place.start,
             self.place.end,
             self.place.symbol * (self.signal.scope == "symbol"),
+            glob=self.place.glob,
         )
 
 

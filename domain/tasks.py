@@ -10,10 +10,14 @@ from lodemap.domain.events import Event
 
 TaskAction = Literal["read", "modified", "searched", "ran", "tested"]
 TaskResult = Literal["completed", "failed", "cancelled", "interrupted"]
+Fate = Literal["kept", "committed", "reverted", "rejected"]
+"""What became of a change. A rejected one was turned down by the next prompt."""
 
 LONGEST_TITLE = 100
 OVERVIEW = "overview"
 """The key of what a session is told first, which names recent tasks."""
+THREAD = "thread"
+"""Begins the key of a thread, which may quote any of its tasks."""
 
 
 class TaskStarted(Event, frozen=True):
@@ -60,10 +64,18 @@ class TaskClosed(Event, frozen=True):
     task: str
     result: TaskResult
     summary: str = ""
-    """The payload that holds the opening of the agent's closing message."""
+    """The payload that holds what is kept of the agent's closing message."""
 
     def payloads(self) -> tuple[str, ...]:
         return (self.summary,) if self.summary else ()
+
+
+class ChangesReverted(Event, frozen=True):
+    """Files that a task modified were found without its change."""
+
+    NAME = "task.reverted"
+    task: str
+    paths: tuple[str, ...]
 
 
 class ContextGiven(Event, frozen=True):

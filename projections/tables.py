@@ -71,7 +71,7 @@ class Tables(SqlProjection):
         head = self.state(checkout).head
         cached = self._histories.get(checkout)
         if cached is None or cached[0] != head:
-            cached = self._histories[checkout] = head, _ancestors(self._all_commits(), head)
+            cached = self._histories[checkout] = head, _ancestors(self.commits(), head)
         return cached[1]
 
     def apply(self, recorded: Recorded) -> None:
@@ -120,7 +120,8 @@ class Tables(SqlProjection):
         self._files.pop(checkout, None)
         self._histories.pop(checkout, None)
 
-    def _all_commits(self) -> dict[str, Commit]:
+    def commits(self) -> Mapping[str, Commit]:
+        """All of the project's, by id."""
         if self._commits is None:
             self._commits = {commit.id: commit for commit in _COMMITS.select(self.db)}
         return self._commits

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,13 +21,18 @@ from lodemap.ingest.paths import path_candidates
 from lodemap.ingest.projects import Projects
 from lodemap.ingest.settings import SettingsInvalid
 from lodemap.ingest.signals.proposals import propose_dangers
+from lodemap.ingest.tasks.reverts import record_reverts
 from lodemap.ingest.tasks.side_effects import record_side_effects
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.projection import view_signals
 from lodemap.projections.tables import Tables
+from lodemap.projections.tasks.fates import fates_of
 from lodemap.projections.tasks.projection import Tasks
 
 T = TypeVar("T")
+
+_WATCHED_TASKS = 10
+"""The latest tasks with changes, whose reverts are recorded for `audit` and `sync`."""
 
 
 class Request(Struct, frozen=True):
@@ -116,6 +122,13 @@ class Request(Struct, frozen=True):
         def settle(_: Runner) -> None:
             record_side_effects(self.app.log, runner.get(Tasks), checkout, stopped, excluded)
             propose_dangers(self.app.log, runner.get(Tasks), checkout, lambda: view_signals(runner, checkout))
+            tasks = runner.get(Tasks)
+            own = (t for t in tasks.newest_first() if t.checkout == checkout.id and t.modified and t.ended)
+            for task in islice(own, _WATCHED_TASKS):
+                fates, known = fates_of(tasks, task), tasks.reverts(task.id)
+                seen = fates.seen_reverted - known.keys()
+                unseen = {p: t for p, t in fates.unseen.items() if p not in known and task.id in stopped}
+                record_reverts(self.app.log, checkout, task.id, seen, unseen)
 
         runner.answer(settle, first_use=True)
 

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from lodemap.cli.app.operation import Arg, Filter, Names, Position, operation
 from lodemap.cli.app.projects import list_projects
 from lodemap.cli.app.request import Request
+from lodemap.cli.app.rules import watch_commands
 from lodemap.cli.app.scrub import erasing
 from lodemap.domain.errors import InvalidInput, LodemapError
 from lodemap.domain.projects import ProjectsAnswer
@@ -43,7 +44,7 @@ def sync(
     ] = None,
     token: Annotated[Filter, Arg(flag=False)] = "",
 ) -> SyncAnswer:
-    """Exchange signals, decisions, documents and erasures with a team's server.
+    """Exchange signals, rules, decisions, documents and erasures with a team's server.
 
     URL is needed only the first time. The token comes from LODEMAP_TOKEN, or is asked for and stored.
     It exits 1 if the server cannot be reached or refuses a change; nothing is lost either way.
@@ -89,6 +90,7 @@ def sync(
             ).run()
     except LodemapError as error:
         raise type(error)(error.message, f"{error.hint} {_NOTHING_LOST}".strip()) from error
+    watch_commands(request, checkout)
     answer.ok = not answer.problems
     return answer
 

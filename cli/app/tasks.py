@@ -143,7 +143,7 @@ def list_tasks(
         chosen = [task for task in tasks.newest_first() if status in (None, task.status)]
         return TasksAnswer([summarise(tasks, task) for task in chosen[:limit]])
 
-    return TasksAnswer(_affecting(request, _with_tasks(request, query).tasks))
+    return TasksAnswer(_affecting(request, _with_fates(request, query).tasks))
 
 
 @operation(command="task show", route="GET /tasks/{task}", role="reader")
@@ -154,7 +154,7 @@ def show_task(request: Request, task: _TaskId) -> TaskDetails:
       lodemap task show 3f9a1c
     """
     return _affecting(
-        request, [_with_tasks(request, lambda tasks: task_details(tasks, named_task(tasks, task)))]
+        request, [_with_fates(request, lambda tasks: task_details(tasks, named_task(tasks, task)))]
     )[0]
 
 
@@ -176,6 +176,13 @@ def tasks_of(request: Request, checkout: Checkout, query: Callable[[Tasks], T]) 
 def _with_tasks(request: Request, query: Callable[[Tasks], T]) -> T:
     request.take_in()
     return tasks_of(request, request.checkout(), query)
+
+
+def _with_fates(request: Request, query: Callable[[Tasks], T]) -> T:
+    """What became of a change is read from the files, so they are scanned if any task has made one."""
+    if _with_tasks(request, lambda tasks: any(task.modified for task in tasks.by_id().values())):
+        return request.ask(lambda runner, _: query(runner.get(Tasks)))
+    return _with_tasks(request, query)
 
 
 def _note(text: str) -> tuple[str, list[Payload]]:

@@ -1,4 +1,4 @@
-"""The hook before a write: finds out whether a DANGER signal is in its way. It never approves."""
+"""The hook before a write: finds out whether a DANGER signal or a rule is in its way. It never approves."""
 
 import os
 import time
@@ -82,7 +82,7 @@ def guard(hook: "Hook", record: "RecordFields") -> None:
     """The record holds what would be written, so it is never spooled."""
     ruling = hook.send(record) if hook.remote else _ruling(hook, record)
     if not ruling:
-        return unchecked(hook, record) if hook.trouble else hook.say("")
+        return unchecked(hook, record) if hook.trouble and hook.write_attempt else hook.say("")
     given, decision = ruling["given"], ruling["decision"]
     state, write = GateState(hook.spool, record["session"]), _fingerprint(record)
     is_final = decision == "deny" and not ruling.get("once")

@@ -12,6 +12,7 @@ from lodemap.cli.resident import client as resident
 from lodemap.ingest.hooks.clients import EVENTS
 from lodemap.ingest.hooks.quick_json import dumps, loads
 from lodemap.ingest.hooks.spool import SERVER
+from lodemap.ingest.hooks.watched import is_watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +49,10 @@ def run(hook: Hook) -> None:
         return hook.complain("input", str(error))
     if record is None:
         return hook.say("")
-    if record["kind"] == "write":
+    if record.get("only_runs"):
+        if not is_watched(home_folder(), str(record["input"].get("command"))):
+            return hook.say("")
+    elif record["kind"] == "write":
         hook.write_attempt = record
     elif _is_unattended(hook, record):
         return hook.say("")

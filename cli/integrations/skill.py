@@ -14,6 +14,7 @@ _ADVICE = (
     "`changes` names the callers and files that you missed, and the command that tests it.",
     "**Before you redo or undo something,** call `history` with the path, symbol or a few words. It shows "
     "earlier tasks, whether their tests passed, and commits.",
+    "**To go on with earlier work,** yours or another agent's, call `resume`. Do not redo what was rejected.",
     "**Heed signals.** Call `sniff` on the code that you will change. DANGER says what breaks, and holds "
     "your first write there: read it before you try again. Look for TODO near your task, and `cleanse` one "
     "that you finish. A stale signal's code has changed since; if it still holds, `signal` with `confirm` "

@@ -19,6 +19,8 @@ SECTIONS = {
         "signal": "Edit, check and share signals",
     },
     "Remember": {
+        "resume": "Unfinished work, for any agent to go on with",
+        "rule": "What you always or never want of an agent",
         "document": "Save notes and decisions",
         "recall": "Find what the saved documents say",
         "task": "Show tasks, or record them from a script",
@@ -67,7 +69,8 @@ FAMILIES = {
     "log": "Work on the event log, from which everything else is built.",
     "project": "Add, list and remove projects.",
     "resident": "See or stop the background process. With LODEMAP_RESIDENT=0, each command works alone.",
-    "review": "Accept or reject proposed signals, concepts and uncertain edges.",
+    "review": "Accept or reject proposed rules, signals, concepts and uncertain edges.",
+    "rule": "Standing rules, which come back to an agent when they apply. Your prompts make them too.",
     "signal": "Change, check, review and share signals. See also `secrete`, `sniff` and `cleanse`.",
     "task": "Record tasks from a script, and look at any task. Hooks record an agent's by themselves.",
     "token": "Give people and agents roles on a server. Run it with its LODEMAP_DATABASE_URL.",

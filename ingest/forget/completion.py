@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from lodemap.domain.documents import DocumentAdded, DocumentDeleted
 from lodemap.domain.payloads import FORGOTTEN, Forgotten, PayloadsErased, erasures
+from lodemap.domain.rules import RuleProposed
 from lodemap.domain.scans import FileDelta, FilesScanned
 from lodemap.domain.signals import Change, SignalProposed
 from lodemap.domain.tasks import ContextGiven
@@ -75,6 +76,8 @@ def _late_payloads(log: EventLog, project: str) -> set[str]:
                 isinstance(event, SignalProposed) and ("task", event.task) in ends
             )
         else:
-            is_late = isinstance(event, TaskEvent | ContextGiven) and ("task", event.task) in ends
+            is_late = (
+                isinstance(event, TaskEvent | ContextGiven | RuleProposed) and ("task", event.task) in ends
+            )
         late.update(event.payloads() if is_late else ())
     return {digest for digest in late if isinstance(log.store.payload(digest), Payload)}

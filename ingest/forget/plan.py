@@ -10,6 +10,7 @@ from lodemap.domain.arguments import SHORTEST_ID, whole_id
 from lodemap.domain.documents import DocumentAdded, DocumentDeleted
 from lodemap.domain.events import Event
 from lodemap.domain.payloads import Forgotten
+from lodemap.domain.rules import RuleRemoved
 from lodemap.domain.signals import SignalCleansed
 from lodemap.ingest.forget.file_versions import FileVersions
 from lodemap.ingest.forget.outbox import forgotten_records
@@ -36,6 +37,7 @@ class ForgetAnswer(Struct):
     """Other files with the very same text, which therefore stays."""
     ok: bool = True
     problems: list[str] = []
+    rules: list[str] = []
 
 
 def logged_id(log: EventLog, project: str, kind: str, names: Iterable[str], typed: str) -> str:
@@ -85,7 +87,9 @@ def plan_forgetting(
     shared = sorted({path for digest in users.keys() & versions.texts for path in users[digest]})
     chosen = sorted(choice.tasks), sorted(choice.documents), sorted(choice.signals)
     unsent = list(forgotten_records(home, log, project, _forgotten(choice)))
-    return ForgetAnswer(name, False, len(held) + len(unsent), *chosen, places, current, shared)
+    return ForgetAnswer(
+        name, False, len(held) + len(unsent), *chosen, places, current, shared, rules=sorted(choice.rules)
+    )
 
 
 def ending_events(log: EventLog, project: str, choice: ForgetSelection) -> list[Event]:
@@ -99,6 +103,7 @@ def ending_events(log: EventLog, project: str, choice: ForgetSelection) -> list[
         _forgotten(choice),
         *(DocumentDeleted(document, at) for document, at in ends.items()),
         *(SignalCleansed(signal, now) for signal in sorted(choice.signals)),
+        *map(RuleRemoved, sorted(choice.rules)),
     ]
 
 

@@ -11,9 +11,10 @@ from lodemap.domain.anchors import Anchor
 from lodemap.domain.documents import DocumentAdded, DocumentHeader
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.explore import Explored
+from lodemap.domain.rules import RuleAdded, RuleProposed
 from lodemap.domain.scip import ScipImported
 from lodemap.domain.signals import Change, SignalProposed, fold
-from lodemap.domain.tasks import OVERVIEW, ContextGiven, TaskActed, TaskClosed, TaskStarted
+from lodemap.domain.tasks import OVERVIEW, THREAD, ContextGiven, TaskActed, TaskClosed, TaskStarted
 from lodemap.ingest.log.event_log import EventLog
 
 T = TypeVar("T")
@@ -26,6 +27,7 @@ class ForgetSelection(Struct):
     tasks: set[str] = set()
     documents: set[str] = set()
     signals: set[str] = set()
+    rules: set[str] = set()
     paths: set[str] = set()
     """Files and folders."""
     before: datetime | None = None
@@ -50,7 +52,9 @@ def expand_selection(log: EventLog, project: str, choice: ForgetSelection) -> No
     words = _PayloadFinder(log, project, choice)
     if choice.everything:
         choice.digests.update(d for each in log.read(project=project) for d in each.event.payloads())
+    words.of_said_rules()
     words.of_tasks()
+    words.of_rules()
     words.of_documents()
     words.of_signals()
     words.of_answers()
@@ -80,6 +84,23 @@ class _PayloadFinder:
                     self._prompts.add(prompt.strip())
             elif isinstance(event, TaskActed) and self._names_a_path(event.detail):
                 choice.digests.add(event.detail)  # The command may be the one that wrote the file.
+
+    def of_said_rules(self) -> None:
+        """The prompt in which a rule was said holds its words too."""
+        for _, event in self._read(RuleProposed):
+            assert isinstance(event, RuleProposed)
+            self._choice.tasks.update([event.task] * (event.rule in self._choice.rules))
+
+    def of_rules(self) -> None:
+        choice = self._choice
+        stated = [
+            e for _, e in self._read(RuleProposed, RuleAdded) if isinstance(e, RuleProposed | RuleAdded)
+        ]
+        for each in stated:
+            quotes = isinstance(each, RuleProposed) and each.task in choice.tasks
+            if choice.everything or quotes or choice.is_old(each.at) or self._names_a_path(each.wording):
+                choice.rules.update([each.rule] * bool(self._content(each.wording)))
+        choice.digests.update(each.wording for each in stated if each.rule in choice.rules)
 
     def of_documents(self) -> None:
         choice = self._choice
@@ -122,7 +143,7 @@ class _PayloadFinder:
     def of_answers(self) -> None:
         """What agents were told and what they asked, which may quote any of the rest."""
         choice = self._choice
-        ids = choice.tasks | choice.documents | choice.signals
+        ids = choice.tasks | choice.documents | choice.signals | choice.rules
         spans = [self._spans[task] for task in choice.tasks if task in self._spans]
         has_begun = False  # By the order of the log, since a clock can step back.
         for each, event in self._read(ContextGiven, Explored, TaskStarted):
@@ -135,7 +156,7 @@ class _PayloadFinder:
                 told = {part for key in event.keys for part in key.split(":")}
                 quotes = (
                     not ids.isdisjoint({event.task, *told})
-                    or (OVERVIEW in told and has_begun)
+                    or (has_begun and not told.isdisjoint({OVERVIEW, THREAD}))
                     or any(map(choice.covers, event.files))
                     or self._names_a_path(event.text)
                 )

@@ -3,7 +3,7 @@
 import os
 
 from lodemap.ingest.hooks.quick_json import dumps, loads
-from lodemap.ingest.hooks.tools import may_write, redacted, tool_fields
+from lodemap.ingest.hooks.tools import RUNNING, may_write, redacted, tool_fields
 from lodemap.ingest.hooks.unattended import TIMER_SOURCES, is_unattended, was_scheduled
 
 TYPE_CHECKING = False
@@ -127,6 +127,8 @@ def _tool(client: str, event: str, given: "dict[str, Any]") -> dict[str, object]
 def _write(client: str, event: str, given: "dict[str, Any]") -> dict[str, object] | None:
     name, arguments = _text(given, "tool_name"), _unpacked(given.get("tool_input"))
     paths = may_write(name, arguments) if isinstance(arguments, dict) else None
+    if paths is None and name in RUNNING and isinstance(arguments, dict):
+        return {"tool": name, "input": arguments, "paths": [], "only_runs": True}
     return None if paths is None else {"tool": name, "input": arguments, "paths": paths}
 
 

@@ -16,6 +16,7 @@ from lodemap.domain.redaction import redact_and_trim
 from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.hooks.spool import OUTBOX, RECORD, REJECTED, SERVER, Spool
 from lodemap.ingest.hooks.tools import RUNNING, edits_of, without_contents
+from lodemap.ingest.hooks.watched import watch
 from lodemap.ingest.text import marked_encoding
 
 RecordFields = dict[str, Any]
@@ -52,6 +53,7 @@ class HookServerClient:
         stored = stored_server(home)
         self.url = (os.environ.get("LODEMAP_URL", "").strip() or stored["url"]).rstrip("/")
         stored = stored if stored.get("url") == self.url else {}
+        self._home = home
         self._root = _root_of(folder)
         self._token = os.environ.get("LODEMAP_TOKEN", "").strip() or stored.get("token", "")
         self._project = (
@@ -82,8 +84,7 @@ class HookServerClient:
         if question:
             is_write = question["kind"] == "write"
             body = {"write" if is_write else "brief": self._placed(_bare(question) if is_write else question)}
-            if not is_write:
-                body["brief"]["excluded"] = self._excluded_paths.paths
+            body["write" if is_write else "brief"]["excluded"] = self._excluded_paths.paths
         waiting, has_answered = self._spool.files(RECORD), False
         try:
             while len(waiting) > MOST_RECORDS:
@@ -118,6 +119,7 @@ class HookServerClient:
                     os.replace(file, file + REJECTED)
                 else:
                     os.unlink(file)
+        watch(self._home, answer.get("watched", []))
         found: RecordFields | None = answer["given"] or answer["ruling"]
         return found
 

@@ -52,6 +52,8 @@ class Effects(Struct):
     """Files and patterns that it may change: what a search feeds a writer, or an inline script names."""
     patches: list[str] = []
     """Diff files that it applies."""
+    commands: list[list[str]] = []
+    """The words of each simple command, with and without wrappers such as `sudo`."""
     hides_status: bool = False
     """Something ran after the tests whatever their result, so the exit status is not theirs."""
 
@@ -98,6 +100,7 @@ class _EffectReader:
             self.effects.read += self._paths(command.inputs)
             self._piped = command.stdin or self._piped
             if words := _unwrapped(command.words):
+                self.effects.commands += [words] if words == command.words else [command.words, words]
                 self.effects.hides_status |= "tested" in self.kinds and not command.after_success
                 self.kinds.add(self._program(_program_name(words[0]), words[1:]))
 

@@ -67,7 +67,7 @@ def write_marks(view: SignalLookup, *, sidecars: bool) -> int:
     """Others' marks stay, unless their signal was cleansed or is written anew. Returns how many it wrote."""
     root, ours = view.checkout.root, dict[str, list[dict[str, Any]]]()
     for item in view.accepted():
-        if item.at(view.now).counts:
+        if item.at(view.now).counts and not item.place.glob:
             ours.setdefault(item.place.path, []).append(_mark_of(item))
     present = {path for path, _ in marked(root, _everything(view), view.is_ignored)}
     # All are read before any is written, so that a broken one stops everything.

@@ -69,6 +69,11 @@ def planned_writes(tool: str, given: Mapping[str, Any], folder: str) -> list[Wri
     return writes
 
 
+def planned_commands(tool: str, given: Mapping[str, Any], folder: str) -> list[list[str]]:
+    command = str(given.get("command") or "")[:_LONGEST_COMMAND] if tool in RUNNING else ""
+    return effects_of(command, folder, powershell=tool == "PowerShell").commands if command else []
+
+
 def changed_by(effects: Effects) -> list[str]:
     """Every file, folder and pattern that a command may change."""
     paths = dict.fromkeys([*effects.modified, *effects.removed, *effects.suspected])

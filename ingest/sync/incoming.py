@@ -11,6 +11,7 @@ from lodemap.domain.documents import DocumentAdded, DocumentDeleted
 from lodemap.domain.errors import LogTooNew
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.payloads import FORGOTTEN, Forgotten, PayloadsErased, erasures
+from lodemap.domain.rules import RuleAdded
 from lodemap.domain.signals import Change
 from lodemap.domain.tasks import TaskStarted
 from lodemap.domain.tokens import Caller
@@ -109,7 +110,9 @@ class _IncomingFilter:
             raise ValueError("it links to a project that the server lacks, or that you may not read")
         if isinstance(event, TaskStarted) and ("task", event.task) in self._shared_state.index.creators:
             raise ValueError("another task has its id")
-        if isinstance(event, Change):
+        if isinstance(event, RuleAdded) and ("rule", event.rule) in self._shared_state.index.creators:
+            raise ValueError("another rule has its id")
+        if isinstance(event, Change | RuleAdded):
             event = replace(event, via=pusher.actor)
         return replace(envelope, actor=pusher.actor, event=event)
 

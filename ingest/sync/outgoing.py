@@ -11,6 +11,7 @@ from lodemap.domain.events import Event, Recorded
 from lodemap.domain.log import Head
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.redaction import redact, redact_values
+from lodemap.domain.rules import RuleRemoved
 from lodemap.domain.signals import SignalCleansed
 from lodemap.domain.tokens import Caller
 from lodemap.ingest.log import EventLog, Payload
@@ -71,7 +72,7 @@ def _without_secrets(event: Event, words: tuple[TextPayload, ...]) -> tuple[Even
     kept = []
     for each in words:
         field, content = fields.get(each.digest), each.content
-        if field in ("note", "card", "content"):
+        if field in ("note", "card", "content", "wording"):
             given = msgspec.json.decode(content)
             content = content if (shown := redact_values(given)) == given else msgspec.json.encode(shown)
         elif field and field != "anchor":
@@ -94,6 +95,8 @@ def _shareable(event: Event, lane: Lane, shared_state: SharedState) -> Event | N
         isinstance(event, SIGNAL_EVENTS) and bool(event.payloads()) and item in shared_state.proposed
     )
     if quotes_a_task != (lane == "tasks"):
+        return None
+    if isinstance(event, RuleRemoved) and item not in shared_state.rules:
         return None
     if isinstance(event, PayloadsErased):
         # The digest of a file's text would confirm a guess at it.
@@ -124,7 +127,7 @@ def wiped_until(log: EventLog, project: str) -> int:
             end = recorded.position
     for recorded in log.read(after=end, project=project) if end else ():
         if recorded.position > end + 1 or not isinstance(
-            recorded.event, DocumentDeleted | SignalCleansed | PayloadsErased
+            recorded.event, DocumentDeleted | SignalCleansed | RuleRemoved | PayloadsErased
         ):
             break
         end = recorded.position

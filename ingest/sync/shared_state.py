@@ -8,6 +8,7 @@ from msgspec import Struct
 from lodemap.domain.documents import DocumentAdded, DocumentDeleted
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.payloads import Forgotten
+from lodemap.domain.rules import RuleAdded
 from lodemap.domain.signals import SignalProposed
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
@@ -18,7 +19,7 @@ ItemKey = tuple[str, str]
 
 
 def item_key(event: Event) -> ItemKey | None:
-    kinds = ("signal", "document", "decision", "task")
+    kinds = ("signal", "rule", "document", "decision", "task")
     return next(((kind, getattr(event, kind)) for kind in kinds if hasattr(event, kind)), None)
 
 
@@ -63,6 +64,11 @@ class SharedState:
     def proposed(self) -> set[ItemKey | None]:
         """The signals that came from a task, and so quote its prompt."""
         return {item_key(r.event) for r in self._log.read(project=self._project, names=[SignalProposed.NAME])}
+
+    @cached_property
+    def rules(self) -> set[ItemKey | None]:
+        """Those that a person accepted. The others never leave their home."""
+        return {item_key(r.event) for r in self._log.read(project=self._project, names=[RuleAdded.NAME])}
 
     def note(self, envelope: Envelope) -> None:
         self._end(envelope.event)

@@ -13,14 +13,15 @@ from lodemap.domain.documents import DocumentAdded, DocumentDeleted, DocumentHea
 from lodemap.domain.errors import LogTooNew
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.payloads import Forgotten, PayloadsErased
+from lodemap.domain.rules import RuleAdded, RuleRemoved, RuleWording
 from lodemap.domain.signals import Change, Days, Note, Strength, TypeName
-from lodemap.domain.tasks import TaskActed, TaskClosed, TaskStarted
+from lodemap.domain.tasks import ChangesReverted, TaskActed, TaskClosed, TaskStarted
 from lodemap.ingest.payloads import SALT_BYTES, Payload
 
 Lane = Literal["memory", "tasks"]
 """Each has its own cursors, so that tasks can be chosen on one day and not on the next."""
 
-TASK_EVENTS: tuple[type[Event], ...] = (TaskStarted, TaskActed, TaskClosed)
+TASK_EVENTS: tuple[type[Event], ...] = (TaskStarted, TaskActed, TaskClosed, ChangesReverted)
 SIGNAL_EVENTS: tuple[type[Event], ...] = get_args(Change)
 SHARED: tuple[type[Event], ...] = (
     *SIGNAL_EVENTS,
@@ -30,6 +31,8 @@ SHARED: tuple[type[Event], ...] = (
     DecisionUndone,
     DocumentAdded,
     DocumentDeleted,
+    RuleAdded,
+    RuleRemoved,
     Forgotten,
     PayloadsErased,
 )
@@ -44,11 +47,17 @@ _FIELDS: dict[str, Any] = {
     "strength": Strength,
     "decay": Days,
     "digests": list[Digest],
-    **dict.fromkeys(("signal", "document", "decision", "task", "checkout"), Id),
+    **dict.fromkeys(("signal", "rule", "replaces", "document", "decision", "task", "checkout"), Id),
     "session": Annotated[str, Meta(max_length=2000)],
     "other": Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}\Z")],
 }
-_CONTENTS: dict[str, Any] = {"note": Note, "anchor": Anchor, "card": DocumentHeader, "content": Decision}
+_CONTENTS: dict[str, Any] = {
+    "note": Note,
+    "anchor": Anchor,
+    "card": DocumentHeader,
+    "content": Decision,
+    "wording": RuleWording,
+}
 
 
 class TextPayload(Struct, frozen=True):
@@ -116,7 +125,7 @@ def decode_sync_event(shared: SyncEvent, project: str) -> tuple[Envelope, list[P
     named = msgspec.convert(event.payloads(), list[Digest])
     if len(set(named)) < len(named):
         raise ValueError("it names a payload twice")
-    paths, payloads = list(event.paths if isinstance(event, TaskActed) else ()), []
+    paths, payloads = list(event.paths if isinstance(event, TaskActed | ChangesReverted) else ()), []
     for words in shared.words:
         payload = Payload.salted(words.content, words.salt)
         if payload.digest != words.digest or len(words.salt) != SALT_BYTES or words.digest not in named:

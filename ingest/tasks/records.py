@@ -3,14 +3,17 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta, Struct
 
 from lodemap.domain.events import Envelope, Event
 from lodemap.domain.paths import storable
+from lodemap.domain.rule_wording import rules_in
+from lodemap.domain.rules import RuleProposed
 from lodemap.domain.tasks import TaskActed, TaskAction, TaskResult, TaskStarted
 from lodemap.ingest.git import Git
 from lodemap.ingest.hooks.exclusion import Exclusion
@@ -84,6 +87,16 @@ class EventBatch:
         prompt = self.text(record.text) if record.kind == "prompt" else ""
         started = TaskStarted(record.task, checkout, prompt, record.session, record.order)
         self.add(record.task, project, record, started)
+        # A task that the log holds may have been forgotten, and its transcript must not bring a rule back.
+        if (rules := rules_in(record.text) if prompt else []) and not self._holds(record.task):
+            for number, wording in enumerate(rules):
+                rule = derived_id(record.task, "rule", str(number))[:12]
+                at = datetime.fromtimestamp(record.sort_key, UTC) + timedelta(microseconds=number)
+                words = self.text(msgspec.json.encode(wording).decode())
+                self.add(rule, project, record, RuleProposed(rule, at, words, record.task))
+
+    def _holds(self, key: str) -> bool:
+        return self._log.store.holds_event(derived_id(key))
 
     def summary(self, record: HookRecord, root: Path) -> str:
         """The digest of a closing message, or "" if there is none or it names an excluded path."""

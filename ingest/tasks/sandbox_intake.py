@@ -42,6 +42,7 @@ class SandboxWrite(Struct):
     """Old and new text. Without them, any of the file may change."""
     command: _Long = ""
     tool: _Short = ""
+    excluded: Annotated[list[_Short], Meta(max_length=200)] = []
 
 
 def owned_session(actor: str, session: str) -> str:

@@ -40,8 +40,9 @@ class Transcript:
         """A slash command with its turn and time. It is a prompt only if the agent answers it."""
         self._timer_prompts: set[str] = set()
         self._is_unattended = self._saw_changes = False
+        self._subagents = sorted(file.with_suffix("").glob("subagents/*.jsonl"))
         self._read(file, self.bad_lines)
-        for subagent in sorted(file.with_suffix("").glob("subagents/*.jsonl")):
+        for subagent in self._subagents:
             self._read(subagent, [])
         self.records.sort(key=lambda record: record.sort_key)
 
@@ -100,6 +101,10 @@ class Transcript:
     def _claude(self, row: TranscriptLine) -> None:
         if row.get("subtype") == "compact_boundary":
             self._add("compact", {})
+        data = row.get("data") if row.get("type") == "progress" and not self._subagents else None
+        if data and data.get("type") == "agent_progress" and "message" in data.get("message", {}):
+            # What a subagent did, for a transcript that has come without the subagents' own files.
+            self._claude(row | data["message"] | {"isSidechain": True, "agentId": data.get("agentId")})
         if row.get("type") not in ("user", "assistant"):
             return
         if self._command and row["type"] == "assistant":

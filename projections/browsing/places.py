@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from lodemap.domain.anchors import Place
 from lodemap.domain.errors import InvalidInput, NotFound
+from lodemap.domain.globs import glob_covers, is_glob
 from lodemap.domain.located_signals import ROOT
 from lodemap.domain.targets import Target, parse_target
 from lodemap.projections.graph.engine import Database
@@ -42,12 +43,14 @@ def place_of(
     if not spelled(target.path):
         raise InvalidInput(f"{target.path} is outside the project.", f"Name something under {root}.")
     if view.located.is_unmapped and not view.checkout.on_disk:
-        return _unseen(view, spelled(target.path)[0], target)
+        return _glob(view, spelled, typed) or _unseen(view, spelled(target.path)[0], target)
     for path in spelled(typed):
         for place in (path, f"{path}/") if path else (ROOT,):
             exists = checkout_files.below(place) if place.endswith("/") else place in checkout_files.files
             if exists or (or_gone and place in view.located.by_path):
                 return Place(place)
+    if glob := _glob(view, spelled, typed):
+        return glob
     database = cast(Database, _GraphOnDemand(runner, view.checkout.id))
     try:
         subject = TargetResolver(checkout_files.files, runner, database, view.checkout.id, spelled).named(
@@ -68,6 +71,19 @@ def place_of(
     # Of overloads and declarations, the one with the body.
     symbol = max(named, key=lambda each: each.end - each.start)
     return Place(subject.path, symbol.start, symbol.end, symbol.name)
+
+
+def _glob(view: SignalView, spelled: Callable[[str], list[str]], typed: str) -> Place | None:
+    """`operator*` and `valid?` are symbols, so a bare word is a pattern only if it matches a file."""
+    if not is_glob(typed) or "::" in typed:
+        return None
+    patterns = spelled(typed) if "/" in typed.rstrip("/") else [typed]
+    # A folder's closing slash would make it pass for a folder.
+    patterns = [each.rstrip("/") + "/**" * typed.endswith("/") for each in patterns]
+    found = next((each for each in patterns if any(glob_covers(each, path) for path in view.files)), None)
+    if not found and patterns and "*" in typed and ("/" in typed or "*." in typed):
+        found = patterns[0]  # It is for files that are yet to come.
+    return Place(found, glob=True) if found else None
 
 
 def _exists_in(root: Path, path: str) -> bool:

@@ -15,7 +15,7 @@ from lodemap.projections.concepts.projection import Concepts
 _SURE = 0.7
 _SHOWN_FILES = 10
 
-Kind = Literal["signal", "proposal", "file", "relation", "concept"]
+Kind = Literal["rule", "signal", "proposal", "file", "relation", "concept"]
 
 _SENT_FILES = 3000
 
@@ -27,7 +27,7 @@ class ReviewItem(Struct):
     confidence: float
     evidence: list[str]
     concept: str = ""
-    """The name of the concept that it is about. A signal has none."""
+    """The name of the concept that it is about. A signal or a rule has none."""
     files: list[str] = []
     """Some of the files to look at."""
 

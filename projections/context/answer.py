@@ -1,6 +1,6 @@
 """Ranks files for a task, adds the other sections, and fits it all in the budget."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,11 +11,19 @@ from lodemap.domain.located_signals import Signal
 from lodemap.domain.overview_questions import asks_for_overview
 from lodemap.domain.paths import NOTHING_EXCLUDED, ExcludedPaths
 from lodemap.domain.projects import Checkout
-from lodemap.domain.tasks import Task
+from lodemap.domain.prompts import resumes
+from lodemap.domain.rules import Rule
 from lodemap.domain.token_count import count_tokens
 from lodemap.projections.concepts.concept_map import ConceptBrief
 from lodemap.projections.concepts.leads import concept_leads
 from lodemap.projections.context.budget import DEFAULT_BUDGET, file_words, fit_files
+from lodemap.projections.context.memory import (
+    may_tell,
+    off_limits,
+    rule_section,
+    thread_section,
+    threads_meant,
+)
 from lodemap.projections.context.sections import (
     Section,
     concept_section,
@@ -23,19 +31,28 @@ from lodemap.projections.context.sections import (
     signal_section,
     task_section,
 )
+from lodemap.projections.context.selection import CANDIDATES, Conversation, candidate_features, shipped_model
 from lodemap.projections.documents.projection import DocumentSummary
 from lodemap.projections.explore.projection import Explorations
 from lodemap.projections.overview.answer import Overview, project_overview
-from lodemap.projections.ranking.files import MatchQuality, RankedFile, Ranking, rank_files
+from lodemap.projections.generated import generated_files
+from lodemap.projections.ranking.files import Lead, MatchQuality, RankedFile, Ranking, rank_files
 from lodemap.projections.ranking.named_parts import with_named_parts
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
+from lodemap.projections.tasks.fates import fates_of
+from lodemap.projections.tasks.handover import Handover
+from lodemap.projections.tasks.leads import leads_from
 from lodemap.projections.tasks.projection import Tasks
-from lodemap.projections.tasks.recall import RelatedTask, TaskSummary, leads_from, related_tasks, summarise
+from lodemap.projections.tasks.recall import RelatedTask, TaskSummary, related_tasks, summarise
+from lodemap.projections.tasks.topics import subject_terms
 
 _SHOWN_TASKS = 3
 _LED_FILES = 5
 _OVERVIEW_KEY = "project"
+_STEERING_TERMS = 6
+"""A prompt that looks back with no more words than this asks for nothing else."""
+_SOURCE_OF = "the source of"
 _OPENINGS: dict[MatchQuality, str] = {
     "good": "",
     "weak": "Nothing matches this well. The nearest files:",
@@ -52,6 +69,8 @@ class ContextAnswer(Struct, kw_only=True):
     documents: list[DocumentSummary] = []
     overview: Overview | None = None
     """For a question about the project as a whole. `files` are then its entry points."""
+    rules: list[Rule] = []
+    threads: list[Handover] = []
     text: str
     """The answer in words, within the budget."""
     tokens: int
@@ -81,13 +100,6 @@ class Draft(Struct):
             return [_OVERVIEW_KEY]
         of_files = [key for file in self.shown for key in _file_keys(file)]
         return of_files + [item.key for section in self.sections for item in section.items]
-
-    def without(self, known: Collection[str]) -> "Draft":
-        """A file is told again only if its likeliest place is new."""
-        if self.overview:
-            return Draft(self.match, "", [], [], []) if _OVERVIEW_KEY in known else self
-        shown = [file for file in self.shown if _file_keys(file)[0] not in known]
-        return replace(self, shown=shown, sections=[section.without(known) for section in self.sections])
 
 
 def _file_keys(file: RankedFile) -> list[str]:
@@ -123,39 +135,59 @@ def draft_answer(
     *,
     limit: int | None = None,
     budget: int,
-    session: str = "",
+    conversation: Conversation | None = None,
     first: Sequence[str] = (),
     excluded: ExcludedPaths = NOTHING_EXCLUDED,
 ) -> Draft:
-    """Each section takes what it needs of its share of the budget, and the files take the rest."""
+    """Each section takes what it needs of its share of the budget, and the files take the rest.
+
+    A `conversation` has not asked, so it is told only what is new to it and likely to be used.
+    """
     if checkout.id and asks_for_overview(task, checkout.name):
+        if conversation and _OVERVIEW_KEY in conversation.told:
+            return Draft("good", "", [], [], [])
         return _overview_draft(project_overview(runner, checkout, budget, excluded), limit)
     runner.head_start(runner)
-    tasks = runner.get(Tasks)
-    related = related_tasks(tasks, task)
-    ranking = with_named_parts(
-        runner, checkout.id, task, _rank(runner, checkout, task, limit, related, first, excluded), limit
-    )
-    ranking = ranking.without(excluded)
-    # A session knows its own tasks.
-    told = [each.task for each in related if not session or each.task.session != session]
-    told = [each for each in told if may_tell(tasks, each, excluded)]
-    sections = [
-        signal_section(runner, checkout, [file.path for file in ranking.files]),
-        task_section("Similar earlier tasks:", [summarise(tasks, each) for each in told[:_SHOWN_TASKS]]),
-    ]
-    sections.append(concept_section(runner, checkout.id, ranking.files))
-    sections = [section for section in sections if ranking.match != "none"]
-    sections.append(document_section(runner, checkout.id, task, ranking.files, excluded))
-    sections = [
-        replace(each, items=[item for item in each.items if not excluded.is_named_in(item.line)]).fitted(
-            budget
+    tasks, known = runner.get(Tasks), conversation or Conversation()
+    threads = thread_section(tasks, threads_meant(tasks, checkout.id, task, known), budget, excluded)
+    in_threads = [path for item in threads.items for path in item.value.files]
+    related: list[RelatedTask] = []
+    ranking = Ranking("none", [])
+    # "Carry on where we left off" has no words that could find a file.
+    if limit or len(subject_terms(task)) > (_STEERING_TERMS if threads.items else 0 if resumes(task) else -1):
+        related = related_tasks(tasks, task, {each.id for each in known.turns})
+        ranking = rank_with_memory(
+            runner, checkout, task, CANDIDATES if conversation else limit, related, first, excluded
         )
-        for each in sections
+    told = [each for each in related if each.task.session != known.session or not known.session]
+    told = [each for each in told if may_tell(tasks, each.task, excluded)][:_SHOWN_TASKS]
+    at_stake = [file.path for file in ranking.files[:_LED_FILES] if ranking.match == "good"]
+    at_stake += [*in_threads, *(path for each in told for path in each.task.modified[:_LED_FILES])]
+    ranking = _with_sources(runner, checkout, ranking, told, excluded)
+    if conversation:
+        ranking = _worth_naming(runner, checkout, conversation, task, ranking, related)
+    ranking = Ranking(ranking.match, ranking.files[:limit])
+    is_warning = any(fates_of(tasks, each.task).undone for each in told)
+    is_answered = ranking.match != "none" and (bool(ranking.files) or not conversation)
+    summaries = [summarise(tasks, each.task) for each in told if is_answered or is_warning]
+    files = ranking.files if is_answered else []
+    sections = [
+        threads,
+        rule_section(runner, checkout.id, task, at_stake, known),
+        signal_section(runner, checkout, [file.path for file in files] or in_threads),
+        task_section("Similar earlier tasks:", [] if threads.items else summaries),
+        concept_section(runner, checkout.id, files),
     ]
-    opening = _OPENINGS["weak" if ranking.files and ranking.match == "none" else ranking.match]
-    left = budget - sum(count_tokens(section.text) + 1 for section in sections if section.items)
-    return Draft(ranking.match, opening, ranking.files, fit_files(ranking.files, left, opening), sections)
+    if not conversation or not checkout.id or ranking.match == "good":
+        sections.append(document_section(runner, checkout.id, task, ranking.files, excluded))
+    match = "good" if threads.items else ranking.match
+    opening = "" if conversation else _OPENINGS["weak" if ranking.files and match == "none" else match]
+    left = budget - count_tokens(opening)
+    for place, section in enumerate(sections):
+        sections[place] = section = section.without(known.told, excluded).fitted(budget, left)
+        left -= count_tokens(section.text) + 1 if section.items else 0
+    shown = fit_files(ranking.files, left + count_tokens(opening), opening)
+    return Draft(match, opening, ranking.files, shown, sections)
 
 
 def _overview_draft(overview: Overview, limit: int | None) -> Draft:
@@ -170,36 +202,79 @@ def _overview_draft(overview: Overview, limit: int | None) -> Draft:
     )
 
 
-def may_tell(tasks: Tasks, task: Task, excluded: ExcludedPaths) -> bool:
-    """Not if it worked on an excluded file, or its words name one."""
-    return not excluded.paths or not (
-        any(map(excluded.covers, task.modified or task.read))
-        or excluded.is_named_in(f"{tasks.text(task.prompt)} {tasks.text(task.summary)}")
+def _worth_naming(
+    runner: Runner,
+    checkout: Checkout,
+    conversation: Conversation,
+    task: str,
+    ranking: Ranking,
+    related: Sequence[RelatedTask],
+) -> Ranking:
+    """A file is told again only if its likeliest place is new."""
+    if ranking.match != "good":
+        return Ranking(ranking.match, [])
+    candidates = candidate_features(runner, checkout.id, conversation, task, ranking.files)
+    new = {file.path: file for file in ranking.files if _file_keys(file)[0] not in conversation.told}
+    chosen = set(shipped_model().choose(candidates))
+    # What answered this very request before, or what people named for it, needs no estimate.
+    chosen.update(
+        lead.path for lead in _sure_leads(runner, checkout, task, related) if lead.path in candidates
     )
+    chosen.update(file.path for file in ranking.files if any(why.startswith(_SOURCE_OF) for why in file.why))
+    return Ranking("good", [file for path, file in new.items() if path in chosen])
 
 
-def _rank(
+def _with_sources(
+    runner: Runner, checkout: Checkout, ranking: Ranking, told: Sequence[RelatedTask], excluded: ExcludedPaths
+) -> Ranking:
+    """A file that a rule keeps agents out of gives its place to the files that it is generated from."""
+    tried = [path for each in told for path in each.task.modified[:_LED_FILES]]
+    ranked = {file.path: file for file in ranking.files}
+    if not (barred := off_limits(runner, [*ranked, *tried])):
+        return ranking
+    entries, generated = runner.get(Tables).files(checkout.id), generated_files(runner, checkout.id)
+    files: dict[str, RankedFile] = {}
+    for path in dict.fromkeys([*(path for path in tried if path in barred), *ranked]):
+        if path not in barred:
+            files.setdefault(path, ranked[path])
+        elif len(files) < _LED_FILES and (origin := generated.origin(path)):
+            for source in (each for each in origin.sources[:_SHOWN_TASKS] if not excluded.covers(each)):
+                file = ranked.get(source) or RankedFile(source, 0.0, entries[source].role, [], [], [], [])
+                files[source] = replace(file, why=[f"{_SOURCE_OF} {path}", *file.why])
+    is_led = any(file.why and file.why[0].startswith(_SOURCE_OF) for file in files.values())
+    return Ranking("good" if is_led and not barred.isdisjoint(tried) else ranking.match, list(files.values()))
+
+
+def rank_with_memory(
     runner: Runner,
     checkout: Checkout,
     task: str,
     limit: int | None,
-    related: list[RelatedTask],
-    first: Sequence[str],
-    excluded: ExcludedPaths,
+    related: Sequence[RelatedTask],
+    first: Sequence[str] = (),
+    excluded: ExcludedPaths = NOTHING_EXCLUDED,
 ) -> Ranking:
     tasks, tables = runner.get(Tasks), runner.get(Tables)
     files, commits = tables.files(checkout.id), tables.history(checkout.id)
-    named = concept_leads(runner, checkout.id, task)
-    leads = [*leads_from(tasks, related, files, commits), *named, *runner.get(Explorations).leads(task)]
-    ranking = rank_files(runner, checkout.id, task, limit=limit, leads=leads, first=first, excluded=excluded)
-    repeats = [each for each in related if each.is_repeat]
-    if ranking.match == "good" or not (leads := [*leads_from(tasks, repeats, files, commits), *named]):
-        return ranking
-    # The code does not use the task's words, but its predecessor found the way, or people defined them.
-    leads = list({lead.path: lead for lead in leads}.values())[:_LED_FILES]
-    ranked = {file.path: file for file in ranking.files}
-    led = [
-        ranked.pop(lead.path, RankedFile(lead.path, 0.0, files[lead.path].role, [lead.why], [], [], []))
-        for lead in leads
+    leads = [
+        *leads_from(tasks, related, files, commits),
+        *concept_leads(runner, checkout.id, task),
+        *runner.get(Explorations).leads(task),
     ]
-    return Ranking("good", [*led, *ranked.values()][:limit])
+    ranking = rank_files(runner, checkout.id, task, limit=limit, leads=leads, first=first, excluded=excluded)
+    if ranking.match != "good" and (leads := _sure_leads(runner, checkout, task, related)):
+        # The code does not use the task's words, but its predecessor found the way, or people defined them.
+        ranked = {file.path: file for file in ranking.files}
+        led = [
+            ranked.pop(lead.path, RankedFile(lead.path, 0.0, files[lead.path].role, [lead.why], [], [], []))
+            for lead in leads
+        ]
+        ranking = Ranking("good", [*led, *ranked.values()][:limit])
+    return with_named_parts(runner, checkout.id, task, ranking, limit).without(excluded)
+
+
+def _sure_leads(runner: Runner, checkout: Checkout, task: str, related: Sequence[RelatedTask]) -> list[Lead]:
+    tables, repeats = runner.get(Tables), [each for each in related if each.is_repeat]
+    leads = leads_from(runner.get(Tasks), repeats, tables.files(checkout.id), tables.history(checkout.id))
+    leads += concept_leads(runner, checkout.id, task)
+    return list({lead.path: lead for lead in leads}.values())[:_LED_FILES]

@@ -12,19 +12,23 @@ from lodemap.domain.paths import ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.domain.tasks import OVERVIEW
 from lodemap.domain.token_count import count_tokens
-from lodemap.projections.context.answer import draft_answer, may_tell
+from lodemap.projections.context.answer import draft_answer
+from lodemap.projections.context.memory import may_tell, rule_section, thread_section
 from lodemap.projections.context.sections import task_section
+from lodemap.projections.context.selection import conversation_of
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.recall import summarise
+from lodemap.projections.tasks.threads import threads_of
 
 _SOURCE = "this repository's map and past tasks"
 _OPENING = "Where this request probably starts:"
 _BEHIND = "Where this request probably starts (the map is behind the latest edits):"
 _MAPPING = "Lodemap is mapping this project in the background."
 _TOOLS = (
-    "Its tools: context (where to start), impact (what a change reaches), history (what was done before)."
+    "Its tools: context (where to start), impact (what a change reaches), history (what was done before), "
+    "resume (unfinished work)."
 )
 
 
@@ -39,10 +43,20 @@ class Briefing(Struct, frozen=True):
 def session_briefing(
     runner: Runner, checkout: Checkout, session: str, budget: int, excluded: ExcludedPaths
 ) -> Briefing | None:
-    text = (
-        "" if OVERVIEW in runner.get(Tasks).given(session) else _overview(runner, checkout, budget, excluded)
-    )
-    return Briefing(fenced(text, _SOURCE), [OVERVIEW]) if text else None
+    """With the rules that hold everywhere; after a compaction, also with the thread that it was on."""
+    tasks = runner.get(Tasks)
+    conversation, threads = conversation_of(tasks, session, is_prompted=False), threads_of(tasks)
+    if OVERVIEW in conversation.told:
+        return None
+    lost = [threads.of(task) for task in threads.session(session)[-1:] if not conversation.turns]
+    sections = [
+        rule_section(runner, checkout.id, "", (), conversation),
+        thread_section(tasks, [thread for thread in lost if thread.modified], budget // 2, excluded),
+    ]
+    sections = [each.without(conversation.told, excluded).fitted(budget) for each in sections]
+    parts = [_overview(runner, checkout, budget, excluded), *(each.text for each in sections)]
+    keys = [OVERVIEW, *(item.key for each in sections for item in each.items)]
+    return Briefing(fenced("\n".join(filter(None, parts)), _SOURCE), keys) if any(parts) else None
 
 
 def prompt_briefing(
@@ -60,15 +74,14 @@ def prompt_briefing(
         return Briefing(fenced(f"{_MAPPING} {_TOOLS}", _SOURCE))
     opening = _BEHIND if behind else _OPENING
     budget -= count_tokens(fenced(opening, _SOURCE)) + 1
-    draft = draft_answer(runner, checkout, prompt, budget=budget, session=session, excluded=excluded)
-    if not checkout.id:
-        # A server with no scan has no files to point to, but it has the team's documents.
-        draft = replace(draft, match="good", opening="")
-    if draft.match != "good" or not (draft := draft.without(runner.get(Tasks).given(session))).text:
-        return None
-    return Briefing(
-        fenced(f"{opening}\n{draft.text}", _SOURCE), draft.keys, [file.path for file in draft.shown]
+    conversation = conversation_of(runner.get(Tasks), session, is_prompted=True)
+    draft = draft_answer(
+        runner, checkout, prompt, budget=budget, conversation=conversation, excluded=excluded
     )
+    if not draft.text:
+        return None
+    text = f"{opening}\n{draft.text}" if draft.shown else draft.text
+    return Briefing(fenced(text, _SOURCE), draft.keys, [file.path for file in draft.shown])
 
 
 def _overview(runner: Runner, checkout: Checkout, budget: int, excluded: ExcludedPaths) -> str:
@@ -88,5 +101,6 @@ def _overview(runner: Runner, checkout: Checkout, budget: int, excluded: Exclude
             lines.append(f"{title}: {', '.join(name for name, _ in Counter(names).most_common(4))}.")
     told = (task for task in tasks.newest_first() if task.modified and may_tell(tasks, task, excluded))
     recent = [summarise(tasks, task) for task in islice(told, 3)]
+    recent = [t for t in recent if not excluded.is_named_in(t.rejection)]
     lines.append(task_section("Recent tasks:", [replace(t, summary="") for t in recent]).fitted(budget).text)
     return "\n".join(filter(None, [*lines, _TOOLS]))

@@ -1,5 +1,6 @@
 """The parts of a context answer beside its files: tasks, signals, concepts and documents."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -22,7 +23,7 @@ from lodemap.projections.ranking.files import RankedFile
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.projection import Signals, signals_of
 from lodemap.projections.tables import Tables
-from lodemap.projections.tasks.recall import TaskSummary, outcome
+from lodemap.projections.tasks.recall import TaskSummary, task_line
 
 _SHOWN = 3
 _RELEVANT = 0.4
@@ -36,6 +37,8 @@ class SectionItem(Struct, frozen=True):
     line: str
     value: Any
     """Its form in JSON."""
+    more: Sequence[str] = ()
+    """Further lines."""
 
 
 class Section(Struct, frozen=True):
@@ -46,35 +49,36 @@ class Section(Struct, frozen=True):
     """The most of the budget that it may take. What it leaves goes to the files."""
     items: Sequence[SectionItem]
 
-    def fitted(self, budget: int) -> "Section":
-        """With as many of its first items as its share pays for."""
+    def fitted(self, budget: int, left: float = math.inf) -> "Section":
+        """With as many of its first items as its share, and what is `left` of the budget, pay for."""
         kept = self
-        while count_tokens(kept.text) + 1 > self.share * budget and kept.items:
+        while count_tokens(kept.text) + 1 > min(left, self.share * budget) and kept.items:
             kept = replace(kept, items=kept.items[:-1])
         return kept
 
-    def without(self, keys: Collection[str]) -> "Section":
-        return replace(self, items=[item for item in self.items if item.key not in keys])
+    def without(self, keys: Collection[str], excluded: ExcludedPaths) -> "Section":
+        new = (item for item in self.items if item.key not in keys)
+        return replace(self, items=[i for i in new if not excluded.is_named_in(" ".join([i.line, *i.more]))])
 
     @property
     def text(self) -> str:
-        lines = [f"  {' '.join(item.line.split())}" for item in self.items]
+        lines = [
+            ("    " if place else "  ") + " ".join(line.split())
+            for item in self.items
+            for place, line in enumerate([item.line, *item.more])
+        ]
         return "\n".join([self.heading, *lines]) if lines else ""
 
 
 def task_section(heading: str, tasks: Sequence[TaskSummary]) -> Section:
-    return Section(
-        "tasks", heading, 0.3, [SectionItem(f"task:{t.id}:{t.status}", _task_line(t), t) for t in tasks]
-    )
-
-
-def _task_line(task: TaskSummary) -> str:
-    line = f'{task.time:%Y-%m-%d} "{task.title}" ({outcome(task)})'
-    if task.files:
-        line += f" modified {some_files(task.files)}"
-    if task.summary:
-        line += f": {task.summary[:_LONGEST_GIST]}" + "…" * (len(task.summary) > _LONGEST_GIST)
-    return line
+    """A correction comes with the rejection that it quotes, which earns the two more room."""
+    items = []
+    for place, task in enumerate(tasks):
+        is_quoted = place and tasks[place - 1].rejected_in == task.id
+        line = task_line(replace(task, title="…") if is_quoted else task, _LONGEST_GIST)
+        key = f"task:{task.id}:{task.status}" + f":{task.fate}:{task.rejected_in}" * bool(task.undone)
+        items.append(SectionItem(key, line.replace('"…"', "then, on those words", 1 * is_quoted), task))
+    return Section("tasks", heading, 0.5 if any(task.undone for task in tasks) else 0.3, items)
 
 
 def signal_section(runner: Runner, checkout: Checkout, paths: Sequence[str]) -> Section:

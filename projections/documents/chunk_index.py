@@ -10,6 +10,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from lodemap.projections.ranking.dictionary import glossary, meanings, simplified
+from lodemap.projections.ranking.kana_hangul import is_japanese_or_korean, spoken_words
 from lodemap.projections.ranking.task_text import SILENT_WORDS
 from lodemap.projections.text.postings import Postings, count_postings, greatest, look_up, rarity, saturation
 from lodemap.projections.text.terms import UNSPACED, Scores, spelled_terms, term, terms, words
@@ -72,7 +73,11 @@ def senses_of(question: str) -> list[Sense]:
     question = question[:_LONGEST_QUESTION]
     spelled = dict(spelled_terms(_RUN.sub(" ", question)))
     senses = [{key: 1.0} for key, word in spelled.items() if word not in SILENT_WORDS]
-    for written, word in dict(pair for run in _RUN.findall(question) for pair in _cut(run)).items():
+    runs = _RUN.findall(question)
+    for pairs in (each for run in filter(is_japanese_or_korean, runs) for each in spoken_words(run)):
+        senses += [{term(pair): 1 / len(pairs) ** 0.5} for pair in pairs]
+    chinese = (run for run in runs if not is_japanese_or_korean(run))
+    for written, word in dict(pair for run in chinese for pair in _cut(run)).items():
         if glossary().get(word) != []:
             stress = 1.0 if len(word) > 1 or word in glossary() else 0.3
             own = {term(pair): stress for form in (written, word) for pair in words(form)}

@@ -19,14 +19,16 @@ from lodemap.domain.explore import Explored
 from lodemap.domain.log import LogReader
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.projects import CheckoutAdded, ProjectRegistered
+from lodemap.domain.rules import RuleAdded, RuleEvent, RuleProposed, RuleRemoved, RuleWording
 from lodemap.domain.scans import FilesScanned, ScanFinished
 from lodemap.domain.scip import ScipImported
-from lodemap.domain.tasks import ContextGiven, TaskActed, TaskClosed, TaskStarted
+from lodemap.domain.tasks import ChangesReverted, ContextGiven, TaskActed, TaskClosed, TaskStarted
 from lodemap.projections import redacted
 
 T = TypeVar("T")
 
 ERASED = "(erased)"
+_SUBJECTS = ("signal", "rule", "decision")
 _VERBS = {"secreted": "left", "reviewed": "reviewed", "cleansed": "removed"}
 
 
@@ -37,7 +39,7 @@ class EventDescription(Struct, frozen=True):
     words: str = ""
     """What was said: a prompt, a command, a message, the context."""
     subject: str = ""
-    """The id of the signal, document or decision."""
+    """The id of the signal, rule, document or decision."""
     more_paths: int = 0
     """How many were left out of `paths`."""
 
@@ -93,6 +95,10 @@ class EventDescriber:
                 return EventDescription(event.action + how, event.paths, self._text(event.detail))
             case TaskClosed():
                 return EventDescription(f"closed the task as {event.result}", words=self._text(event.summary))
+            case ChangesReverted():
+                return EventDescription("found the task's change reverted in", event.paths)
+            case RuleProposed() | RuleAdded() | RuleRemoved():
+                return self._rule(event)
             case ContextGiven():
                 return EventDescription("was given context", event.files, self._text(event.text))
             case Explored():
@@ -158,6 +164,15 @@ class EventDescriber:
         did = f"{_VERBS.get(verb, verb)} {'an' if kind.startswith(tuple('AEIOU')) else 'a'} {kind} signal"
         return EventDescription(did, paths, note.message if note else ERASED, event.signal)
 
+    def _rule(self, event: RuleEvent) -> EventDescription:
+        first = self._beginnings.get(event.rule)
+        said = self._read(getattr(event, "wording", "") or getattr(first, "wording", ""), RuleWording)
+        verb = event.NAME.partition(".")[2]
+        verb = "accepted" if isinstance(event, RuleAdded) and isinstance(first, RuleProposed) else verb
+        return EventDescription(
+            f"{verb} a rule", said.paths if said else (), said.text if said else ERASED, event.rule
+        )
+
     def _decision(self, verb: str, key: str, content: str) -> EventDescription:
         made = self._read(content, Decision)
         if made is None:
@@ -175,11 +190,11 @@ class EventDescriber:
 
     @cached_property
     def _beginnings(self) -> dict[str, Event]:
-        """The event that made each signal and decision, for later ones that give only its id."""
-        kinds = (*get_args(signals.Change), ConceptDecided, ConceptsLinked)
+        """The event that made each signal, rule and decision, for later ones that give only its id."""
+        kinds = (*get_args(signals.Change), ConceptDecided, ConceptsLinked, RuleProposed, RuleAdded)
         found: dict[str, Event] = {}
         for event in (each.event for each in self._events([kind.NAME for kind in kinds])):
-            found.setdefault(getattr(event, "signal", None) or getattr(event, "decision", ""), event)
+            found.setdefault(next(filter(None, (getattr(event, name, "") for name in _SUBJECTS))), event)
         return found
 
     def _events(self, names: list[str]) -> Iterator[Recorded]:

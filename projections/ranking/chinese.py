@@ -8,11 +8,13 @@ import numpy as np
 from msgspec import Struct
 
 from lodemap.projections.ranking.dictionary import glossary, meanings, simplified, traditional
+from lodemap.projections.ranking.kana_hangul import is_japanese_or_korean, spoken_words
 from lodemap.projections.ranking.task_text import FAINT_WORDS
 from lodemap.projections.text.corpus import Corpus
 from lodemap.projections.text.terms import UNSPACED, Terms, is_english, term, words
 
 _RUN = re.compile(f"[{UNSPACED}]+")
+_KANJI = re.compile("[\u4e00-\u9fff]{2,}")
 _MOST_WORDS = 60
 _LEARNED_WORDS = 12
 _FILES_CONSULTED = 16
@@ -38,6 +40,11 @@ def has_chinese(text: str) -> bool:
 
 def senses(text: str, corpus: Corpus) -> Iterator[Translation]:
     runs = _RUN.findall(text)
+    for run in filter(is_japanese_or_korean, runs[:_MOST_WORDS]):
+        for pairs in spoken_words(run):
+            written = pairs[0] + "".join(pair[1] for pair in pairs[1:])
+            yield from (Translation(written, term(p), written, 1 / len(pairs) ** 0.5, False) for p in pairs)
+    runs = [each for run in runs for each in (_KANJI.findall(run) if is_japanese_or_korean(run) else [run])]
     spoken = dict(pair for run in runs[:_MOST_WORDS] for pair in _segment(run))
     telling = [pair for pair in spoken.items() if glossary().get(pair[1]) != []][:_MOST_WORDS]
     for place, (written, word) in enumerate(telling):

@@ -43,11 +43,13 @@ def anchor_at(checkout_files: CheckoutFiles, place: Place) -> Anchor:
 
 def left_at(anchor: Anchor) -> Place:
     span = anchor.passage or anchor
-    return Place(anchor.path, span.start, span.end, anchor.symbol)
+    return Place(anchor.path, span.start, span.end, anchor.symbol, glob=anchor.glob)
 
 
 def locate(checkout_files: CheckoutFiles, anchor: Anchor) -> Place:
     original = left_at(anchor)
+    if anchor.glob:
+        return original
     if anchor.scope == "folder":
         found = _find_folder(checkout_files, anchor)
     elif (

@@ -11,6 +11,7 @@ import msgspec
 from lodemap.domain.anchors import Anchor, Place
 from lodemap.domain.commits import Commit
 from lodemap.domain.files import FileEntry
+from lodemap.domain.globs import glob_covers
 from lodemap.domain.located_signals import LocatedSignal, Signal, StoredSignal, folders_above
 from lodemap.domain.log import Payloads
 from lodemap.domain.signals import SAFE, Note, SignalState
@@ -58,9 +59,18 @@ class LocatedSignals:
         self._revisions = revisions
 
     def over(self, paths: Iterable[str]) -> list[LocatedSignal]:
-        """On these files or folders, and on the folders above them."""
+        """On these files or folders, on the folders above them, and on the globs that match them."""
+        paths = list(paths)
         places = dict.fromkeys(place for path in paths for place in (path, *folders_above(path)))
-        return [item for place in places for item in self.by_path.get(place, ())]
+        if "globs" not in self.derived:
+            self.derived["globs"] = [
+                item for items in self.by_path.values() for item in items if item.place.glob
+            ]
+        matched = (
+            item for item in self.derived["globs"] if any(glob_covers(item.place.path, p) for p in paths)
+        )
+        named = (item for place in places for item in self.by_path.get(place, ()) if not item.place.glob)
+        return [*named, *matched]
 
     def _locate(self, stored: StoredSignal, moved: bool) -> LocatedSignal:
         anchor, known = stored.anchor, self.by_id.get(stored.state.id)

@@ -7,6 +7,7 @@ from posixpath import basename
 
 from lodemap.domain.anchors import Anchor, Place
 from lodemap.domain.arguments import SHORTEST_ID, whole_id
+from lodemap.domain.globs import glob_covers
 from lodemap.domain.ignore import SIGNAL_IGNORE, IgnoreFile, verdict
 from lodemap.domain.located_signals import ROOT, LineSpan, LocatedSignal, Signal, folders_above
 from lodemap.domain.projects import Checkout
@@ -47,6 +48,8 @@ class SignalView:
         return len(self.located.checkout_files.lines(path)) if path in self.files else 0
 
     def anchor(self, place: Place) -> Anchor:
+        if place.glob:
+            return Anchor(place.path, glob=True)
         if self.located.is_unmapped:
             return Anchor(place.path, symbol=place.symbol, start=place.start, end=place.end)
         return anchor_at(self.located.checkout_files, place)
@@ -85,6 +88,12 @@ class SignalView:
 
     def within(self, place: Place, recursive: bool, *, near: bool = False) -> list[LocatedSignal]:
         """`near` adds what bears on a place without being in it: a folder's files, or what holds a line."""
+        if place.glob:
+            return [
+                e
+                for e in self.accepted()
+                if e.place.path == place.path or glob_covers(place.path, e.place.path)
+            ]
         if place.path.endswith("/"):
             start = place.path.removeprefix(ROOT)
             return [

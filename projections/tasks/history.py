@@ -14,6 +14,7 @@ from lodemap.domain.tasks import Task
 from lodemap.projections.concepts.concept_map import ConceptBrief, ConceptMap
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.projection import Sources
+from lodemap.projections.ranking.kana_hangul import without_grammar
 from lodemap.projections.ranking.task_text import SILENT_WORDS
 from lodemap.projections.search import definitions
 from lodemap.projections.tables import Tables
@@ -67,7 +68,7 @@ def find_history(
             paths, words = _meaning(sources, checkout, text, spellings, known)
         names = _with_former_names(paths, commits)
         folders = tuple(f"{path}/" if path else "" for path in paths)
-        asked = {key for key, word in spelled_terms(words) if word not in SILENT_WORDS}
+        asked = {key for key, word in spelled_terms(without_grammar(words)) if word not in SILENT_WORDS}
         for place, entry in enumerate(entries):
             touches = bool(paths) and any(p in names or p.startswith(folders) for p in _touched(entry))
             share = len(asked & _said(tasks, entry)) / len(asked) if asked else 0.0

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import sqlalchemy as sql
@@ -9,6 +10,7 @@ import sqlalchemy as sql
 from lodemap.domain.events import Recorded
 from lodemap.domain.payloads import Forgotten, PayloadsErased
 from lodemap.domain.tasks import (
+    ChangesReverted,
     ContextGiven,
     SessionCompacted,
     Task,
@@ -31,8 +33,20 @@ _GIVEN = sql.Table(
     sql.Column("key", sql.Text, primary_key=True),
     sqlite_with_rowid=False,
 )
-
-
+_COMPACTIONS = sql.Table(
+    "compactions",
+    _SCHEMA,
+    sql.Column("session", sql.Text, primary_key=True),
+    sql.Column("position", sql.Integer, nullable=False),
+)
+_REVERTS = sql.Table(
+    "reverts",
+    _SCHEMA,
+    sql.Column("task", sql.Text, primary_key=True),
+    sql.Column("path", sql.Text, primary_key=True),
+    sql.Column("time", sql.Float, nullable=False),
+    sqlite_with_rowid=False,
+)
 _TASKS = RecordTable("tasks", _SCHEMA, Task, ("id",))
 _STEPS = RecordTable(
     "steps",
@@ -46,8 +60,17 @@ _STEPS = RecordTable(
 
 class Tasks(SqlProjection):
     NAME = "tasks"
-    VERSION = 3
-    EVENTS = (TaskStarted, TaskActed, TaskClosed, ContextGiven, SessionCompacted, PayloadsErased, Forgotten)
+    VERSION = 4
+    EVENTS = (
+        TaskStarted,
+        TaskActed,
+        TaskClosed,
+        ChangesReverted,
+        ContextGiven,
+        SessionCompacted,
+        PayloadsErased,
+        Forgotten,
+    )
     SCHEMA = _SCHEMA
 
     def __init__(self, folder: Path, sources: Sources) -> None:
@@ -56,6 +79,10 @@ class Tasks(SqlProjection):
         self._changed: set[str] = set()
         self._steps: list[tuple[object, ...]] = []
         self._subjects: dict[str, PromptTopic] = {}
+        self.derived: dict[str, Any] = {}
+        """For callers to keep what they work out from it. It is emptied by any change."""
+        self.lasting: dict[str, Any] = {}
+        """The same, but emptied only when something is erased."""
 
     def by_id(self) -> dict[str, Task]:
         if self._tasks is None:
@@ -78,6 +105,18 @@ class Tasks(SqlProjection):
         """The keys of what the session was told, and still holds."""
         return set(self.db.scalars(sql.select(_GIVEN.c.key).where(_GIVEN.c.session == session)))
 
+    def compacted_at(self, session: str) -> int:
+        """The position before which the session holds only a summary."""
+        return (
+            self.db.scalar(sql.select(_COMPACTIONS.c.position).where(_COMPACTIONS.c.session == session)) or 0
+        )
+
+    def reverts(self, task: str) -> dict[str, float]:
+        """When each of its files was found without its change."""
+        return {
+            row.path: row.time for row in self.db.execute(_REVERTS.select().where(_REVERTS.c.task == task))
+        }
+
     def text(self, digest: str) -> str:
         """Empty if there was none, or it was erased."""
         return redacted.words(self.sources.payload(digest)) if digest else ""
@@ -89,6 +128,7 @@ class Tasks(SqlProjection):
 
     def apply(self, recorded: Recorded) -> None:
         envelope, tasks = recorded.envelope, self.by_id()
+        self.derived = {}
         match event := recorded.event:
             case TaskStarted(task, checkout, prompt, session):
                 order = event.order or envelope.time.timestamp()
@@ -100,6 +140,8 @@ class Tasks(SqlProjection):
                 _act(tasks[task], event)
             case TaskClosed(task, result, summary) if task in tasks:
                 tasks[task].ended, tasks[task].status, tasks[task].summary = envelope.time, result, summary
+            case ChangesReverted(task, paths) if task in tasks:
+                self.put(_REVERTS, [(task, path, envelope.time.timestamp()) for path in paths])
             case ContextGiven(session=session, task=task):
                 self.put(_GIVEN, [(session, key) for key in event.keys])
                 if task not in tasks:
@@ -107,8 +149,10 @@ class Tasks(SqlProjection):
                 _extend(tasks[task].given, event.files)
             case SessionCompacted(session):
                 self.db.execute(_GIVEN.delete().where(_GIVEN.c.session == session))
+                self.put(_COMPACTIONS, [(session, recorded.position)])
                 return
             case PayloadsErased(digests):
+                self.lasting = {}
                 for digest in digests:
                     self._subjects.pop(digest, None)
                 return
@@ -118,6 +162,7 @@ class Tasks(SqlProjection):
                     if tasks.pop(task, None):
                         self.db.execute(_TASKS.table.delete().where(_TASKS.c.id == task))
                         self.db.execute(_STEPS.table.delete().where(_STEPS.c.task == task))
+                        self.db.execute(_REVERTS.delete().where(_REVERTS.c.task == task))
                 return
             case _:
                 return

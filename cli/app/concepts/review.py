@@ -1,4 +1,4 @@
-"""What waits for a person's verdict: uncertain concepts, a provider's proposals, and proposed signals."""
+"""What waits for a person's verdict: uncertain concepts, a provider's proposals, signals and rules."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -10,6 +10,7 @@ from msgspec import Struct
 from lodemap.cli.app.concepts.corrections import decide
 from lodemap.cli.app.operation import Arg, Ids, Limit, operation
 from lodemap.cli.app.request import Request
+from lodemap.cli.app.rules import accept_rules, list_rules, remove_rules
 from lodemap.cli.app.signals.operations import proposed_signals, review_signals
 from lodemap.domain.arguments import whole_id
 from lodemap.domain.concepts import (
@@ -22,6 +23,8 @@ from lodemap.projections.concepts.corrections import Correction, CorrectionsAnsw
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.concepts.review import Kind, ReviewItem, pending, provider_question
 from lodemap.projections.runner import Runner
+
+_RULE_CONFIDENCE = 0.9
 
 
 class ReviewAnswer(Struct):
@@ -75,6 +78,17 @@ def list_review(
         )
         for each in proposed_signals(request).signals
     ]
+    items += [
+        ReviewItem(
+            rule.id,
+            "rule",
+            " ".join(rule.text.split()),
+            _RULE_CONFIDENCE,
+            [f"said on {rule.said:%Y-%m-%d} in task {rule.task}", f"scope: {rule.scope}"],
+        )
+        for rule in list_rules(request).rules
+        if rule.status == "proposed"
+    ]
     items += request.ask(
         lambda runner, checkout: [each.item for each in pending(runner.get(Concepts), checkout.id)]
     )
@@ -85,7 +99,7 @@ def list_review(
 
 @operation(command="review accept", route="POST /review/accept accept", role="writer")
 def accept_items(request: Request, ids: Ids) -> ReviewAnswer:
-    """Accept items. `correction remove` undoes it, or for a signal `signal reject`.
+    """Accept items. `correction remove` undoes it, or `signal reject`, or `rule remove`.
 
     Examples:
       lodemap review accept 3f9a1c 77b0e2
@@ -95,7 +109,7 @@ def accept_items(request: Request, ids: Ids) -> ReviewAnswer:
 
 @operation(command="review reject", route="POST /review/reject reject", role="writer")
 def reject_items(request: Request, ids: Ids) -> ReviewAnswer:
-    """Reject items. `correction remove` undoes it, or for a signal `signal accept`.
+    """Reject items. `correction remove` undoes it, or `signal accept`. A rule is removed.
 
     Examples:
       lodemap review reject 3f9a1c
@@ -118,4 +132,6 @@ def _review(request: Request, names: Sequence[str], *, accept: bool) -> ReviewAn
     made = request.ask(work)
     if marks := [key for key, each in chosen.items() if each.kind == "signal"]:
         review_signals(request, tuple(marks), "accepted" if accept else "rejected")
+    if rules := tuple(key for key, each in chosen.items() if each.kind == "rule"):
+        (accept_rules if accept else remove_rules)(request, rules)
     return ReviewAnswer(list(chosen.values()), len(chosen), made.corrections)

@@ -4,6 +4,7 @@ from msgspec.structs import asdict
 
 from lodemap.cli.app.operation import operation
 from lodemap.cli.app.request import Request
+from lodemap.cli.app.rules import watch_commands
 from lodemap.domain.paths import ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.projects import NotAProject
@@ -13,6 +14,7 @@ from lodemap.projections.context.briefing import prompt_briefing, session_briefi
 from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.recall import load_topics
+from lodemap.projections.tasks.versions import Versions
 
 
 @operation(internal=True)
@@ -21,6 +23,7 @@ def brief(request: Request, asked: HookRecord, behind: bool = False) -> HookReco
     request.take_in(settling=asked.kind == "prompt" and not behind)
     refusals: list[NotAProject] = []
     if checkout := request.app.hooked_checkout(asked.folder, refusals.append):
+        watch_commands(request, checkout)
         return brief_in(
             request, checkout, asked, request.app.exclusion().within(checkout.root), behind=behind
         )
@@ -69,3 +72,4 @@ def intake(request: Request, warm: bool = False) -> None:
         runner = request.app.runner(checkout.project, request.reporter)
         runner.answer(lambda _: load_ranking_index(runner, checkout.id), first_use=True)
         runner.answer(lambda _: load_topics(runner.get(Tasks)), first_use=True)
+        runner.answer(lambda _: runner.get(Versions), first_use=True)

@@ -9,14 +9,19 @@ from msgspec.structs import replace
 from lodemap.cli.app.hooks.briefing import brief_in
 from lodemap.cli.app.operation import operation
 from lodemap.cli.app.request import Request
+from lodemap.cli.app.rules import watch_commands
 from lodemap.domain.paths import ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.hooks.clients import LONGEST_PROMPT
+from lodemap.ingest.settings import read_settings
+from lodemap.ingest.signals.reminders import reminders
 from lodemap.ingest.signals.ruling import GateDecision, PendingToolCall, gate_mode, ruling_on
 from lodemap.ingest.signals.writes import Write, changed_by
 from lodemap.ingest.tasks.records import HookRecord
 from lodemap.ingest.tasks.sandbox import SandboxPaths
 from lodemap.ingest.tasks.sandbox_intake import SandboxIntake, SandboxRecord, SandboxWrite, owned_session
+from lodemap.projections.generated import generated_files
+from lodemap.projections.rules import Rules
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.projection import view_signals
 from lodemap.projections.tables import Tables
@@ -28,6 +33,8 @@ class HookAnswer(Struct):
     """The ids of the records that cannot be read."""
     given: HookRecord | None = None
     ruling: GateDecision | None = None
+    watched: list[str] = []
+    """Marks of the programs that rules name, about which the hook is to ask too."""
 
 
 @operation(route="POST /hook hook", role="writer", internal=True)
@@ -57,6 +64,7 @@ def answer_hook(
         )
         if given := brief_in(request, request.checkout(), asked, ExcludedPaths(brief.excluded)):
             answer.given = replace(given, session=brief.session)
+        answer.watched = watch_commands(request, request.checkout())
     if write and (ruling := _gate(request, write)):
         answer.ruling = replace(
             ruling, given=replace(ruling.given, session=write.session, folder=write.folder)
@@ -80,6 +88,11 @@ def _gate(request: Request, write: SandboxWrite) -> GateDecision | None:
         writes = [Write(path, write.edits) for path in sandbox.inside(write.paths)]
         writes += map(Write, sandbox.inside(changed_by(effects)))
         dangers = [signal for each in writes for signal in view.dangers(each.path, each.spans)]
-        return ruling_on(attempt, mode, dangers, runner.get(Tasks).given(attempt.session))
+        origin_of, paths = generated_files(runner, checkout.id).origin, [each.path for each in writes]
+        notes = reminders(
+            runner.get(Rules).all(), origin_of, paths, effects.commands, ExcludedPaths(write.excluded)
+        )
+        notes = notes if read_settings(request.app.home).hooks.inject else []
+        return ruling_on(attempt, mode, dangers, notes, runner.get(Tasks).given(attempt.session))
 
     return request.ask(decide)

@@ -27,7 +27,7 @@ from lodemap.projections.signals.projection import view_signals
 from lodemap.projections.tasks.details import named_task
 
 _ID = re.compile(r"[0-9a-f]{4,32}")
-_SUBJECT_TYPES = ("signal", "document", "concept")
+_SUBJECT_TYPES = ("rule", "signal", "document", "concept")
 
 
 class LogAnswer(Struct):

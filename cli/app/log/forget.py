@@ -13,6 +13,7 @@ from lodemap.domain.documents import DocumentAdded
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.payloads import FORGOTTEN, erasures
 from lodemap.domain.projects import ProjectRegistered
+from lodemap.domain.rules import RuleAdded, RuleProposed
 from lodemap.domain.signals import SignalImported, SignalProposed, SignalSecreted
 from lodemap.domain.tasks import TaskStarted
 from lodemap.ingest.forget.file_versions import FileVersions
@@ -33,6 +34,7 @@ def forget(
     ] = None,
     everything: Annotated[bool, Arg("The whole project, which also leaves the list.", flag="--all")] = False,
     dry_run: DryRun = False,
+    rule: Annotated[Names, Arg("A rule, and the task in which it was said.", "ID")] = (),
 ) -> ForgetAnswer:
     """Erase text for good, from the log and every other file of the home. The log records that it did.
 
@@ -41,10 +43,10 @@ def forget(
       lodemap forget --path config/keys.py --yes
       lodemap forget --older-than 90d --dry-run
     """
-    if not (task or document or signal or path or everything) and older_than is None:
+    if not (task or document or signal or rule or path or everything) and older_than is None:
         raise InvalidInput(
             "Name what to forget.",
-            "Give --task, --document, --signal, --path or --older-than; or --all for the whole project.",
+            "Give --task, --document, --signal, --rule, --path or --older-than; or --all for everything.",
         )
     app, log = request.app, request.app.log
     request.take_in()
@@ -53,6 +55,7 @@ def forget(
     choice = ForgetSelection(
         tasks={logged_id(log, project, "task", [TaskStarted.NAME], each) for each in task},
         signals={logged_id(log, project, "signal", started, each) for each in signal},
+        rules={logged_id(log, project, "rule", [RuleProposed.NAME, RuleAdded.NAME], each) for each in rule},
         documents={_document(request, project, each) for each in document},
         paths=set(_paths(request, project, path)) if path else set(),
         before=None if older_than is None else parse_time(older_than, datetime.now(UTC)),

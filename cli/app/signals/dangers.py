@@ -70,7 +70,7 @@ class ProjectDangers:
             self.used = monotonic()
             self._catch_up()
             if not self._dangers:
-                self._scans, self._checkouts = None, {}
+                self._checkouts = {}
                 yield SignalView(checkout, datetime.now(UTC), self._states, LocatedSignals(self._log))
                 return
             state = self._checkouts.setdefault(checkout.root, _CheckoutDangers(self._log))
@@ -92,6 +92,12 @@ class ProjectDangers:
                 files |= {path: each.entry for path, each in state.readings.items()}
             state.located.update(self._dangers, files, self._commits(files), revisions)
             yield SignalView(checkout, datetime.now(UTC), self._states, state.located)
+
+    def scanned(self, checkout: Checkout) -> tuple[object, Mapping[str, FileEntry]]:
+        """A value that changes with each scan, and the files."""
+        with self._lock:
+            self.used, files = monotonic(), self._scanned(checkout)
+            return self._scans and self._scans.head, files
 
     def unload_unused(self, since: float) -> None:
         with self._lock:

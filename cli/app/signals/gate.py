@@ -1,4 +1,4 @@
-"""Whether a write that an agent is about to make meets a DANGER signal, and what is then to be done.
+"""Whether a write that an agent is about to make meets a DANGER signal or a rule, and what is then done.
 
 The gate reads the log and the files that would be written. It takes no lock of the home, the scanner or the
 projections, so that no other work can delay it.
@@ -15,10 +15,12 @@ from typing import Any
 import msgspec
 
 from lodemap.cli.app.signals.dangers import ProjectDangers
+from lodemap.cli.app.signals.guidance import ProjectGuidance
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.located_signals import Signal
 from lodemap.domain.paths import storable
 from lodemap.domain.projects import Checkout
+from lodemap.domain.settings import HookSettings
 from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.log.backups import refuse_if_gone
@@ -28,7 +30,7 @@ from lodemap.ingest.scan.workers import Workers
 from lodemap.ingest.settings import SettingsInvalid, read_settings
 from lodemap.ingest.signals.marks import marked_dangers
 from lodemap.ingest.signals.ruling import GateDecision, PendingToolCall, gate_mode, ruling_on
-from lodemap.ingest.signals.writes import Write, planned_writes
+from lodemap.ingest.signals.writes import Write, planned_commands, planned_writes
 
 _PARSE_SECONDS = 1.5
 
@@ -41,7 +43,7 @@ class Gate:
         self._lock = threading.Lock()
         self._opened: tuple[EventLog, Projects] | None = None
         self._parser = Workers(1, _PARSE_SECONDS)
-        self._dangers: dict[str, ProjectDangers] = {}
+        self._projects: dict[str, ProjectGuidance] = {}
 
     def answer(self, record: dict[str, Any]) -> tuple[dict[str, Any] | None, str]:
         """For a hook: the ruling in plain values, and why there can be none if that is so."""
@@ -57,11 +59,13 @@ class Gate:
         if (mode := gate_mode(self._home, attempt)) == "off":
             return None
         writes = planned_writes(attempt.tool, attempt.input, attempt.folder)
-        if not writes or not self._has_log():
+        commands = planned_commands(attempt.tool, attempt.input, attempt.folder)
+        if not (writes or commands) or not self._has_log():
             return None
-        exclusion = Exclusion()
+        settings = HookSettings()
         with suppress(SettingsInvalid):
-            exclusion = Exclusion(read_settings(self._home).hooks.exclude)
+            settings = read_settings(self._home).hooks
+        exclusion = Exclusion(settings.exclude)
         by_checkout: dict[Checkout, list[tuple[str, Write]]] = {}
         for write in writes:
             if not exclusion.covers(write.path):
@@ -73,13 +77,25 @@ class Gate:
             for signal in self._in_the_way(checkout, planned)
             if not exclusion.covers(str(checkout.root / signal.path))
         ]
-        return ruling_on(attempt, mode, dangers)
+        runs = commands and not exclusion.covers(attempt.folder)
+        around = [checkout for checkout, _ in self._around(Path(os.path.realpath(attempt.folder))) if runs]
+        reminders = [
+            reminder
+            for checkout in dict.fromkeys([*by_checkout, *around] if settings.inject else ())
+            for reminder in self._project(checkout).reminders(
+                checkout,
+                dict.fromkeys(path for path, _ in by_checkout.get(checkout, ())),
+                commands if checkout in around else (),
+                exclusion.within(checkout.root),
+            )
+        ]
+        return ruling_on(attempt, mode, dangers, reminders)
 
     def unload_unused(self, seconds: float) -> None:
         with self._lock:
             since = monotonic() - seconds
-            self._dangers = {project: each for project, each in self._dangers.items() if each.used > since}
-            remaining = list(self._dangers.values())
+            self._projects = {key: each for key, each in self._projects.items() if each.dangers.used > since}
+            remaining = [each.dangers for each in self._projects.values()]
         for each in remaining:
             each.unload_unused(since)
 
@@ -106,20 +122,25 @@ class Gate:
         projects = self._open()[1]
         folder, name = os.path.split(path)
         for place in {Path(os.path.realpath(path)), Path(os.path.realpath(folder), name)}:
-            for root in (place, *place.parents):
-                if checkout := projects.known_at(root):
-                    yield checkout, storable(place.relative_to(root).as_posix())
+            yield from self._around(place)
             for project in projects.list() if os.path.isdir(place) and not os.path.islink(place) else ():
                 yield from ((each, ".") for each in project.checkouts if place in each.root.parents)
 
-    def _in_the_way(self, checkout: Checkout, planned: Sequence[tuple[str, Write]]) -> list[Signal]:
-        log = self._open()[0]
+    def _around(self, place: Path) -> Iterator[tuple[Checkout, str]]:
+        for root in (place, *place.parents):
+            if checkout := self._open()[1].known_at(root):
+                yield checkout, storable(place.relative_to(root).as_posix())
+
+    def _project(self, checkout: Checkout) -> ProjectGuidance:
+        log, project = self._open()[0], checkout.project
         with self._lock:
-            if checkout.project not in self._dangers:
-                cache = self._home / "projections" / "scans"
-                self._dangers[checkout.project] = ProjectDangers(log, checkout.project, cache, self._parser)
-            dangers = self._dangers[checkout.project]
+            if project not in self._projects:
+                dangers = ProjectDangers(log, project, self._home / "projections" / "scans", self._parser)
+                self._projects[project] = ProjectGuidance(log, project, dangers)
+            return self._projects[project]
+
+    def _in_the_way(self, checkout: Checkout, planned: Sequence[tuple[str, Write]]) -> list[Signal]:
         paths = [path for path, _ in planned]
-        with dangers.view(checkout, paths) as view:
+        with self._project(checkout).dangers.view(checkout, paths) as view:
             found = [signal for path, write in planned for signal in view.dangers(path, write.spans)]
             return found + [signal for signal in marked_dangers(view, paths) if signal.counts]

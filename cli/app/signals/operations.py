@@ -59,11 +59,12 @@ def secrete(
     task: Annotated[Filter, Arg("The task that it is left in. An agent's is found.", "ID")] = "",
     by_agent: Annotated[bool, Arg("An agent leaves it, not a person.", flag="--agent")] = False,
 ) -> SignalsAnswer:
-    """Leave a signal on a folder, a file, some lines or a symbol. It follows its code.
+    """Leave a signal on a folder, a file, a glob, some lines or a symbol. It follows its code.
 
     Examples:
       lodemap secrete Cart.total "Billing relies on this rounding" --type DANGER
       lodemap secrete src/cart.py:42 "Drop after the migration" --type TODO --decay 30
+      lodemap secrete "migrations/**/*.sql" "Applied in production" --type DANGER
     """
     kind, message, by_agent = (
         _known_type(request, type),

@@ -15,7 +15,9 @@ export const mayWrite = () => !place.at && role() !== "reader";
 const failure = (message, hint, status) => Object.assign(new Error(message), { hint, status });
 
 export async function call(method, path, query = {}, body) {
-  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  const given = Object.entries(query)
+    .flatMap(([name, values]) => [values].flat().map((value) => [name, value]))
+    .filter(([, value]) => value != null && value !== "");
   const response = await fetch(`api/v1${path}?${new URLSearchParams(given)}`, {
     method,
     headers: { Authorization: `Bearer ${encodeURIComponent(sessionStorage.getItem("token"))}` },

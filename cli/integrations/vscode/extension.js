@@ -59,6 +59,7 @@ function complain(error) {
 
 async function jump(signal) {
   const uri = vscode.Uri.file(signal.file)
+  if (signal.scope === 'glob') return vscode.commands.executeCommand('workbench.action.quickOpen', signal.path)
   if (signal.scope === 'folder') return vscode.commands.executeCommand('revealInExplorer', uri)
   const line = (signal.line ?? 1) - 1
   return vscode.commands.executeCommand('vscode.open', uri, { selection: new vscode.Range(line, 0, line, 0) })

@@ -35,6 +35,7 @@ def _words(answer: ForgetAnswer) -> str:
         ("  Tasks", answer.tasks),
         ("  Documents", answer.documents),
         ("  Signals", answer.signals),
+        ("  Rules", answer.rules),
         ("  Files", answer.files),
         ("Still on disk, and stored again when it next changes unless you ignore it", answer.on_disk),
         ("The same text stays stored for these other files", answer.shared),

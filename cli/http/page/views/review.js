@@ -18,7 +18,7 @@ export function review() {
   let [items, total, at, queue] = [[], 0, 0, Promise.resolve()];
 
   async function load(wanted) {
-    ({ items, total } = await get("/review", { kind: place.kind, limit: BATCH }));
+    ({ items, total } = await get("/review", { kind: place.kind || KINDS, limit: BATCH }));
     const found = items.findIndex(({ id }) => id === wanted);
     at = found < 0 ? Math.min(at, items.length - 1) : found;
     return drawn();
