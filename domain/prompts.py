@@ -58,6 +58,10 @@ _DISOWNED = re.compile(
     r"(?:fix|approach|file|place|way|solution|direction)"
     r"|not the (?:right )?(?:fix|way|approach|solution|cause|problem)|wrong[,.!])|^\W{0,3}wrong "
     r"(?:fix|approach|file|place)"
+    rf"|^{_LEAD}(?:remove|delete|get rid of) (?:that|it|this(?=[,.;!]|$)|what you|your|the [^,.]{{1,40}} "
+    rf"(?:again|you))\b"
+    r"|^(?:i don'?t (?:want|like) (?:that|this|it)|(?:that|this)(?: isn'?t|'s not| is not) "
+    r"(?:right|correct|it))\b"
     r"|\byou (?:shouldn'?t|should not) have\b|\b(?:made|makes) (?:it|things) worse"
     r"|^(?:no|nope|nah)\b[ ,.!—–-]{1,4}(?:please )?(?:(?:don'?t|do not)(?! "
     r"(?:push|commit|run|worry|bother|merge|open))"
@@ -75,7 +79,8 @@ _UNDO_IN_CHINESE = re.compile(
 _DISOWNED_IN_CHINESE = re.compile(
     r"^(?:不对|不對|错了|錯了|不是这样|不是這樣)(?=$|[，。！,.!\s啊呀的])|不是我(?:想)?要的|"
     r"(?:别|不要|不该)这[么样]改"
-    r"|改错了|谁让你|我没让你|方向(?:错|不对)|^(?:不|不行)[，,！ ]{1,2}(?:别|不要|去掉|删)|我(?:已经)?"
+    r"|改错了|^(?:把[^，。]{1,20})?(?:删掉|去掉)(?:刚才|你|吧|[，。]|$)|^(?:这样?|那样?)(?:改)?(?:不对|不行)"
+    r"|谁让你|我没让你|方向(?:错|不对)|^(?:不|不行)[，,！ ]{1,2}(?:别|不要|去掉|删)|我(?:已经)?"
     r"(?:回滚|撤销|还原)了"
 )
 _RESUMES = re.compile(
@@ -126,11 +131,15 @@ def own_words(prompt: str) -> str:
     """Without what was pasted or quoted: blocks, logs, quotations, and all that "it says:" introduces."""
     text = _without_tags("\n".join(prompt[:_LONGEST_READ].replace("’", "'").split("```")[::2]))
     kept: list[str] = []
+    in_output = False
     for line in _QUOTED.sub("…", text).splitlines():
         if line.startswith(("# ", "## ", "---", '"""')):
             break  # A document starts here.
-        if _PASTED_LINE.match(line):
+        if pasted := _PASTED_LINE.match(line):
+            in_output = in_output or pasted[0].strip() != ">"
             continue
+        if in_output := in_output and bool(line.strip()):
+            continue  # A tool's output runs on to the next blank line.
         for colon in _COLON.finditer(line):
             before = _SENTENCE.split(line[max(0, colon.start() - 100) : colon.start()])[-1]
             if _INTRODUCES.search(before) and not _OWN_LIST.search(before):

@@ -13,25 +13,35 @@ _MOST_RULES = 5
 
 _VERBS = (
     "use run edit touch modify change commit push add write keep put make ask check prefer call create "
-    "delete "
-    "remove update include answer reply respond speak name format test log import install follow start read "
-    "tell show explain store send deploy merge rebase force amend squash skip bump leave mock print hard "
-    "regenerate generate sign open wrap validate pass set pin handle return raise throw catch document "
-    "prefix "
-    "sort lint build work branch give stop avoid do hand manually directly rename move mention expose share "
-    "drop disable ignore rely assume guess verify confirm wait rerun apply escape quote indent end rewrite "
-    "overwrite publish release be go treat save try let have stage switch execute introduce swallow comment"
+    "delete remove update include answer reply respond speak name format test log import install follow "
+    "start read tell show explain store send deploy merge rebase force amend squash skip bump leave mock "
+    "print hard regenerate generate sign open wrap validate pass set pin handle catch document prefix sort "
+    "lint build work branch give stop avoid do hand manually directly rename move mention expose share drop "
+    "disable ignore rely assume guess verify confirm wait rerun apply escape quote indent end rewrite "
+    "overwrite publish release be go treat save try let have stage switch execute introduce swallow comment "
+    "hardcode git "
 )
-_VERB = f"(?:{'|'.join(_VERBS.split())}|hardcode|git)\\b"
+_VERB = f"(?:{'|'.join(_VERBS.split())})\\b"
 _LEAD = (
     r"(?:(?:no|ok|okay|oh|and|but|also|so|please|pls|just|btw|note|remember(?: to| that)?|important"
     r"|rule)[ ,:!—–-]{1,4}){0,3}"
 )
-_START = rf"(?:^[-*\d.) ]{{0,4}}|[,;:—] ?| - | and (?=never|always)){_LEAD}"
+_START = rf"(?:^[-*\d.) ]{{0,4}}|[,;:—] ?| - ){_LEAD}"
 _BINDING = (
     r"(?:you (?:should|must|are to) |we must |i (?:want|need) you to |make sure (?:to|you) |be sure to )"
 )
-_ALWAYS = re.compile(rf"{_START}{_BINDING}?(?:always|never(?: ever)?|(?:don'?t|do not) ever),? {_VERB}", re.I)
+_EVER = r"(?:always|never(?:,? ever)?|(?:don'?t|do not) ever),? "
+_NO_VERB = (
+    r"(?:\w{1,20}(?:[^e]ed|[^r]ing|[^s]s)|mind|seen|saw|had|been|heard|thought|knew|got|ever|the|an?|again"
+    r"|on|in"
+    r"|before|not|good|nice|happy|same|true|false|null|empty|slow|when|after|at|it|that|or|and)\b"
+)
+_ALWAYS = re.compile(
+    rf"{_START}{_BINDING}?{_EVER}{_VERB}|^[-*\d.) ]{{0,4}}{_LEAD}{_BINDING}?{_EVER}(?!{_NO_VERB})[a-z]{{2}}"
+    rf"|^(?:in|for|when|before|after) (?:(?!i |we |they |it |can |could )\S{{1,60}} ){{1,5}}"
+    rf"(?<!s ){_EVER}{_VERB}",
+    re.I,
+)
 _HOUSE_STYLE = re.compile(
     r"\bin this (?:repo|repository|project|codebase),? (?:we |you )?(?:always|never|only use|don'?t)\b"
     r"|^we (?:always|never) (?:use|commit|push|edit|run|write|squash|rebase)\b",
@@ -67,7 +77,8 @@ _CHINESE = re.compile(
     rf"|(?:总是|總是|始终|始終|永远|永遠|一律|务必总是)(?:都)?(?:{_CHINESE_ACTS})"
     r"|(?:禁止|严禁|嚴禁|不许|不准)(?:直接|手动|手工|再)?"
     r"(?:修改|改|编辑|使用|提交|推送|运行|执行|在|把|向|往|强)"
-    r"|每次[^。]{1,30}?(?:都要|都得|必须|都先|要先|记得|都请))"
+    r"|每次[^。]{1,30}?(?:(?:都要|都得)(?![等花重])|必须|都先|要先|记得|都请)|(?:不要|别)再(?:手动|直接)?"
+    r"(?:修改|改|动|碰|编辑|用))"
     r"|(?:永远|永遠|绝对|絕對|千万|千萬|任何时候|任何情况下)都?"
     r"(?:不要|别|別|不许|不准|不能(?=[直手修改编提]))|绝不要|再也(?:不要|别)|一律(?:不|用|使用)"
 )
@@ -97,6 +108,13 @@ _FILE = re.compile(r"(?<![\w./*@:-])[A-Za-z0-9_.*/\[\]-]{2,200}+", re.A)
 _EXTENSION = re.compile(r"[\w*\]-]\.[A-Za-z][A-Za-z0-9]{0,7}$|^\.[a-z]{2}")
 _NOT_FILES = frozenset("e.g i.e node.js next.js vue.js and/or ci/cd i/o console.log".split())  # noqa: SIM905
 _FOLDER = re.compile(r"(?<![\w./-])`?([\w.-]{2,60})`? ?(?:(?:folder|directory|dir)\b|目录|目錄|文件夹)", re.A)
+_KINDS_OF_FILE = (
+    (re.compile(r"\bmigration(?:s| files)\b|迁移(?:文件|脚本)", re.I), ("migrations",)),
+    (re.compile(r"\block ?files?\b|锁文件", re.I), ("*.lock", "*-lock.*")),
+)
+_USED_FOR = re.compile(
+    r"\buse \S{1,40} ((?:for|as|to) .{1,60})|用 ?[\w.-]{1,40} ?((?:做|来|处理|发).{1,30})", re.I | re.A
+)
 _BACKTICKED = re.compile(r"`([^`\n]{1,200})`")
 _FAMILIES = (
     ("npm", "pnpm", "yarn", "bun"),
@@ -145,7 +163,12 @@ def rules_in(prompt: str) -> list[RuleWording]:
     own = own_words(prompt)
     if len(own) > _LONGEST_TYPED or own.startswith(("/loop", "/schedule")):
         return []
-    said, found = sentences(own), []
+    # What lies between an opening and a closing paragraph is often pasted.
+    parts = own.split("\n\n")
+    parts[1:-1] = [
+        part for part in parts[1:-1] if len(part) < _LONGEST_SENTENCE / 2 or _HENCEFORTH.search(part)
+    ]
+    said, found = sentences("\n".join(parts)), []
     for sentence, following in zip(said, [*said[1:], ""], strict=False):
         if _is_rule(sentence):
             is_remedy = forbids(sentence) and _REMEDY.match(following) and not _is_rule(following)
@@ -161,6 +184,8 @@ def _is_rule(sentence: str) -> bool:
     sentence = _BACKTICKED.sub("it", sentence)
     if _ONLY_NOW.search(sentence.replace("从今天", "")):
         return False
+    if len(sentence) <= _LONGEST_SENTENCE / 3:  # In a long one, "and always" describes what to build.
+        sentence = sentence.replace(" and never ", ", never ").replace(" and always ", ", always ")
     return any(each.search(sentence) for each in (_ALWAYS, _HENCEFORTH, _HOUSE_STYLE, _PASSIVE, _CHINESE))
 
 
@@ -213,6 +238,11 @@ def overturns(later: str, earlier: str) -> bool:
         return old == new
     if {each for each in new ^ old if not each.isdigit()} == set():
         return True
+    purposes = [
+        _terms(found[1] or found[2]) for each in (later, earlier) if (found := _USED_FOR.search(each))
+    ]
+    if len(purposes) == 2 and purposes[0] == purposes[1]:
+        return True
     for family in map(frozenset, _CHOICES):
         if new & family and old & family - new:
             one, other = (_terms(re.sub("|".join(family), " ", each.lower())) for each in (later, earlier))
@@ -248,11 +278,12 @@ def _paths(text: str) -> tuple[str, ...]:
         and not name.startswith(("/", ".."))
         and ("/" in name or _EXTENSION.search(name))
     ]
-    found = [name for each in found for name in ([each] if not each.startswith("*.env") else [".env*"])]
+    found = [".env*" if name.startswith("*.env") else name for name in found]
     folders = [
         f"{name}/" for name in _FOLDER.findall(text) if name.lower() not in ("the", "this", "that", "any")
     ]
-    return tuple(dict.fromkeys([*found, *folders]))
+    kinds = [name for kind, names in _KINDS_OF_FILE if kind.search(text) and not folders for name in names]
+    return tuple(dict.fromkeys([*found, *folders] or kinds))
 
 
 def _rivals(text: str) -> tuple[str, ...]:

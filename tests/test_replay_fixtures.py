@@ -32,3 +32,12 @@ def test_a_postgres_log_of_the_first_format_is_migrated_whole_and_goes_on(home, 
     assert {question: found[question] for question in expected} == expected
     assert lodemap(repository("--- a.py\na = 1\n").root, "scan", "--json").json["added"] == 1
     assert lodemap(home, "log", "verify", "--json").json["ok"]
+
+
+def test_the_tasks_that_a_release_stored_join_threads(home):
+    home.mkdir()
+    shutil.copy(FIXTURES / "format-1" / "log.db", home)
+
+    thread = lodemap(home, "resume", "--project", "shop", "--as-of", "2100-01-01", "--json").json["thread"]
+
+    assert (thread["goal"], list(thread["files"])) == ("会话 expire too early", ["src/shop/sessions.py"])

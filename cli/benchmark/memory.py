@@ -101,7 +101,7 @@ def _is_of(git: Git, folder: Path) -> bool:
     return around is not None and around.shared == git.shared
 
 
-def hook_briefing(request: Request, checkout: Checkout, asked: HookRecord) -> HookRecord | None:
+def _hook_briefing(request: Request, checkout: Checkout, asked: HookRecord) -> HookRecord | None:
     return brief_in(request, checkout, asked, NOTHING_EXCLUDED)
 
 
@@ -111,7 +111,7 @@ def replay(
     conversations: Sequence[Conversation],
     *,
     remembers: bool = True,
-    brief: Briefer = hook_briefing,
+    brief: Briefer = _hook_briefing,
 ) -> Iterator[list[ReplayedTurn]]:
     """Each starts at the last commit before it. All share one home, which is deleted afterwards."""
     checkout = Checkout(_ACTOR, _ACTOR, _ACTOR, git.folder, on_disk=False)

@@ -262,19 +262,22 @@ def rank_with_memory(
         *runner.get(Explorations).leads(task),
     ]
     ranking = rank_files(runner, checkout.id, task, limit=limit, leads=leads, first=first, excluded=excluded)
-    if ranking.match != "good" and (leads := _sure_leads(runner, checkout, task, related)):
-        # The code does not use the task's words, but its predecessor found the way, or people defined them.
+    if leads := _sure_leads(runner, checkout, task, related):
         ranked = {file.path: file for file in ranking.files}
-        led = [
-            ranked.pop(lead.path, RankedFile(lead.path, 0.0, files[lead.path].role, [lead.why], [], [], []))
+        led = {
+            lead.path: ranked.get(lead.path)
+            or RankedFile(lead.path, 0.0, files[lead.path].role, [lead.why], [], [], [])
             for lead in leads
-        ]
-        ranking = Ranking("good", [*led, *ranked.values()][:limit])
+        }
+        # The code may not use the task's words, but its predecessor found the way, or people defined them.
+        ordered = ranked | led if ranking.match == "good" else led | ranked
+        ranking = Ranking("good", list(ordered.values())[:limit])
     return with_named_parts(runner, checkout.id, task, ranking, limit).without(excluded)
 
 
 def _sure_leads(runner: Runner, checkout: Checkout, task: str, related: Sequence[RelatedTask]) -> list[Lead]:
     tables, repeats = runner.get(Tables), [each for each in related if each.is_repeat]
     leads = leads_from(runner.get(Tasks), repeats, tables.files(checkout.id), tables.history(checkout.id))
+    leads = [lead for lead in leads if lead.why.startswith("modified")]
     leads += concept_leads(runner, checkout.id, task)
     return list({lead.path: lead for lead in leads}.values())[:_LED_FILES]

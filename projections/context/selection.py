@@ -22,6 +22,8 @@ from lodemap.projections.tasks.topics import subject_terms
 
 CANDIDATES = 25
 _MOST_FILES = 10
+_CLEAR, _CLEAR_LATER = 0.3, 0.5
+"""The ranking's scores above which most files are opened: in a first prompt, and in a later new request."""
 _RECENT_TASKS = 200
 _DAY = 86_400
 
@@ -63,9 +65,10 @@ class SelectionModel(Struct, frozen=True):
         chances = {path: self.chance(features) for path, features in candidates.items()}
         likely = sorted((p for p in chances if chances[p] >= self.least_file), key=lambda p: -chances[p])
         likely = likely[:_MOST_FILES]
-        if 1 - math.prod(1 - chances[path] for path in likely) < self.least_any:
-            likely = []
-        return [path for path, features in candidates.items() if path in likely or features["is_clear"]]
+        clear = [path for path, features in candidates.items() if features["is_clear"]]
+        if not clear and 1 - math.prod(1 - chances[path] for path in likely) < self.least_any:
+            return []
+        return [path for path in candidates if path in likely or path in clear]
 
 
 @cache
@@ -95,9 +98,9 @@ def candidate_features(
     opened, lately, in_thread, conversations = _past_use(tasks, conversation)
     terms = subject_terms(prompt)
     is_reply = bool(conversation.turns) and (follows_up(prompt) or rejects(prompt))
-    is_new = not conversation.turns or not is_reply
-    is_new &= all(terms.isdisjoint(threads_of(tasks).terms(task)) for task in conversation.turns[-1:])
+    is_new = not is_reply and all(terms.isdisjoint(tasks.subject(t).terms) for t in conversation.turns[-1:])
     is_correction = bool(conversation.turns) and corrects(prompt)
+    last_said = "".join(tasks.text(task.summary) for task in conversation.turns[-1:])
     length = math.log1p(min(len(prompt), 8000) / 100)
     shared: Features = {
         "is_first": not conversation.turns,
@@ -106,6 +109,8 @@ def candidate_features(
         "in_hand": math.log1p(len(in_hand)),
         "length": length,
         "is_reply": is_reply,
+        "terms": math.log1p(len(terms)),
+        "opened_lately": math.log1p(sum(len(task.read) for task in conversation.turns[-2:])),
         "is_question": "?" in prompt[-200:] or "？" in prompt[-200:],
         "has_address": "://" in prompt[:300],
         "best_chance": max((file.score for file in ranked), default=0),
@@ -120,12 +125,18 @@ def candidate_features(
         chance, is_named = math.log(file.score + 1e-4), posixpath.basename(path) in prompt
         if is_correction and not is_named and near.isdisjoint(edited or in_hand):
             continue
+        stem = posixpath.basename(path).partition(".")[0].removesuffix("_test").removeprefix("test_")
+        symbols = [(region.symbol or "").rpartition(".")[2] for region in file.regions]
         found[path] = shared | {
             "chance": chance,
             "chance_by_length": chance * length,
             "place": math.log1p(place),
             "is_named": is_named,
             "path_is_named": "/" in path and path in prompt,
+            "stem_is_named": len(stem) > 3 and stem in prompt,
+            "symbol_is_named": any(len(name) > 5 and name in prompt for name in symbols),
+            "name_in_words": len(terms & (own := subject_terms(stem))) / max(1, len(own)),
+            "was_proposed": posixpath.basename(path) in last_said,
             "is_source": file.role is Role.SOURCE,
             "is_test": file.role is Role.TEST,
             "folder_in_hand": math.log1p(folders[posixpath.dirname(path)]),
@@ -134,8 +145,12 @@ def candidate_features(
             "often_opened": math.sqrt(opened[path] / (conversations + 3)),
             "lately_opened": path in lately,
             "in_thread": path in in_thread,
-            "is_clear": is_new and place == 0 and file.score >= 0.5,
+            "opening_score": file.score * (not conversation.turns),
         }
+        is_meant = is_named or found[path]["symbol_is_named"] or found[path]["name_in_words"] >= 0.5
+        found[path]["is_clear"] = (
+            is_new and is_meant and file.score >= _CLEAR_LATER if conversation.turns else file.score >= _CLEAR
+        )
     return found
 
 

@@ -99,8 +99,9 @@ class _Inquiry:
         }
 
     def fates(self) -> Fates:
-        task, rejection = self._task, self._rejection()
+        task = self._task
         traces = {path: self._trace(path) for path in task.modified[:_MOST_FILES]}
+        rejection = self._rejection([path for path, trace in traces.items() if trace.is_reverted])
         recorded = self._tasks.reverts(task.id)
         # Where the agent took back some files and left others, the rejection was of the first alone.
         is_partial = any(each.is_reverted for each in traces.values()) and rejection and rejection.ended
@@ -129,10 +130,16 @@ class _Inquiry:
             {p: t.same_since for p, t in traces.items() if t.same_since and by_path[p] != "committed"},
         )
 
-    def _rejection(self) -> Task | None:
-        """After a question about the change, only an outright "revert that" still means it."""
+    def _rejection(self, gone: Sequence[str]) -> Task | None:
+        """After a question about the change, only an outright "revert that" still means it.
+
+        Whatever its words, a next prompt on which the agent took the change out was one too.
+        """
         for place, later in enumerate(self._later[:3]):
             if (asks_to_undo if place else rejects)(self._tasks.text(later.prompt)):
+                return later
+            calls = [call for _, call in _git_commands(self._tasks, later)] if gone else []
+            if any(path in later.modified or any(_drops(call, path) for call in calls) for path in gone):
                 return later
             if later.modified:
                 break

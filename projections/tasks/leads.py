@@ -27,6 +27,7 @@ class PastUse(Struct, frozen=True):
     likeness: float
     files: int
     """How many it did that to."""
+    is_repeat: bool
     is_sound: bool
     """It was completed, and its tests did not fail."""
 
@@ -36,13 +37,15 @@ class LeadWeights(Struct, frozen=True):
 
     modified: float
     read: float
-    """These two are log odds, for an exact repeat."""
+    """These two are log odds, for a task with the same words."""
+    repeated: float
+    """Added to `modified` if the request is nearly the same."""
     likeness_power: float
     spread_power: float
     unsound: float
 
     def log_odds(self, use: PastUse) -> float:
-        odds = (self.modified if use.verb == "modified" else self.read) * (
+        odds = (self.modified + self.repeated * use.is_repeat if use.verb == "modified" else self.read) * (
             1 if use.is_sound else self.unsound
         )
         focus = min(1.0, _FOCUSED_FILES / use.files)
@@ -70,7 +73,7 @@ def past_uses(
             for path in paths[: 10 * _FOCUSED_FILES]:
                 if (path := path if path in files else name_today(path, commits)) in files:
                     verb: Literal["modified", "read"] = "read" if paths is found else "modified"
-                    yield PastUse(path, task.id, verb, each.likeness, len(paths), is_sound)
+                    yield PastUse(path, task.id, verb, each.likeness, len(paths), each.is_repeat, is_sound)
 
 
 def leads_from(

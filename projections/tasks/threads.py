@@ -43,7 +43,6 @@ class Threads:
         self._placed: list[tuple[Task, int]] = []
         self._thread_of: dict[str, Thread] = {}
         self._sessions: dict[str, list[Task]] = {}
-        self._terms: dict[str, frozenset[int]] = {}
 
     def update(self) -> None:
         ordered = self._tasks.newest_first()[::-1]
@@ -122,9 +121,7 @@ class Threads:
         return [thread for score, thread in sorted(found, key=lambda each: -each[0]) if score > 0.6 * best]
 
     def terms(self, task: Task) -> frozenset[int]:
-        if task.prompt not in self._terms:
-            self._terms[task.prompt] = subject_terms(self._tasks.text(task.prompt))
-        return self._terms[task.prompt]
+        return self._tasks.subject(task).terms
 
     def _is_work(self, task: Task) -> bool:
         if task.modified or task.tests_passed is not None:

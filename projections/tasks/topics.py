@@ -31,17 +31,15 @@ _CHINESE_STEERING = re.compile(
 class PromptTopic(Struct, frozen=True):
     title: str
     terms: frozenset[int]
-    """Of the words that say what it is about, unlike "please" and "fix"."""
+    """Of the words that say what it is about, unlike "please", "fix" and "commit"."""
     opening: str
     looks_back: bool
     """It resumes earlier work, or asks what was tried."""
 
 
 def topic_of(prompt: str) -> PromptTopic:
-    spelled = spelled_terms(without_grammar(prompt[:_TELLING_START]))
-    terms = frozenset(key for key, word in spelled if word not in SILENT_WORDS and len(word) > 1)
     looks_back = resumes(prompt) or asks_for_attempts(prompt)
-    return PromptTopic(title_of(prompt), terms - _FAINT_TERMS, prompt[:_OPENING], looks_back)
+    return PromptTopic(title_of(prompt), subject_terms(prompt), prompt[:_OPENING], looks_back)
 
 
 def subject_terms(text: str) -> frozenset[int]:

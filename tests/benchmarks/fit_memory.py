@@ -20,7 +20,7 @@ from scipy.optimize import minimize
 
 from lodemap.cli.app.request import Request
 from lodemap.cli.benchmark.conversations import read_conversations
-from lodemap.cli.benchmark.memory import hook_briefing, replay, score
+from lodemap.cli.benchmark.memory import replay, score
 from lodemap.domain.progress import Silent
 from lodemap.ingest.git import Git
 from lodemap.projections.context.answer import rank_with_memory
@@ -63,11 +63,9 @@ def collect(clone, transcripts, output):
 
     def brief(request, checkout, asked):
         request.app.runner(checkout.project, Silent()).answer(lambda runner: observe(runner, checkout, asked))
-        return hook_briefing(request, checkout, asked)
 
     conversations = read_conversations(sorted(Path(transcripts).rglob("*.jsonl")))
     turns = list(replay(Request(None, Path(clone)), Git.of(Path(clone)), conversations, brief=brief))
-    print(score(turns))
     observed = iter(seen)
     Path(output).write_bytes(pickle.dumps([[(turn, *next(observed)) for turn in each] for each in turns]))
 
@@ -88,9 +86,15 @@ def lead_loss(weights, conversations):
 
 def fit_leads(repositories):
     conversations = [turns for each in repositories for turns in each]
-    bounds = [(0, 10), (0, 10), (0.5, 4), (0, 2), (0, 1)]
-    found = minimize(lambda x: lead_loss(LeadWeights(*x), conversations), [3, 1, 1, 0.5, 0.8], bounds=bounds)
-    print(f"gain in log likelihood: {-found.fun:.3f}")
+    bounds = [(0, 10), (0, 10), (0, 10), (0.5, 4), (0, 2), (0, 1)]
+    # Few turns have a lead, so a weak prior keeps the weights that they say little of off their bounds.
+    prior = np.array([1, 1, 1, 1, 0.5, 0.6])
+
+    def loss(x):
+        return lead_loss(LeadWeights(*x), conversations) + 0.005 * ((x - prior) ** 2).sum()
+
+    found = minimize(loss, prior, bounds=bounds)
+    print(f"gain in log likelihood: {-lead_loss(LeadWeights(*found.x), conversations):.3f}")
     return LeadWeights(*(round(float(each), 2) for each in found.x))
 
 

@@ -220,3 +220,14 @@ def test_an_excluded_path_is_neither_sent_nor_told(sandbox, home):
     agent.tool("Edit", "src/shop/money.py")
 
     assert timeline(sandbox) == [("started a task",), ("modified", "src/shop/money.py")]
+
+
+def test_a_rule_said_in_a_sandbox_holds_a_command_there(sandbox):
+    agent = Agent(sandbox.root)
+    agent.prompt("Never run `terraform destroy`.")
+
+    agent.send("PreToolUse", tool_name="Bash", tool_input={"command": "terraform destroy -force"})
+
+    [rule] = ok(sandbox.api.get("/rules"))["rules"]
+    ok(sandbox.api.delete(f"/rules/{rule['id']}"))
+    assert rule["text"] in agent.reply["hookSpecificOutput"]["permissionDecisionReason"]

@@ -16,6 +16,7 @@ from lodemap.domain.signals import Note, SignalProposed
 from lodemap.ingest.log import EventLog, Payload
 from lodemap.ingest.sync import outgoing
 from lodemap.ingest.sync.connection import Connection
+from tests.hooks import Agent
 from tests.servers import Server, ok
 from tests.shop import SHOP
 from tests.teams import Member
@@ -350,3 +351,25 @@ def test_a_secret_that_older_rules_let_into_the_log_is_not_synced(team, server, 
     assert secret.encode() not in texts(server.home) + texts(bo.home)
     assert bo.messages() == ["Needs DB_PASS=[redacted]"]
     assert bo.state() == ada.state()
+
+
+def test_only_an_accepted_rule_reaches_the_team_and_forgetting_it_follows(team, monkeypatch):
+    ana, bo = team("ana"), team("bo")
+    monkeypatch.setenv("LODEMAP_HOME", str(ana.home))
+    Agent(ana.root).do("Never edit xylophone.py. Always use zithers.")
+    accepted, _ = ana("rule", "list")["rules"]
+    ana("sync")
+    ana("review", "accept", accepted["id"])
+
+    ana("sync", "--tasks")
+    bo("sync")
+    assert [(each["text"], each["via"]) for each in bo("rule", "list")["rules"]] == [
+        (accepted["text"], "ana")
+    ]
+    assert b"zithers" not in texts(bo.home)
+    assert ok(team.api.get("/resume"))["thread"]["clients"] == ["ana"]
+
+    ana("forget", "--rule", accepted["id"], "--yes")
+    ana("sync")
+    bo("sync")
+    assert bo("rule", "list")["rules"] == [] and b"xylophone" not in texts(bo.home)

@@ -91,3 +91,66 @@ def test_a_task_that_hooks_recorded_is_not_doubled(shop):
     lodemap(shop.root, "log", "backfill", "--from", file)
 
     assert listed(shop) == [("round prices down", "failed", [], None)]
+
+
+def test_a_slash_command_that_the_agent_answers_is_a_task_and_a_scheduled_prompt_is_not(shop):
+    rows = claude_rows(shop.root)[:6]
+    slash = "<command-name>/fix</command-name><command-args>12</command-args>"
+    rows[1]["message"]["content"] = slash
+    rows.insert(2, rows[0] | {"isMeta": True, "message": {"content": "Always fix the issue."}})
+    rows += [rows[0] | {"message": {"content": "<scheduled-task>Never stop"}}, rows[-1]]
+    write(".claude/projects/shop/one.jsonl", rows)
+
+    lodemap(shop.root, "log", "backfill")
+
+    assert listed(shop) == [("/fix 12", "completed", ["src/shop/money.py"], None)]
+    assert lodemap(shop.root, "rule", "list", "--json").json["rules"] == []
+
+
+def test_the_edits_and_commands_of_a_codex_script_are_read(shop):
+    def call(script, output, *between):
+        made = {"type": "custom_tool_call", "call_id": "a", "name": "exec", "input": script}
+        done = {"type": "custom_tool_call_output", "call_id": "a", "output": output}
+        return [("response_item", made), *(("event_msg", each) for each in between), ("response_item", done)]
+
+    def patch(path):
+        return (
+            f"await tools.apply_patch({json.dumps(f'*** Begin Patch{chr(10)}*** Add File: {path}{chr(10)}')})"
+        )
+
+    change = {"type": "FileChange", "status": "completed", "changes": {"c.py": {"type": "add"}}}
+    rows = [
+        ("session_meta", {"id": "one", "cwd": str(shop.root)}),
+        ("event_msg", {"type": "user_message", "message": "add files"}),
+        *call(patch("a.py"), "Script completed"),
+        *call(patch("refused.py"), "Script failed"),
+        *call(
+            "tools.apply_patch(p)", "", {"type": "patch_apply_end", "success": True, "changes": {"b.py": {}}}
+        ),
+        *call("tools.apply_patch(p)", "", {"type": "item_completed", "item": change}),
+        *call('text(await tools.exec_command({cmd: "pytest -q"}))', "1 failed"),
+        ("event_msg", {"type": "task_complete"}),
+    ]
+    write(".codex/sessions/2025/rollout.jsonl", [{"type": kind, "payload": body} for kind, body in rows])
+
+    lodemap(shop.root, "log", "backfill")
+
+    assert listed(shop) == [("add files", "completed", ["a.py", "b.py", "c.py"], "failed")]
+
+
+def test_the_memory_benchmark_scores_transcripts_from_another_machine(shop):
+    for number, (prompt, path) in enumerate(
+        [("sessions expire too early", "orders.py"), *[("kiosk forgets patrons", "money.py")] * 2]
+    ):
+        rows = json.loads(json.dumps(claude_rows(Path("/elsewhere"))[1:6]).replace("money.py", path))
+        rows[0]["message"]["content"] = prompt
+        own = {"sessionId": str(number), "timestamp": f"2025-03-0{number + 1}T10:00:00Z"}
+        file = write(f"saved/{number}.jsonl", [row | own for row in rows])
+
+    answer = lodemap(shop.root, "benchmark", "memory", file.parent, "--compare", "--json").json
+
+    figures = ("injected", "useless_injections", "edits_foretold")
+    assert [answer["with_memory"][name] for name in figures] == [66.7, 50, 33.3]
+    assert [answer["without_memory"][name] for name in figures] == [33.3, 100, 0]
+    assert listed(shop) == []
+    assert "No conversation of this project" in lodemap(shop.root, "benchmark", "memory").stderr

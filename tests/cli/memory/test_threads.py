@@ -94,7 +94,7 @@ def test_a_change_is_seen_to_go_from_a_file_that_also_gets_the_fix(shop):
     edit(agent, FETCH, "def fetch_dashboard(user, session):\n    return load(user)\n")
     agent.stop()
 
-    assert fates(shop) == ["reverted", "kept"]
+    assert fates(shop) == ["rejected", "kept"]
 
 
 def test_a_change_that_is_committed_as_it_was_counts_for_more_than_words_against_it(shop):
