@@ -98,6 +98,9 @@ _RESUMES = re.compile(
     r"|(?:上次|昨天|之前|刚才)[^，。]{0,12}(?:到哪|没做完|未完成|没完成|停下|继续|接着)|做到哪",
     re.I,
 )
+_THE_LAST = re.compile(
+    r"\b(?:where|what|yesterday|last \w|previous|unfinished)|上次|昨天|之前|刚才|哪|完", re.I
+)
 _ASKS_FOR_ATTEMPTS = re.compile(
     r"\b(?:what|which)(?: \w{1,12}){0,2} (?:did|have|has|had|was|were) (?:we|you|i|been|already)"
     r"(?: already| been| so far)? (?:try|tried|attempt\w{0,2}|do (?:about|on|for|to fix)|done "
@@ -165,6 +168,11 @@ def asks_to_undo(prompt: str) -> bool:
 
 def resumes(prompt: str) -> bool:
     return bool(_RESUMES.search(_steering(prompt)))
+
+
+def means_the_last(prompt: str) -> bool:
+    """Whether one that resumes says that it is the latest work, whatever else it chats about."""
+    return bool(_THE_LAST.search(_steering(prompt)))
 
 
 def asks_for_attempts(prompt: str) -> bool:

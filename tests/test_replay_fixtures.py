@@ -1,8 +1,14 @@
 import json
 import shutil
+from contextlib import closing
 
 import pytest
 
+from lodemap.cli.app.application import Application
+from lodemap.domain.progress import Silent
+from lodemap.projections.tasks.handover import hand_over
+from lodemap.projections.tasks.projection import Tasks
+from lodemap.projections.tasks.threads import threads_of
 from tests.commands import lodemap
 from tests.fixture_logs import FIXTURES, answers
 from tests.postgres import execute
@@ -38,6 +44,8 @@ def test_the_tasks_that_a_release_stored_join_threads(home):
     home.mkdir()
     shutil.copy(FIXTURES / "format-1" / "log.db", home)
 
-    thread = lodemap(home, "resume", "--project", "shop", "--as-of", "2100-01-01", "--json").json["thread"]
+    with closing(Application(home)) as app:
+        tasks = app.runner(app.projects.list()[0].id, Silent()).get(Tasks)
+        thread = hand_over(tasks, threads_of(tasks).to_resume(""))
 
-    assert (thread["goal"], list(thread["files"])) == ("会话 expire too early", ["src/shop/sessions.py"])
+    assert (thread.goal, list(thread.files)) == ("会话 expire too early", ["src/shop/sessions.py"])

@@ -13,6 +13,7 @@ from lodemap.domain.paths import NOTHING_EXCLUDED, ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.domain.prompts import resumes
 from lodemap.domain.rules import Rule
+from lodemap.domain.tasks import Task
 from lodemap.domain.token_count import count_tokens
 from lodemap.projections.concepts.concept_map import ConceptBrief
 from lodemap.projections.concepts.leads import concept_leads
@@ -44,7 +45,13 @@ from lodemap.projections.tasks.fates import fates_of
 from lodemap.projections.tasks.handover import Handover
 from lodemap.projections.tasks.leads import leads_from
 from lodemap.projections.tasks.projection import Tasks
-from lodemap.projections.tasks.recall import RelatedTask, TaskSummary, related_tasks, summarise
+from lodemap.projections.tasks.recall import (
+    RelatedTask,
+    TaskSummary,
+    failed_attempts,
+    related_tasks,
+    summarise,
+)
 from lodemap.projections.tasks.topics import subject_terms
 
 _SHOWN_TASKS = 3
@@ -159,17 +166,18 @@ def draft_answer(
         ranking = rank_with_memory(
             runner, checkout, task, CANDIDATES if conversation else limit, related, first, excluded
         )
-    told = [each for each in related if each.task.session != known.session or not known.session]
-    told = [each for each in told if may_tell(tasks, each.task, excluded)][:_SHOWN_TASKS]
     at_stake = [file.path for file in ranking.files[:_LED_FILES] if ranking.match == "good"]
-    at_stake += [*in_threads, *(path for each in told for path in each.task.modified[:_LED_FILES])]
+    similar = [*failed_attempts(tasks, task, at_stake[:2]), *(each.task for each in related)]
+    told = [t for t in {t.id: t for t in similar}.values() if t.session != known.session or not t.session]
+    told = [each for each in told if may_tell(tasks, each, excluded)][:_SHOWN_TASKS]
+    at_stake += [*in_threads, *(path for each in told for path in each.modified[:_LED_FILES])]
     ranking = _with_sources(runner, checkout, ranking, told, excluded)
     if conversation:
         ranking = _worth_naming(runner, checkout, conversation, task, ranking, related)
     ranking = Ranking(ranking.match, ranking.files[:limit])
-    is_warning = any(fates_of(tasks, each.task).undone for each in told)
+    is_warning = any(fates_of(tasks, each).undone for each in told)
     is_answered = ranking.match != "none" and (bool(ranking.files) or not conversation)
-    summaries = [summarise(tasks, each.task) for each in told if is_answered or is_warning]
+    summaries = [summarise(tasks, each) for each in told if is_answered or is_warning]
     files = ranking.files if is_answered else []
     sections = [
         threads,
@@ -225,10 +233,10 @@ def _worth_naming(
 
 
 def _with_sources(
-    runner: Runner, checkout: Checkout, ranking: Ranking, told: Sequence[RelatedTask], excluded: ExcludedPaths
+    runner: Runner, checkout: Checkout, ranking: Ranking, told: Sequence[Task], excluded: ExcludedPaths
 ) -> Ranking:
     """A file that a rule keeps agents out of gives its place to the files that it is generated from."""
-    tried = [path for each in told for path in each.task.modified[:_LED_FILES]]
+    tried = [path for each in told for path in each.modified[:_LED_FILES]]
     ranked = {file.path: file for file in ranking.files}
     if not (barred := off_limits(runner, [*ranked, *tried])):
         return ranking

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from lodemap.domain.tasks import Fate, Task
 from lodemap.projections.tasks.fates import fates_of
 from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.threads import threads_of
-from lodemap.projections.tasks.topics import likeness, topic_of
+from lodemap.projections.tasks.topics import likeness, subject_terms, topic_of
 
 _RECALLED = 5000
 _ALIKE = 0.4
@@ -111,6 +112,18 @@ def related_tasks(tasks: Tasks, prompt: str, known: Collection[str] = ()) -> lis
             title = each.title if task is each.task else tasks.subject(task).title
             related.setdefault(task.id, RelatedTask(task, title, each.likeness, each.is_repeat))
     return [each for each in related.values() if each.task.id not in known]
+
+
+def failed_attempts(tasks: Tasks, prompt: str, paths: Collection[str]) -> list[Task]:
+    """The latest change to these files that was undone and shares a word with the prompt, and what followed."""
+    asked = subject_terms(prompt)
+    near = (task for task in _recalled(tasks) if paths and any(path in task.modified for path in paths))
+    for task in islice(near, _MOST_RELATED):
+        if any(path in paths for path in fates_of(tasks, task).undone) and asked & (
+            tasks.subject(task).terms | subject_terms(tasks.text(task.summary))
+        ):
+            return [task, *_corrections(tasks, task)]
+    return []
 
 
 def _corrections(tasks: Tasks, task: Task) -> list[Task]:

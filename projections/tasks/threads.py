@@ -6,7 +6,7 @@ from itertools import islice
 from msgspec import Struct
 
 from lodemap.domain.closing import closing_parts
-from lodemap.domain.prompts import asks_for_attempts, corrects, follows_up, rejects, resumes
+from lodemap.domain.prompts import asks_for_attempts, corrects, follows_up, means_the_last, rejects, resumes
 from lodemap.domain.tasks import Task
 from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.topics import likeness, subject_terms
@@ -138,7 +138,7 @@ class Threads:
                 return current
             if named := self.about(prompt, 5 * _OPEN_THREADS):
                 return named[0]
-            if current or not terms:
+            if current or not terms or (resumes(prompt) and means_the_last(prompt)):
                 return current or self.to_resume(task.checkout)
         if current and self._goes_on(current, task, prompt):
             return current

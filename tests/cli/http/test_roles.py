@@ -67,6 +67,11 @@ ROUTE_TABLE = {
     "confirm_signal": (WRITER, {"signal": "{signal}"}),
     "review_signal": (WRITER, {"signal": "{signal}", "verdict": "rejected"}),
     "history": (READER, {}),
+    "resume": (READER, {}),
+    "list_threads": (READER, {}),
+    "list_rules": (READER, {}),
+    "add_rule": (WRITER, {"text": "{new}"}),
+    "remove_rules": (WRITER, {"rule": "{rule}"}),
     "list_tasks": (READER, {}),
     "start_task": (WRITER, {"text": "round down"}),
     "show_task": (READER, {"task": "{task}"}),
@@ -89,6 +94,7 @@ ROUTE_TABLE = {
     "push": (WRITER, {"events": []}),
 }
 TOOL_TABLE = {
+    "resume": (READER, {}),
     "context": (READER, {"task": "refunds", "budget": 200}),
     "impact": (READER, {"target": MONEY, "depth": 1}),
     "changes": (READER, {"base": "main"}),
@@ -136,6 +142,8 @@ class Props(dict):
                 return ok(shop.post("/corrections", json={"action": "create", "concept": new}))[
                     "corrections"
                 ][0]["id"]
+            case "rule":
+                return ok(shop.post("/rules", json={"text": new}))["rules"][-1]["id"]
             case "item":
                 for each in ok(shop.get("/corrections"))["corrections"]:
                     ok(shop.delete(f"/corrections/{each['id']}"))

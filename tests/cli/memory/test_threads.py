@@ -63,6 +63,12 @@ def test_a_later_agent_is_told_the_rejection_in_the_users_words_and_the_fix(shop
     assert lifted == [CACHE]
 
 
+def test_a_request_for_what_was_rejected_gets_the_rejection_whatever_was_first_asked(shop):
+    correct(shop, add_retry(shop, "numbers are out of date"))
+
+    assert NO in Agent(shop.root, "two").prompt("add a retry to fetch_dashboard")
+
+
 def test_the_files_and_git_tell_what_became_of_a_change_without_a_word(shop):
     add_retry(shop)
     assert fates(shop) == ["kept"]
@@ -114,6 +120,7 @@ def test_a_change_that_is_committed_as_it_was_counts_for_more_than_words_against
         ("carry on where we left off", True),
         ("Let's pick up from yesterday", False),
         ("continue", False),
+        ("Back from lunch, where were we?", False),
         ("继续上次没做完的工作", False),
         ("continue the work on session expiry", False),
     ],
