@@ -99,7 +99,8 @@ _RESUMES = re.compile(
     re.I,
 )
 _THE_LAST = re.compile(
-    r"\b(?:where|what|yesterday|last \w|previous|unfinished)|上次|昨天|之前|刚才|哪|完", re.I
+    r"\b(?:where|what|yesterday|last \w|previous|unfinished)|上次|昨天|之前|刚才|哪|完",
+    re.I,
 )
 _ASKS_FOR_ATTEMPTS = re.compile(
     r"\b(?:what|which)(?: \w{1,12}){0,2} (?:did|have|has|had|was|were) (?:we|you|i|been|already)"

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from lodemap.domain.anchors import mark
 from lodemap.domain.files import Role
 from lodemap.domain.located_signals import Signal
 from lodemap.domain.overview_questions import asks_for_overview
@@ -13,14 +11,18 @@ from lodemap.domain.paths import NOTHING_EXCLUDED, ExcludedPaths
 from lodemap.domain.projects import Checkout
 from lodemap.domain.prompts import resumes
 from lodemap.domain.rules import Rule
-from lodemap.domain.tasks import Task
 from lodemap.domain.token_count import count_tokens
 from lodemap.projections.concepts.concept_map import ConceptBrief
-from lodemap.projections.concepts.leads import concept_leads
 from lodemap.projections.context.budget import DEFAULT_BUDGET, file_words, fit_files
+from lodemap.projections.context.files import (
+    LED_FILES,
+    file_keys,
+    rank_with_memory,
+    with_sources,
+    worth_naming,
+)
 from lodemap.projections.context.memory import (
     may_tell,
-    off_limits,
     rule_section,
     thread_section,
     threads_meant,
@@ -32,18 +34,13 @@ from lodemap.projections.context.sections import (
     signal_section,
     task_section,
 )
-from lodemap.projections.context.selection import CANDIDATES, Conversation, candidate_features, shipped_model
+from lodemap.projections.context.selection import CANDIDATES, Conversation
 from lodemap.projections.documents.projection import DocumentSummary
-from lodemap.projections.explore.projection import Explorations
 from lodemap.projections.overview.answer import Overview, project_overview
-from lodemap.projections.generated import generated_files
-from lodemap.projections.ranking.files import Lead, MatchQuality, RankedFile, Ranking, rank_files
-from lodemap.projections.ranking.named_parts import with_named_parts
+from lodemap.projections.ranking.files import MatchQuality, RankedFile, Ranking
 from lodemap.projections.runner import Runner
-from lodemap.projections.tables import Tables
 from lodemap.projections.tasks.fates import fates_of
 from lodemap.projections.tasks.handover import Handover
-from lodemap.projections.tasks.leads import leads_from
 from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.recall import (
     RelatedTask,
@@ -55,11 +52,9 @@ from lodemap.projections.tasks.recall import (
 from lodemap.projections.tasks.topics import subject_terms
 
 _SHOWN_TASKS = 3
-_LED_FILES = 5
 _OVERVIEW_KEY = "project"
 _STEERING_TERMS = 6
 """A prompt that looks back with no more words than this asks for nothing else."""
-_SOURCE_OF = "the source of"
 _OPENINGS: dict[MatchQuality, str] = {
     "good": "",
     "weak": "Nothing matches this well. The nearest files:",
@@ -105,13 +100,8 @@ class Draft(Struct):
         """One for each thing that it tells."""
         if self.overview:
             return [_OVERVIEW_KEY]
-        of_files = [key for file in self.shown for key in _file_keys(file)]
+        of_files = [key for file in self.shown for key in file_keys(file)]
         return of_files + [item.key for section in self.sections for item in section.items]
-
-
-def _file_keys(file: RankedFile) -> list[str]:
-    """Keys are kept in events, which cannot be erased, so they hold a mark of a symbol and not its name."""
-    return [*(f"file:{file.path}#{mark(r.symbol or '')}" for r in file.regions), f"file:{file.path}"]
 
 
 def answer_task(
@@ -166,14 +156,14 @@ def draft_answer(
         ranking = rank_with_memory(
             runner, checkout, task, CANDIDATES if conversation else limit, related, first, excluded
         )
-    at_stake = [file.path for file in ranking.files[:_LED_FILES] if ranking.match == "good"]
+    at_stake = [file.path for file in ranking.files[:LED_FILES] if ranking.match == "good"]
     similar = [*failed_attempts(tasks, task, at_stake[:2]), *(each.task for each in related)]
     told = [t for t in {t.id: t for t in similar}.values() if t.session != known.session or not t.session]
     told = [each for each in told if may_tell(tasks, each, excluded)][:_SHOWN_TASKS]
-    at_stake += [*in_threads, *(path for each in told for path in each.modified[:_LED_FILES])]
-    ranking = _with_sources(runner, checkout, ranking, told, excluded)
+    at_stake += [*in_threads, *(path for each in told for path in each.modified[:LED_FILES])]
+    ranking = with_sources(runner, checkout, ranking, told, excluded)
     if conversation:
-        ranking = _worth_naming(runner, checkout, conversation, task, ranking, related)
+        ranking = worth_naming(runner, checkout, conversation, task, ranking, related)
     ranking = Ranking(ranking.match, ranking.files[:limit])
     is_warning = any(fates_of(tasks, each).undone for each in told)
     is_answered = ranking.match != "none" and (bool(ranking.files) or not conversation)
@@ -208,84 +198,3 @@ def _overview_draft(overview: Overview, limit: int | None) -> Draft:
     return Draft(
         "good", "", files[:limit], [each for each in files if each.path in overview.text], [], overview
     )
-
-
-def _worth_naming(
-    runner: Runner,
-    checkout: Checkout,
-    conversation: Conversation,
-    task: str,
-    ranking: Ranking,
-    related: Sequence[RelatedTask],
-) -> Ranking:
-    """A file is told again only if its likeliest place is new."""
-    if ranking.match != "good":
-        return Ranking(ranking.match, [])
-    candidates = candidate_features(runner, checkout.id, conversation, task, ranking.files)
-    new = {file.path: file for file in ranking.files if _file_keys(file)[0] not in conversation.told}
-    chosen = set(shipped_model().choose(candidates))
-    # What answered this very request before, or what people named for it, needs no estimate.
-    chosen.update(
-        lead.path for lead in _sure_leads(runner, checkout, task, related) if lead.path in candidates
-    )
-    chosen.update(file.path for file in ranking.files if any(why.startswith(_SOURCE_OF) for why in file.why))
-    return Ranking("good", [file for path, file in new.items() if path in chosen])
-
-
-def _with_sources(
-    runner: Runner, checkout: Checkout, ranking: Ranking, told: Sequence[Task], excluded: ExcludedPaths
-) -> Ranking:
-    """A file that a rule keeps agents out of gives its place to the files that it is generated from."""
-    tried = [path for each in told for path in each.modified[:_LED_FILES]]
-    ranked = {file.path: file for file in ranking.files}
-    if not (barred := off_limits(runner, [*ranked, *tried])):
-        return ranking
-    entries, generated = runner.get(Tables).files(checkout.id), generated_files(runner, checkout.id)
-    files: dict[str, RankedFile] = {}
-    for path in dict.fromkeys([*(path for path in tried if path in barred), *ranked]):
-        if path not in barred:
-            files.setdefault(path, ranked[path])
-        elif len(files) < _LED_FILES and (origin := generated.origin(path)):
-            for source in (each for each in origin.sources[:_SHOWN_TASKS] if not excluded.covers(each)):
-                file = ranked.get(source) or RankedFile(source, 0.0, entries[source].role, [], [], [], [])
-                files[source] = replace(file, why=[f"{_SOURCE_OF} {path}", *file.why])
-    is_led = any(file.why and file.why[0].startswith(_SOURCE_OF) for file in files.values())
-    return Ranking("good" if is_led and not barred.isdisjoint(tried) else ranking.match, list(files.values()))
-
-
-def rank_with_memory(
-    runner: Runner,
-    checkout: Checkout,
-    task: str,
-    limit: int | None,
-    related: Sequence[RelatedTask],
-    first: Sequence[str] = (),
-    excluded: ExcludedPaths = NOTHING_EXCLUDED,
-) -> Ranking:
-    tasks, tables = runner.get(Tasks), runner.get(Tables)
-    files, commits = tables.files(checkout.id), tables.history(checkout.id)
-    leads = [
-        *leads_from(tasks, related, files, commits),
-        *concept_leads(runner, checkout.id, task),
-        *runner.get(Explorations).leads(task),
-    ]
-    ranking = rank_files(runner, checkout.id, task, limit=limit, leads=leads, first=first, excluded=excluded)
-    if leads := _sure_leads(runner, checkout, task, related):
-        ranked = {file.path: file for file in ranking.files}
-        led = {
-            lead.path: ranked.get(lead.path)
-            or RankedFile(lead.path, 0.0, files[lead.path].role, [lead.why], [], [], [])
-            for lead in leads
-        }
-        # The code may not use the task's words, but its predecessor found the way, or people defined them.
-        ordered = ranked | led if ranking.match == "good" else led | ranked
-        ranking = Ranking("good", list(ordered.values())[:limit])
-    return with_named_parts(runner, checkout.id, task, ranking, limit).without(excluded)
-
-
-def _sure_leads(runner: Runner, checkout: Checkout, task: str, related: Sequence[RelatedTask]) -> list[Lead]:
-    tables, repeats = runner.get(Tables), [each for each in related if each.is_repeat]
-    leads = leads_from(runner.get(Tasks), repeats, tables.files(checkout.id), tables.history(checkout.id))
-    leads = [lead for lead in leads if lead.why.startswith("modified")]
-    leads += concept_leads(runner, checkout.id, task)
-    return list({lead.path: lead for lead in leads}.values())[:_LED_FILES]

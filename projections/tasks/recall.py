@@ -115,7 +115,7 @@ def related_tasks(tasks: Tasks, prompt: str, known: Collection[str] = ()) -> lis
 
 
 def failed_attempts(tasks: Tasks, prompt: str, paths: Collection[str]) -> list[Task]:
-    """The latest change to these files that was undone and shares a word with the prompt, and what followed."""
+    """The last undone change to these files that shares a word with the prompt, and what followed it."""
     asked = subject_terms(prompt)
     near = (task for task in _recalled(tasks) if paths and any(path in task.modified for path in paths))
     for task in islice(near, _MOST_RELATED):

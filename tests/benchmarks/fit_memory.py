@@ -23,7 +23,7 @@ from lodemap.cli.benchmark.conversations import read_conversations
 from lodemap.cli.benchmark.memory import replay, score
 from lodemap.domain.progress import Silent
 from lodemap.ingest.git import Git
-from lodemap.projections.context.answer import rank_with_memory
+from lodemap.projections.context.files import rank_with_memory
 from lodemap.projections.context.selection import (
     CANDIDATES,
     SelectionModel,
