@@ -15,11 +15,16 @@ _TELLING_START = 1500
 _FAINT_TERMS = frozenset(map(term, FAINT_WORDS))
 _OPENING = 400
 _STEERING_WORDS = (
-    "left leave off resume pick back yesterday earlier today morning night week session conversation task "
-    "job "
-    "thread attempt prior past far solve claude codex cursor remind began begun started"
+    "left leave off resume pick back yesterday earlier today morning attempt prior past far solve "
+    "claude codex remind began begun started unfinished"
 )
-_STEERING_TERMS = frozenset(map(term, (*TALK_WORDS, *_STEERING_WORDS.split())))
+_ALSO_SUBJECTS = {"retry", "status", "option", "summary", "undo"}
+_STEERING_TERMS = frozenset(map(term, (*TALK_WORDS - _ALSO_SUBJECTS, *_STEERING_WORDS.split())))
+_EARLIER = re.compile(
+    r"\b(?:last|previous|other|that|our|unfinished) "
+    r"(?:session|conversation|chat|task|job|thread|night|week)\b",
+    re.I,
+)
 _CHINESE_STEERING = re.compile(
     "继续|繼續|接着|接著|[上这那]一?次|昨天|之前|以前|刚才|我们|咱们|工作|任务|没做完|未完成|没完成|做完"
     "|停下|地方|哪[里儿些]|什么|怎么"
@@ -44,7 +49,9 @@ def topic_of(prompt: str) -> PromptTopic:
 
 def subject_terms(text: str) -> frozenset[int]:
     """Without the words that only steer a conversation, such as "commit" and "yesterday"."""
-    spelled = spelled_terms(_CHINESE_STEERING.sub(" ", without_grammar(text[:_TELLING_START])))
+    spelled = spelled_terms(
+        _CHINESE_STEERING.sub(" ", without_grammar(_EARLIER.sub(" ", text[:_TELLING_START])))
+    )
     terms = frozenset(key for key, word in spelled if word not in SILENT_WORDS and len(word) > 1)
     return terms - _FAINT_TERMS - _STEERING_TERMS
 

@@ -43,6 +43,7 @@ ROUTE_TABLE = {
     "impact": (READER, {"target": MONEY}),
     "changes": (READER, {"base": "main"}),
     "overview": (READER, {}),
+    "routes": (READER, {}),
     "query": (READER, {"text": "to_cents"}),
     "run_cypher": (READER, {"query": "MATCH (f:File) RETURN count(*)"}),
     "explore": (READER, {"question": "Where is Order defined?"}),
