@@ -81,6 +81,8 @@ def origin_line(path: str, origin: Origin) -> str:
     made_from = f" from {some_files(origin.sources)}" if origin.sources else ""
     run = f"run `{origin.command}`" + f" in {origin.folder}" * bool(origin.folder)
     source = "that" if origin.sources else "its source, which Lodemap could not find,"
+    if origin.sources and all(is_generator_settings(each.rpartition("/")[2]) for each in origin.sources):
+        made_from, source = f" as {some_files(origin.sources)} sets out", "the input named there"
     line = f"{path} is generated{made_from} ({origin.evidence}). Edit {source} and "
     return " ".join(f"{line}{run if origin.command else 'run its generator'}.".split())
 

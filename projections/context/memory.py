@@ -108,5 +108,9 @@ def _origins(sources: Sources, checkout: str, rule: Rule) -> list[tuple[str, tup
         if entry.role is Role.GENERATED or path.endswith(names)
     )
     generated = generated_files(sources, checkout)
-    covered = [path for path in sorted(likely)[:1000] if rule.covers([path])][:_MOST_OUTPUTS]
-    return [(origin_line(p, origin), origin.sources) for p in covered if (origin := generated.origin(p))]
+    covered = [path for path in sorted(likely, key=lambda p: (len(p), p))[:1000] if rule.covers([path])]
+    found: dict[tuple[str, ...], str] = {}
+    for path in covered[:_MOST_OUTPUTS]:
+        if origin := generated.origin(path):
+            found.setdefault(origin.sources, origin_line(path, origin))
+    return [(line, sources) for sources, line in found.items()]

@@ -104,7 +104,7 @@ class Threads:
         recent = list(islice(worked, _OPEN_THREADS))
         recent = [(t, last) for t, last in recent if last.order > recent[0][1].order - _OPEN_DAYS * _DAY]
         here = [t for t, last in recent if last.checkout == checkout] or [t for t, _ in recent]
-        changed = [each for each in here if each.modified or self.is_unfinished(each)][:5]
+        changed = [t for t in here if t.modified or (self.is_unfinished(t) and self._has_begun(t))][:5]
         return next(iter([*filter(self.is_unfinished, changed), *changed, *here]), None)
 
     def about(self, words: str, most: int | None = None) -> list[Thread]:
@@ -123,11 +123,14 @@ class Threads:
     def terms(self, task: Task) -> frozenset[int]:
         return self._tasks.subject(task).terms
 
+    def _has_begun(self, thread: Thread) -> bool:
+        return any(task.read or task.summary for task in thread.tasks)
+
     def _is_work(self, task: Task) -> bool:
         if task.modified or task.tests_passed is not None:
             return True
         subject = self._tasks.subject(task)
-        return not subject.looks_back and bool(task.read or self.terms(task))
+        return not subject.looks_back and bool(task.read or (self.terms(task) and task.status != "open"))
 
     def _joined(self, task: Task) -> Thread | None:
         prompt, terms = self._tasks.subject(task).opening, self.terms(task)

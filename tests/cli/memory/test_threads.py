@@ -152,6 +152,7 @@ def test_a_thread_goes_on_across_clients_and_a_new_request_starts_another(shop, 
     edit(codex, "src/shop/money.py", "RATE = 2\n")
     codex.stop("All done.")
 
+    Agent(shop.root, "three").prompt("help me with the parcel labels")
     answer = lodemap(shop.root, "resume", "refunds", "--json").json
     threads = lodemap(shop.root, "task", "threads", "--json").json["threads"]
     shutil.rmtree(home / "projections")
