@@ -57,10 +57,10 @@ def _run(arguments: list[str]) -> int:
         folder = os.getcwd()
     except OSError:
         return _fail("The current folder no longer exists.", "Change to another one.")
-    if arguments == ["mcp"]:
+    if arguments in (["mcp"], ["mcp", "--text"]):
         from lodemap.cli.mcp.server import serve  # A thin client: it needs none of the application.
 
-        serve(folder)
+        serve(folder, text_only="--text" in arguments)
         return 0
     follows = arguments[:2] == ["log", "show"] and not {"-f", "--follow"}.isdisjoint(arguments)
     is_local = follows or arguments[:2] == ["log", "recover"] or bool(_LOCAL.intersection(arguments[:1]))

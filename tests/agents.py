@@ -1,4 +1,4 @@
-"""Runs the real Claude Code and Codex in a scratch home, against a scripted model on loopback."""
+"""Runs the real coding agents in a scratch home, against a scripted model on loopback."""
 
 import json
 import os
@@ -9,6 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 CLIENTS = Path(os.environ.get("LODEMAP_TEST_CLIENTS") or Path(__file__).parent.parent / ".ci/clients")
+NODE = Path(__file__).parent.parent / ".ci/harness/.node/bin"
+"""Qwen Code needs a newer Node.js than some machines have."""
 CODEX_SETTINGS = """\
 model = "gpt-5.5"
 model_provider = "scripted"
@@ -57,12 +59,15 @@ class _Handler(BaseHTTPRequestHandler):
         if request.get("tools") and "count_tokens" not in self.path:
             self.server.requests.append(request)
             step = self.server.steps.pop(0) if self.server.steps else step
-        stream = _responses if "/responses" in self.path else _messages
+        stream = next((each for part, each in _PROTOCOLS.items() if part in self.path), _messages)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         for event in stream(step, len(self.server.requests)):
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+        if stream is _chat:
+            self.wfile.write(b"data: [DONE]\n\n")
 
     def log_message(self, *_):
         pass
@@ -104,10 +109,34 @@ def _responses(step, number):
     ]
 
 
+def _chat(step, number):
+    delta, reason = {"content": step}, "stop"
+    if not isinstance(step, str):
+        function = {"name": step[0], "arguments": json.dumps(step[1])}
+        call = {"index": 0, "id": f"call_{number}", "type": "function", "function": function}
+        delta, reason = {"tool_calls": [call]}, "tool_calls"
+    chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+    usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+    return [
+        chunk | {"choices": [{"index": 0, "delta": {"role": "assistant"} | delta, "finish_reason": None}]},
+        chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage},
+    ]
+
+
+def _gemini(step, number):
+    part = {"text": step} if isinstance(step, str) else {"functionCall": {"name": step[0], "args": step[1]}}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    usage = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
+    return [{"candidates": [candidate], "usageMetadata": usage}]
+
+
+_PROTOCOLS = {"/responses": _responses, "/chat/completions": _chat, "GenerateContent": _gemini}
+
+
 def _environment(user, **more):
     """Nothing of the developer's own accounts or settings."""
     kept = {k: v for k, v in os.environ.items() if k == "PATH" or k.startswith(("LODEMAP_", "GIT_"))}
-    return kept | {"HOME": str(user)} | more
+    return kept | {"HOME": str(user), "PATH": f"{NODE}{os.pathsep}{kept['PATH']}"} | more
 
 
 def _run(command, folder, environment):
@@ -124,7 +153,12 @@ def _run(command, folder, environment):
     return done.stdout + done.stderr
 
 
-def run_claude(user, folder, model, prompt, *options):
+def claude_plugin(user, *words):
+    environment = _environment(user, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1", DISABLE_AUTOUPDATER="1")
+    return _run([client_program("claude"), "plugin", *words], user, environment)
+
+
+def run_claude(user, folder, model, prompt, *options, allowed="Read,Edit,Bash,Agent,mcp__lodemap"):
     environment = _environment(
         user,
         ANTHROPIC_BASE_URL=model.url,
@@ -134,8 +168,8 @@ def run_claude(user, folder, model, prompt, *options):
         DISABLE_TELEMETRY="1",
         DISABLE_ERROR_REPORTING="1",
     )
-    allowed = ["--permission-mode", "default", "--allowedTools", "Read,Edit,Bash,Agent,mcp__lodemap"]
-    return _run([client_program("claude"), "-p", prompt, *options, *allowed], folder, environment)
+    options += ("--permission-mode", "default", "--allowedTools", allowed)
+    return _run([client_program("claude"), "-p", prompt, *options], folder, environment)
 
 
 def configure_codex(user, model):
@@ -169,6 +203,79 @@ def trust_codex_hooks(user, folder):
     return listed
 
 
-def run_codex(user, folder, prompt):
-    command = [client_program("codex"), "exec", "--sandbox", "workspace-write", prompt]
+def run_codex(user, folder, prompt, sandbox="workspace-write"):
+    command = [client_program("codex"), "exec", "--sandbox", sandbox, prompt]
     return _run(command, folder, _environment(user, SCRIPTED_KEY="dummy"))
+
+
+def _set(file, **settings):
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | settings))
+
+
+def run_gemini(user, folder, model, prompt, allowed):
+    _set(
+        user / ".gemini/settings.json",
+        security={"auth": {"selectedType": "gemini-api-key"}},
+        privacy={"usageStatisticsEnabled": False},
+        general={"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    )
+    environment = _environment(
+        user,
+        GOOGLE_GEMINI_BASE_URL=model.url,
+        GEMINI_API_KEY="dummy",
+        GEMINI_CLI_TRUST_WORKSPACE="true",
+        GEMINI_CLI_NO_RELAUNCH="true",
+    )
+    return _run(
+        [client_program("gemini"), "-m", "gemini-2.5-pro", "-p", prompt, "--allowed-tools", allowed],
+        folder,
+        environment,
+    )
+
+
+def run_qwen(user, folder, model, prompt, allowed):
+    _set(
+        user / ".qwen/settings.json",
+        security={"auth": {"selectedType": "openai"}},
+        privacy={"usageStatisticsEnabled": False},
+        general={"enableAutoUpdate": False},
+        memory={"enableManagedAutoMemory": False},
+    )
+    environment = _environment(
+        user, OPENAI_BASE_URL=f"{model.url}/v1", OPENAI_API_KEY="dummy", OPENAI_MODEL="scripted"
+    )
+    return _run(
+        [client_program("qwen"), "-p", prompt, "--approval-mode", "default", "--allowed-tools", allowed],
+        folder,
+        environment,
+    )
+
+
+def run_opencode(user, folder, model, prompt):
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{model.url}/v1", "apiKey": "dummy"},
+        "models": {"scripted": {}},
+    }
+    settings = {"provider": {"scripted": provider}, "model": "scripted/scripted", "share": "disabled"}
+    offline = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    environment = _environment(
+        user,
+        OPENCODE_CONFIG_CONTENT=json.dumps(settings),
+        # It installs its plug-in library beside any plug-in, though ours needs none.
+        npm_config_offline="true",
+        **{f"OPENCODE_DISABLE_{each}": "true" for each in offline},
+    )
+    return _run([client_program("opencode"), "run", *prompt.split()], folder, environment)
+
+
+def run_copilot(user, folder, model, prompt, allowed):
+    environment = _environment(
+        user,
+        COPILOT_OFFLINE="true",
+        COPILOT_AUTO_UPDATE="false",
+        COPILOT_PROVIDER_BASE_URL=f"{model.url}/v1",
+        COPILOT_MODEL="scripted",
+    )
+    return _run([client_program("copilot"), "-p", prompt, f"--allow-tool={allowed}"], folder, environment)

@@ -22,6 +22,10 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
     # The coding agents' settings and transcripts are the test's own too.
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "CLAUDE_PID", "LODEMAP_DATABASE_URL"):
         monkeypatch.delenv(name, raising=False)
+    for name in ("GEMINI_CLI_HOME", "QWEN_HOME", "QWEN_RUNTIME_DIR", "COPILOT_HOME", "CLAUDE_PLUGIN_ROOT"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.delenv(name, raising=False)
     for name in ("URL", "TOKEN", "PROJECT", "ROOT"):
         monkeypatch.delenv(f"LODEMAP_{name}", raising=False)
     monkeypatch.setenv("USERPROFILE" if os.name == "nt" else "HOME", str(tmp_path_factory.mktemp("user")))

@@ -32,7 +32,10 @@ def calls(*made):
 
 
 class ScriptedEndpoint(ThreadingHTTPServer):
-    """Gives each step in turn, and the last for ever. A step is a message, a status, raw bytes or HANG."""
+    """Gives each step in turn, and the last for ever. A step is a message, a status, raw bytes or HANG.
+
+    It may also be a status with its bytes.
+    """
 
     def __init__(self, *steps):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -63,6 +66,8 @@ class _Handler(BaseHTTPRequestHandler):
         status, body = 200, step
         if isinstance(step, int):
             status, body = step, json.dumps({"error": f"refused {server.keys[-1]}"}).encode()
+        elif isinstance(step, tuple):
+            status, body = step
         elif request.get("stream"):
             body = _streamed(step)
         elif isinstance(step, dict):

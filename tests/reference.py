@@ -3,6 +3,8 @@
 import inspect
 import json
 import re
+import tomllib
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from types import UnionType
@@ -17,6 +19,9 @@ from lodemap.cli.calls.registry import all_operations
 from lodemap.cli.calls.routes import PREFIX, PROJECT, all_routes
 from lodemap.cli.calls.tools import listed_tools
 from lodemap.cli.http.openapi import STATUSES, needed_role
+from lodemap.cli.integrations.clients import client_named
+from lodemap.cli.integrations.parts import Setup
+from lodemap.cli.integrations.skill import MARK
 from lodemap.cli.mcp.server import INSTRUCTIONS
 from lodemap.cli.terminal.contents import SECTIONS
 from lodemap.cli.terminal.declare import HANDLERS, WORDINGS
@@ -269,6 +274,27 @@ def manifest_file():
     return text.replace(" \n", "\n") + "\n"
 
 
+def plugin_files():
+    """Claude Code's plug-in: what `integration install claude` adds, with `lodemap` taken from the PATH."""
+    user = Path("/user")
+    setup = Setup({"HOME": str(user), "USERPROFILE": str(user)}, user / ".lodemap", ["lodemap"])
+    project = tomllib.loads((DOCS.parent / "pyproject.toml").read_text("utf-8"))["project"]
+    about = {"name": "lodemap", "description": f"{project['description']}. Needs `lodemap` on the PATH."}
+    owner = {"name": "Lodemap"}
+    listed = about | {"owner": owner, "plugins": [about | {"source": "./.claude-plugin/lodemap"}]}
+    manifest = about | {"version": project["version"], "author": owner, "license": project["license"]}
+    made = {
+        "marketplace.json": json.dumps(listed, indent=2) + "\n",
+        "lodemap/.claude-plugin/plugin.json": json.dumps(manifest, indent=2) + "\n",
+    }
+    places = {"hooks": "hooks/hooks.json", "mcp": ".mcp.json"}
+    for part in client_named("claude").parts(setup):
+        if part.name != Setup.APPROVAL:
+            place = places.get(part.name) or part.file.relative_to(user / ".claude").as_posix()
+            made[f"lodemap/{place}"] = part.add("").replace(MARK, f"<!-- {GENERATED} -->")
+    return {f"../.claude-plugin/{place}": partial(str, text) for place, text in made.items()}
+
+
 PAGES = {
     "../cli/manifest.json": manifest_file,
     "../cli/api/__init__.pyi": api_stub,
@@ -278,8 +304,9 @@ PAGES = {
     "commands.md": commands_page,
     "events.md": events_page,
     "mcp-tools.md": tools_page,
-}
+} | plugin_files()
 
 if __name__ == "__main__":
     for page, write in PAGES.items():
+        (DOCS / page).parent.mkdir(parents=True, exist_ok=True)
         (DOCS / page).write_text(write(), "utf-8")

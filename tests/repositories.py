@@ -2,10 +2,14 @@
 
 import os
 import re
+import shutil
 import subprocess
 import textwrap
 from pathlib import Path
 
+import pytest
+
+HAS_GIT = bool(shutil.which("git"))
 GIT_ENVIRONMENT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
@@ -27,7 +31,8 @@ class Repository:
         self.root = Path(root)
         self.root.mkdir(parents=True, exist_ok=True)
         self.write(fixture)
-        if git:
+        # Wine has no Git. A test that only needs some project then runs on a plain folder.
+        if git and HAS_GIT:
             self.git("init", "-q", "-b", "main")
             self.commit(f"Start {self.root.name}")
 
@@ -38,6 +43,8 @@ class Repository:
             file.write_text(text, encoding="utf-8")
 
     def git(self, *arguments):
+        if not HAS_GIT:
+            pytest.skip("Git is not installed")
         done = subprocess.run(
             ["git", *map(str, arguments)],
             cwd=self.root,

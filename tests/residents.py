@@ -1,9 +1,9 @@
 """Finds and ends the resident of a test's home."""
 
-import os
-import signal
 import time
 from contextlib import suppress
+
+import psutil
 
 from lodemap.cli.resident.client import tell
 
@@ -22,14 +22,13 @@ def resident_pid(home):
 
 def is_running(pid):
     try:
-        with open(f"/proc/{pid}/stat") as status:
-            return status.read().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return False
 
 
 def end_resident(home):
     if pid := resident_pid(home):
-        with suppress(ProcessLookupError):
-            os.kill(pid, signal.SIGKILL)
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(pid).kill()
         until(lambda: not is_running(pid))

@@ -151,7 +151,8 @@ def lock_home(home: Path, reporter: Reporter, resident: bool) -> FileLock:
     except OSError as error:
         raise LodemapError(
             f"Cannot use the home folder {home}: {error.strerror}.",
-            "Set LODEMAP_HOME to a folder that you can write to.",
+            "In an agent's sandbox, call the MCP tool instead, or ask to run this outside it. "
+            "Otherwise, set LODEMAP_HOME to a folder that you can write to.",
         ) from error
     return lock
 

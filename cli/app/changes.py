@@ -16,7 +16,13 @@ from lodemap.projections.changes.answer import ChangesAnswer, review_changes
     route="GET /changes",
     role="reader",
     only_now=True,
-    tool=Tool("changes", "Review this branch: missed callers and files, and the test command.", "base"),
+    tool=Tool(
+        "changes",
+        "Review this branch: missed callers and files, and the test command.",
+        "base",
+        always_loaded=True,
+        worded=True,
+    ),
 )
 def changes(
     request: Request,

@@ -53,6 +53,7 @@ def context_everywhere(
         "context",
         "Files and lines to start a task from, and similar past tasks. Use before searching. budget: tokens.",
         "task budget",
+        always_loaded=True,
     ),
 )
 def context(

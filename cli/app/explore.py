@@ -57,6 +57,8 @@ class ExploreAnswer(Struct):
         "repo_explore",
         "Answer a code question (where defined, who calls, how X reaches Y) with path:line citations.",
         "question",
+        always_loaded=True,
+        worded=True,
     ),
 )
 def explore(

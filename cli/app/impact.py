@@ -24,6 +24,8 @@ from lodemap.projections.tables import Tables
         "impact",
         "What depends on a path, path:line or symbol, and the tests to run. diff: of uncommitted changes.",
         "target diff depth",
+        always_loaded=True,
+        worded=True,
     ),
 )
 def impact(

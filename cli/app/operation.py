@@ -72,6 +72,10 @@ class Tool(Struct, frozen=True):
     """Further ones over HTTP."""
     most: int = 25
     """Longer lists in its answer are cut, and `omitted` says by how much."""
+    always_loaded: bool = False
+    """Clients that keep tools behind a search are asked to show this one from the start."""
+    worded: bool = False
+    """An agent gets the words of the command, which take far fewer tokens than the answer's JSON."""
 
 
 class Parameter(Struct, frozen=True):

@@ -41,7 +41,9 @@ _TaskId = Annotated[Name, Arg(metavar="ID", positional=True)]
     command="history",
     route="GET /history",
     role="reader",
-    tool=Tool("history", "Past tasks and commits for a path, symbol or words.", "query", most=10),
+    tool=Tool(
+        "history", "Past tasks and commits for a path, symbol or words.", "query", most=10, worded=True
+    ),
 )
 def history(
     request: Request,

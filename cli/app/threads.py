@@ -40,7 +40,9 @@ class ThreadsAnswer(Struct):
     command="resume",
     route="GET /resume",
     role="reader",
-    tool=Tool("resume", "Unfinished work: goal, attempts, what is left. thread: id or words.", "thread"),
+    tool=Tool(
+        "resume", "Unfinished work: goal, attempts, what is left. thread: id or words.", "thread", worded=True
+    ),
 )
 def resume(
     request: Request, thread: Annotated[Text, Arg(metavar="[ID|WORDS]", words=True)] = ""

@@ -10,8 +10,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from lodemap.cli.app.application import lock_home
-from lodemap.cli.integrations.install import PartShown, change_parts, point_hooks
-from lodemap.cli.integrations.parts import CLIENTS, user_folder
+from lodemap.cli.integrations.clients import all_clients
+from lodemap.cli.integrations.install import PartShown, change_parts, may_hold_lodemap, point_hooks
+from lodemap.cli.integrations.parts import Setup
 from lodemap.cli.resident.client import tell
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.progress import Reporter
@@ -47,7 +48,8 @@ class UninstallAnswer(Struct):
 def uninstall(
     home: Path, environment: Mapping[str, str], reporter: Reporter, *, delete_home: bool, dry_run: bool
 ) -> UninstallAnswer:
-    user = user_folder(environment)
+    setup = Setup(environment, home)
+    user = setup.user
     if delete_home and (user.resolve().is_relative_to(home.resolve()) or (home / ".git").exists()):
         raise InvalidInput(
             f"{home} is not Lodemap's alone, so nothing was changed.",
@@ -56,7 +58,8 @@ def uninstall(
     # `server/` is the home for a log in PostgreSQL, and has a resident of its own.
     homes = [each for each in (home, home / "server") if (each / "owner.lock").exists() or each == home]
     # The hooks go first, since one that ran would start another resident.
-    changed = change_parts(list(CLIENTS), environment, home, install=False, dry_run=dry_run)
+    hosts = [client for client in all_clients() if may_hold_lodemap(client, setup)]
+    changed = change_parts(hosts, setup, install=False, dry_run=dry_run)
     running = [each for each in homes if tell(str(each), "describe" if dry_run else "stop")]
     if not dry_run:
         point_hooks(home, None)

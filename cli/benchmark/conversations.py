@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec import convert
 from msgspec.structs import asdict, replace
 
+from lodemap.cli.integrations.history import read_history
 from lodemap.ingest.tasks.records import HookRecord
 from lodemap.ingest.tasks.sandbox_intake import SandboxRecord
-from lodemap.ingest.tasks.transcripts import Transcript
 
 Conversation = list[HookRecord]
 
@@ -18,8 +18,7 @@ Conversation = list[HookRecord]
 def read_conversations(files: Sequence[Path]) -> list[Conversation]:
     """The oldest first. Of one that was saved many times, the longest copy."""
     longest: dict[str, Conversation] = {}
-    for file in files:
-        records = Transcript(file).records
+    for records in (session for file in files for session in read_history(file).sessions):
         first = next((at for at, record in enumerate(records) if record.kind == "prompt"), None)
         if first is not None and len(records) - first > len(longest.get(records[first].task, ())):
             longest[records[first].task] = records[first:]

@@ -72,7 +72,7 @@ def evaluate_memory(
 ) -> MemoryEvaluation:
     """Replay transcripts in order through the hook, and score the files that it names.
 
-    Without TRANSCRIPTS, it reads Claude Code's and Codex's for this project. Files or folders that you name
+    Without TRANSCRIPTS, it reads the agents' own for this project. Files or folders that you name
     are taken to be this project's, from whatever machine. Your log is not changed.
 
     Examples:

@@ -5,6 +5,7 @@ import os
 import traceback
 from datetime import UTC, datetime
 from pathlib import Path
+from pkgutil import resolve_name
 
 import msgspec
 from msgspec.structs import replace
@@ -23,6 +24,9 @@ from lodemap.domain.errors import Forbidden, InvalidInput, LodemapError, LogUnav
 from lodemap.domain.progress import Silent
 from lodemap.domain.tokens import EVERY_PROJECT, OWNER
 from lodemap.ingest.tasks.records import HookRecord
+
+_WORDING = "lodemap.cli.terminal.tool_words:tool_words"
+"""By name, like the commands in the manifest, since only an agent's call needs it."""
 
 
 class _Notices(Silent):
@@ -85,6 +89,8 @@ def _run(invocation: Invocation, request: Request) -> object:
             named = request.project or (_only_project(request) if operation.over == "project" else "")
             request = _served(_authorised(request, operation, named), None)
         found = operation.function(request, **operation.checked(arguments))
+        if invocation.worded and operation.tool and operation.tool.worded:
+            return {"text": resolve_name(_WORDING)(operation, found, request, most)}
         return trimmed(msgspec.json.decode(msgspec.json.encode(found)), most)
     operation = operation_named(invocation.name)
     return operation.function(request, **operation.checked(invocation.arguments))

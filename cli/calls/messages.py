@@ -32,6 +32,8 @@ class Invocation(Struct, frozen=True):
     """The caller came over HTTP, and has no folder here."""
     digest: str | None = None
     """Of such a caller's token. None stands for the user of this home, whom the server has recognised."""
+    worded: bool = False
+    """The caller of a tool is an agent, which reads the answer's `text` if there is one."""
 
 
 class Reply(Struct, frozen=True):

@@ -18,13 +18,15 @@ def listed_tools(*, remote: bool) -> list[dict[str, Any]]:
     for name in sorted(names, key=lambda name: name not in ("context", "impact")):
         actions = _operations_of(name)
         read_only = all(each.repeatable for each, _ in actions.values())
+        tool = next(iter(actions.values()))[1]
         listed.append(
             {
                 "name": name,
-                "description": next(iter(actions.values()))[1].description,
+                "description": tool.description,
                 "inputSchema": _schema(actions, remote),
             }
             | ({"annotations": {"readOnlyHint": True}} if read_only else {})
+            | ({"_meta": {"anthropic/alwaysLoad": True}} if tool.always_loaded else {})
         )
     return listed
 

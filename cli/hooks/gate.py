@@ -92,12 +92,7 @@ def guard(hook: "Hook", record: "RecordFields") -> None:
     if decision == "warn":
         state.mark_read(given["keys"])
         return _warn(hook, given)
-    if hook.client == "cursor":
-        reply = {"permission": decision, "agent_message": given["text"], "user_message": given["text"]}
-    else:
-        fields = {"permissionDecision": decision, "permissionDecisionReason": given["text"]}
-        reply = {"hookSpecificOutput": {"hookEventName": hook.event} | fields}
-    hook.write(dumps(reply))
+    hook.write(hook.client.ruling(hook.event, decision, given["text"]))
     if decision == "ask" and hook.call:
         # Only the tool's having run shows that the user agreed.
         return hook.spool.hold(hook.call, dumps(given))
@@ -110,7 +105,7 @@ def unchecked(hook: "Hook", record: "RecordFields") -> None:
     """Let the write go on, and tell the agent that nobody has looked at it."""
     text = (
         f"Lodemap could not check this write against DANGER signals ({' '.join(hook.trouble.split())}). "
-        "Run `lodemap sniff` on the files that it changes."
+        "Call `sniff` on the files that it changes."
     )
     _warn(
         hook,
@@ -118,9 +113,9 @@ def unchecked(hook: "Hook", record: "RecordFields") -> None:
     )
 
 
-def released(hook: "Hook") -> "RecordFields | None":
+def released(hook: "Hook", session: str) -> "RecordFields | None":
     """What `guard` kept back until this tool call had run."""
-    held = hook.spool.release(hook.call) if hook.call else ""
+    held = hook.spool.release(hook.call or f"warning{session}")
     given: RecordFields | None = loads(held) if held else None
     return given
 
@@ -145,11 +140,11 @@ def _ruling(hook: "Hook", record: "RecordFields") -> "RecordFields | None":
 
 
 def _warn(hook: "Hook", given: "RecordFields") -> None:
-    if hook.client != "cursor":
+    if hook.client.takes_context_before_tools:
         return hook.give(given)
     # Its hook has no field for context, so the tool's result carries it.
     hook.say("")
-    return hook.spool.hold(hook.call or given["session"], dumps(given))
+    return hook.spool.hold(hook.call or f"warning{given['session']}", dumps(given))
 
 
 def _fingerprint(record: "RecordFields") -> str:

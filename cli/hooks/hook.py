@@ -6,9 +6,9 @@ import time
 
 from lodemap.cli.calls.client import INTAKE, send
 from lodemap.cli.home import home_folder
+from lodemap.cli.integrations.clients import client_named
 from lodemap.cli.resident import client as resident
 from lodemap.cli.resident.wire import HOOK_CALL
-from lodemap.ingest.hooks.clients import read_event, reply
 from lodemap.ingest.hooks.quick_json import dumps, loads
 from lodemap.ingest.hooks.spool import Spool
 
@@ -27,7 +27,7 @@ _NOT_READY = (
 
 class Hook:
     def __init__(self, client: str) -> None:
-        self.client = client
+        self.client = client_named(client)
         self.event = ""
         self.answered = False
         self.call = ""
@@ -92,7 +92,7 @@ class Hook:
             self.keep(given)
 
     def say(self, context: str) -> None:
-        if text := reply(self.client, self.event, context):
+        if text := self.client.reply(self.event, context):
             self.write(text)
         self.answered = True
 
@@ -110,7 +110,7 @@ class Hook:
 
     def complain(self, kind: str, detail: str) -> None:
         self.trouble = detail[:300]
-        self.spool.note_trouble(f"{self.client}.{kind}", detail[:500])
+        self.spool.note_trouble(f"{self.client.name}.{kind}", detail[:500])
         os.write(2, f"lodemap hook: {kind}: {detail[:500]}\n".encode(errors="replace"))
 
     def read(self) -> "RecordFields | None":
@@ -128,4 +128,6 @@ class Hook:
             raise ValueError("it is not a JSON object")
         self.event = str(given.get("hook_event_name"))[:40]
         self.call = str(given.get("tool_use_id") or "")[-50:]
-        return read_event(self.client, given)
+        if self.call and self.client.calls_our_tool(given):
+            self.spool.hold_folder(self.call, str(given.get("cwd") or ""))
+        return self.client.read(given)

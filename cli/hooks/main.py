@@ -8,8 +8,8 @@ from lodemap.cli.calls.client import WARM_UP
 from lodemap.cli.home import home_folder
 from lodemap.cli.hooks.gate import GateState, guard, released, unchecked
 from lodemap.cli.hooks.hook import Hook
+from lodemap.cli.integrations.clients import AGENTS
 from lodemap.cli.resident import client as resident
-from lodemap.ingest.hooks.clients import EVENTS
 from lodemap.ingest.hooks.quick_json import dumps, loads
 from lodemap.ingest.hooks.spool import SERVER
 from lodemap.ingest.hooks.watched import is_watched
@@ -26,7 +26,7 @@ def is_plain(arguments: list[str]) -> bool:
     """Whether they are `CLIENT [--home PATH]`. Anything else is for click to explain."""
     return (len(arguments) == 1 or (len(arguments) == 3 and arguments[1] == "--home")) and arguments[
         0
-    ] in EVENTS
+    ] in AGENTS
 
 
 def main(client: str, home: str | None = None) -> "NoReturn":
@@ -45,7 +45,7 @@ def main(client: str, home: str | None = None) -> "NoReturn":
 def run(hook: Hook) -> None:
     try:
         record = hook.read()
-    except (ValueError, TypeError, LookupError, RecursionError) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         return hook.complain("input", str(error))
     if record is None:
         return hook.say("")
@@ -95,7 +95,7 @@ def _leave(hook: Hook) -> "NoReturn":
     try:
         if hook.write_attempt and not hook.answered:
             unchecked(hook, hook.write_attempt)
-        elif hook.event == "preToolUse" and not hook.answered:
+        elif hook.event in ("preToolUse", "") and not hook.answered:
             hook.say("")  # Cursor may take silence for a refusal.
     finally:
         os._exit(0)
@@ -110,7 +110,7 @@ def _give_up_in_time(hook: Hook) -> None:
 
 
 def _on_start(hook: Hook, record: "RecordFields") -> None:
-    if hook.event == "preCompact":
+    if hook.event in ("preCompact", "PreCompact"):
         return hook.say("")
     hook.give(hook.ask(record))
     if resident.wanted() and not hook.remote:
@@ -120,7 +120,7 @@ def _on_start(hook: Hook, record: "RecordFields") -> None:
 
 def _on_prompt(hook: Hook, record: "RecordFields") -> None:
     given = hook.ask(record)
-    if hook.client == "cursor":
+    if not hook.client.takes_context_at_prompt:
         # Its prompt hook has no documented field for context, so the first tool hook carries it.
         hook.spool.hold(record["session"], dumps(given))
         given = None
@@ -130,9 +130,9 @@ def _on_prompt(hook: Hook, record: "RecordFields") -> None:
 def _on_tool(hook: Hook, record: "RecordFields") -> None:
     held = hook.spool.release(record["session"]) if hook.event == "postToolUse" else ""
     given = loads(held) if held else None
-    if warning := released(hook):
+    if warning := released(hook, record["session"]):
         GateState(hook.spool, record["session"]).mark_read(warning["keys"])
-    if warning and hook.client != "cursor":
+    if warning and hook.client.takes_context_before_tools:
         hook.keep(warning)
     elif warning and given:
         given |= {field: given[field] + warning[field] for field in ("text", "keys")}

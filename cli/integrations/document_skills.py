@@ -26,7 +26,8 @@ Once the user agrees, call `document_add` with the folder. Ask again before you 
 ## Delete
 
 Find it with `document_list`. Tell the user which it is, and that erasing cannot be undone. Once they agree,
-run `lodemap document delete ID --force`. The draft's folder stays until someone removes it.
+run `lodemap document delete ID --force`, outside any sandbox, or have the user run it. The draft's
+folder stays until someone removes it.
 """
 
 _RECALL = """\

@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Sequence
-from importlib.resources import files
+from functools import partial
 from pathlib import Path
 
 import yaml
+
+from lodemap.cli.integrations.parts import IntegrationPart, Setup
 
 _MARK = "// Lodemap's plug-in"
 _BEGIN, _END = "# lodemap: begin", "# lodemap: end"
@@ -14,15 +16,14 @@ _OUR_ENTRY = re.compile(rf"^{_BEGIN}\n(?:(?!^{_BEGIN}).)*?^{_END}\n?", re.MULTIL
 _EMPTY_LIST = re.compile(r"^\[\s*\][ \t]*\n?", re.MULTILINE)
 
 
-def add_plugin(text: str) -> str:
-    """It is a copy, so that the harness still starts if Lodemap is deleted."""
-    if text.strip() and not text.startswith(_MARK):
-        raise ValueError("it is a plug-in that Lodemap did not write")
-    return files(__package__).joinpath("harness.mjs").read_text("utf-8")
-
-
-def remove_plugin(text: str) -> str:
-    return "" if text.startswith(_MARK) else text
+def harness_parts(folder: Path, setup: Setup) -> list[IntegrationPart]:
+    plugin = folder.absolute() / "lodemap/plugin.mjs"
+    add = partial(add_entry, plugin, setup.program, setup.home)
+    # It is a copy, so that the harness still starts if Lodemap is deleted.
+    return [
+        setup.own_file("plugin", plugin, setup.asset("harness.mjs"), _MARK),
+        IntegrationPart("patch", folder / "cordis.patch.yml", add, remove_entry),
+    ]
 
 
 def add_entry(plugin: Path, command: Sequence[str], home: Path, text: str) -> str:

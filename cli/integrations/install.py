@@ -3,7 +3,7 @@
 import codecs
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from difflib import unified_diff
@@ -14,7 +14,8 @@ import msgspec
 from msgspec import Struct
 
 from lodemap.cli.home import create_home
-from lodemap.cli.integrations.parts import IntegrationPart, parts_of
+from lodemap.cli.integrations.client import Client
+from lodemap.cli.integrations.parts import IntegrationPart, Setup
 from lodemap.domain.errors import InvalidInput, LodemapError
 from lodemap.ingest.atomic_write import write_private_file
 from lodemap.ingest.hooks.spool import SERVER
@@ -62,35 +63,55 @@ def point_hooks(home: Path, server: HookServer | None) -> None:
         (home / SERVER).unlink(missing_ok=True)
 
 
-def show_parts(clients: Sequence[str], environment: Mapping[str, str], home: Path) -> IntegrationAnswer:
-    return IntegrationAnswer([_shown(c, part) for c in clients for part in parts_of(c, environment, home)])
+def show_parts(clients: Sequence[Client], setup: Setup) -> IntegrationAnswer:
+    """An approval that was not asked for is not missing."""
+    shown = (_shown(client.name, part) for client in clients for part in client.parts(setup))
+    return IntegrationAnswer(
+        [each for each in shown if each.part != Setup.APPROVAL or each.state == "installed"]
+    )
 
 
 def change_parts(
-    clients: Sequence[str], environment: Mapping[str, str], home: Path, *, install: bool, dry_run: bool
+    clients: Sequence[Client], setup: Setup, *, install: bool, dry_run: bool, approve: bool = False
 ) -> IntegrationAnswer:
-    """Every file is read and understood before any is written."""
-    plans = []
+    """Every file is read and understood before any is written, and each is written once."""
+    plans, texts = [], dict[Path, str]()
     for client in clients:
-        for part in parts_of(client, environment, home):
+        for part in client.parts(setup):
+            if install and part.name == Setup.APPROVAL and not approve:
+                continue
             try:
-                old = read_text(part.file)
-                plans.append((client, part, old, (part.add if install else part.remove)(old)))
+                old = texts[part.file] if part.file in texts else read_text(part.file)
+                texts[part.file] = new = (part.add if install else part.remove)(old)
             except ValueError as error:
                 raise LodemapError(
                     f"Cannot understand {part.file}: {error}.",
                     "Mend it or move it away. Nothing was changed.",
                 ) from error
-    parts = []
-    for client, part, old, new in plans:
-        backup = "" if dry_run or new == old else _write(part.file, new, home / "backups" / client)
-        shown = _shown(client, part)
-        shown.changed, shown.backup = new != old, backup
+            if install or part.name != Setup.APPROVAL or new != old:
+                plans.append((client.name, part, old, new))
+    parts, backups = [], dict[Path, str]()
+    for name, part, old, new in plans:
+        if not dry_run and new != old and part.file not in backups:
+            backups[part.file] = _write(part.file, texts[part.file], setup.home / "backups" / name)
+        shown = _shown(name, part)
+        shown.changed, shown.backup = new != old, backups.get(part.file, "") if new != old else ""
         # No lines around a change: these files hold other servers' keys.
         lines = unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm="") if dry_run else ()
         shown.diff = "\n".join(list(lines)[2:])
         parts.append(shown)
     return IntegrationAnswer(parts)
+
+
+def may_hold_lodemap(client: Client, setup: Setup) -> bool:
+    """If not, even a file of that client's that cannot be parsed is no concern of ours."""
+    for part in client.parts(setup):
+        try:
+            if "lodemap" in read_text(part.file):
+                return True
+        except (OSError, ValueError):
+            return True
+    return False
 
 
 def read_text(file: Path) -> str:

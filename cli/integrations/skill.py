@@ -30,8 +30,8 @@ SKILL = "\n\n".join(
     [
         f"---\nname: lodemap\ndescription: {_DESCRIPTION}\n---\n{MARK}",
         "# Lodemap",
-        "These are tools of the `lodemap` MCP server. Each is also a command, such as "
-        '`lodemap context "the task"`.',
+        "These are tools of the `lodemap` MCP server. Call them as tools, and search for one that is not "
+        "loaded: the `lodemap` command cannot reach its data from within a sandbox.",
         "\n".join(f"- {advice}" for advice in _ADVICE) + "\n",
     ]
 )

@@ -1,10 +1,11 @@
 """`lodemap hook` and `lodemap mcp`, which agents run."""
 
 import os
-from typing import Annotated, Literal
+from typing import Annotated
 
 from lodemap.cli.app.operation import Arg
 from lodemap.cli.hooks.main import main
+from lodemap.cli.integrations.choice import AgentName
 from lodemap.cli.terminal.call import Call
 from lodemap.cli.terminal.declare import command
 
@@ -12,7 +13,7 @@ from lodemap.cli.terminal.declare import command
 @command("hook")
 def _hook(
     call: Call,
-    client: Annotated[Literal["claude", "codex", "cursor", "dsh"], Arg(positional=True)],
+    client: Annotated[AgentName, Arg(positional=True)],
     home: Annotated[
         str | None, Arg("Stands for LODEMAP_HOME, which a client may not pass on.", "PATH")
     ] = None,
@@ -28,7 +29,12 @@ def _hook(
 
 
 @command("mcp")
-def _mcp(call: Call) -> None:
+def _mcp(
+    call: Call,
+    text: Annotated[
+        bool, Arg("Send no structured results, which an agent would show its model instead.")
+    ] = False,
+) -> None:
     """Serve Lodemap's tools to an agent over MCP, on standard input and output.
 
     One server does for every project. `lodemap integration install` sets it up.
@@ -38,4 +44,4 @@ def _mcp(call: Call) -> None:
     """
     from lodemap.cli.mcp.server import serve
 
-    serve(os.getcwd())
+    serve(os.getcwd(), text_only=text)

@@ -12,11 +12,21 @@ from lodemap.cli.calls.messages import Invocation, Reply
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.fence import fenced
 
+# By how their names begin. Given a structured result, most show it to the model in place of the text, or too.
+_AGENTS = ("claude-code", "claude-ai", "codex", "copilot", "cursor", "gemini-cli", "opencode", "qwen")
+_EDITORS = ("visual studio code", "windsurf", "zed")
+
+ToolCaller = Callable[
+    [ServerRequestContext[Any], Invocation, bool], Awaitable[Reply | types.InputRequiredResult]
+]
+
 
 def tool_server(
     instructions: str,
     listed: list[dict[str, Any]],
-    call: Callable[[ServerRequestContext[Any], Invocation, bool], Awaitable[Reply]],
+    call: ToolCaller,
+    *,
+    text_only: bool = False,
 ) -> Server[Any]:
     """`call` is told whether the tool may be run again after a crash."""
     tools = {each["name"]: types.Tool.model_validate(each) for each in listed}
@@ -26,11 +36,15 @@ def tool_server(
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
         if params.name not in tools:
             raise MCPError(types.INVALID_PARAMS, f"No such tool. There are {', '.join(tools)}.")
-        invocation = Invocation(params.name, params.arguments or {}, "tool")
-        return _result(params.name, await call(context, invocation, bool(tools[params.name].annotations)))
+        for_agent = text_only or _is_agent(context)
+        invocation = Invocation(params.name, params.arguments or {}, "tool", worded=for_agent)
+        reply = await call(context, invocation, bool(tools[params.name].annotations))
+        if not isinstance(reply, Reply):
+            return reply
+        return _result(params.name, reply, for_agent)
 
     return Server(
         "lodemap",
@@ -41,17 +55,28 @@ def tool_server(
     )
 
 
-def _result(tool: str, reply: Reply) -> types.CallToolResult:
+def _is_agent(context: ServerRequestContext[Any]) -> bool:
+    """Over HTTP no session is kept, so in the older protocol only a header says who calls."""
+    greeting = context.session.client_params
+    header = getattr(context.request, "headers", {}).get("user-agent", "")
+    names = (greeting.client_info.name if greeting else "", header)
+    return any(name.lower().startswith(_AGENTS + _EDITORS) for name in names)
+
+
+def _result(tool: str, reply: Reply, text_only: bool) -> types.CallToolResult:
     try:
         answer = reply.answer(dict[str, Any])
     except LodemapError as error:
         words = f"Error: {error.message}\nHint: {error.hint}"
         return types.CallToolResult(content=[types.TextContent(text=words)], is_error=True)
-    # A client shows its model one form or the other, so neither repeats the other within itself.
     words = answer.pop("text", None)
     if reply.notices:
         answer["notices"] = reply.notices
     text = json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
     if words:
         text = "\n".join([*reply.notices, fenced(words, f"the {tool} tool")])
-    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=answer)
+    elif text_only:
+        text = fenced(text, f"the {tool} tool")
+    return types.CallToolResult(
+        content=[types.TextContent(text=text)], structured_content=None if text_only else answer
+    )

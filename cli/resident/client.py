@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 START_SECONDS = 20.0
 _RESPAWN_SECONDS = 1.5
 _HANDSHAKE_SECONDS = 5.0
+_HIDDEN_CONSOLE = 0x08000200
+"""CREATE_NO_WINDOW and CREATE_NEW_PROCESS_GROUP. With no console at all, each child would open a window."""
 _SENDING = 1  # socket.SHUT_WR
 
 
@@ -147,7 +149,7 @@ def start(home: str) -> None:
             cwd=os.path.abspath(os.sep),
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"},
             start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            creationflags=_HIDDEN_CONSOLE if os.name == "nt" else 0,
         )
     # A long-lived client would otherwise be left with a zombie.
     threading.Thread(target=process.wait, daemon=True).start()

@@ -30,7 +30,7 @@ SECTIONS = {
         "forget": "Erase text for good",
     },
     "Connect agents and people": {
-        "integration": "Add Lodemap to Claude Code, Codex, Cursor or DeepSeek Harness",
+        "integration": "Add Lodemap to Claude Code, Codex, Cursor and other agents",
         "serve": "Serve the page, the JSON API and MCP over HTTP",
         "sync": "Exchange signals, decisions and documents with a team",
         "token": "Give roles on a server",
@@ -65,7 +65,7 @@ FAMILIES = {
     "document": "Save notes and decisions for `recall` and `context` to find.",
     "embeddings": "The local model with which `recall` searches by meaning.",
     "export": "Write what Lodemap knows for another tool to read.",
-    "integration": "Add Lodemap to Claude Code, Codex, Cursor or DeepSeek Harness (dsh).",
+    "integration": "Add Lodemap to your coding agents and editors.",
     "log": "Work on the event log, from which everything else is built.",
     "project": "Add, list and remove projects.",
     "resident": "See or stop the background process. With LODEMAP_RESIDENT=0, each command works alone.",

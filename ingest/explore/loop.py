@@ -94,10 +94,10 @@ def _exchange(
                 "type": "function",
                 "function": {"name": call.function.name or "READ", "arguments": written},
             }
+            | ({"extra_content": call.extra_content} if call.extra_content else {})
         )
         answered.append({"role": "tool", "tool_call_id": key, "content": result})
-    thought = {"reasoning_content": reply.reasoning_content} if reply.reasoning_content else {}
-    return [{"role": "assistant", "content": reply.text, "tool_calls": asked, **thought}, *answered]
+    return [{"role": "assistant", "content": reply.text, "tool_calls": asked, **reply.thoughts}, *answered]
 
 
 async def ask_command(

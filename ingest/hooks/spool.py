@@ -1,6 +1,7 @@
 """Where hooks leave their records until the log takes them: a file each, so that no writer needs a lock."""
 
 import os
+import sys
 import time
 
 from lodemap.ingest.fsync import full_fsync
@@ -35,8 +36,7 @@ class Spool:
         """The time in nanoseconds, and a rising number that equals it unless the clock was put back."""
         self.create()
         with open(os.open(os.path.join(self._home, _LAST), os.O_RDWR | os.O_CREAT, 0o600), "rb+", 0) as file:
-            if hasattr(os, "lockf"):
-                os.lockf(file.fileno(), os.F_LOCK, 0)
+            _lock(file.fileno())
             if not (last := file.read(20).decode("ascii", "replace")).isdigit():
                 last = max((os.path.basename(each)[:20] for each in self.files(RECORD)), default="")
             now = time.time_ns()
@@ -67,6 +67,13 @@ class Spool:
             text = file.read().decode()
         os.unlink(taken)
         return text
+
+    def hold_folder(self, call: str, folder: str) -> None:
+        """Tell the MCP server from which folder a tool is about to be called."""
+        self.hold(f"folder{call[-50:]}", folder)
+
+    def release_folder(self, call: str) -> str:
+        return self.release(f"folder{call[-50:]}")
 
     def session_file(self, session: str, purpose: str) -> str:
         """The path of a file that a session's hooks share. It is deleted when long unused."""
@@ -99,6 +106,23 @@ class Spool:
             if os.path.exists(draft):
                 os.unlink(draft)
             raise
+
+
+def _lock(descriptor: int) -> None:
+    """Until it is closed. On Windows a waiting lock sleeps for whole seconds, so this one polls."""
+    if sys.platform != "win32":
+        os.lockf(descriptor, os.F_LOCK, 0)
+        return
+    import msvcrt
+
+    os.lseek(descriptor, 100, os.SEEK_SET)  # Past the contents, which a locked range would keep from others.
+    for _ in range(500):
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            break
+        except PermissionError:
+            time.sleep(0.002)
+    os.lseek(descriptor, 0, os.SEEK_SET)
 
 
 def _held(session: str) -> str:

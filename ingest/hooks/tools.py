@@ -89,6 +89,13 @@ def verdict(output: str) -> bool | None:
     return passed
 
 
+def exit_status(output: str, label: str) -> int | None:
+    """The number after the last `label`, where a client gives a command's status only within its output."""
+    _, found, rest = output.rpartition(label)
+    number = rest[:12].partition("\n")[0].strip().rstrip(">")
+    return int(number) if found and number.removeprefix("-").isdecimal() else None
+
+
 def _patched(command: str) -> list[str]:
     if "*** Begin Patch" not in command:
         return []

@@ -1,6 +1,7 @@
 """Talks to an OpenAI-compatible chat endpoint, and retries what is worth retrying."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,12 +14,19 @@ from lodemap.domain.explore import Usage
 from lodemap.domain.settings import ExploreSettings
 
 _LARGEST_REPLY = 4_000_000
+_REASONING_TOKENS = 4000
+"""Added to the limit of a model that counts its hidden reasoning against it, and would have none left."""
+_REFUSED_LIMIT = re.compile(rb"(?i)max_completion_tokens|unsupported parameter: .?max_tokens")
 _FIRST_WAIT = 0.25
 _LONGEST_WAIT = 20.0
 
 
 class ModelFailed(LodemapError):
     """A model gave no usable answer. The message never holds the key or anything that the endpoint said."""
+
+
+class _LimitRefused(Exception):
+    """OpenAI's reasoning models take `max_completion_tokens` alone, which many other servers ignore."""
 
 
 class ChatEndpoint(Struct, frozen=True):
@@ -42,13 +50,22 @@ class _Function(Struct):
 class ToolCall(Struct):
     id: str | None = None
     function: _Function = msgspec.field(default_factory=_Function)
+    extra_content: Any = None
+    """Gemini's thought signature, without which it refuses the next turn."""
 
 
 class ChatReply(Struct):
     content: str | list[dict[str, Any]] | None = None
     tool_calls: list[ToolCall] | None = None
     reasoning_content: str | None = None
-    """Some endpoints need it sent back within one conversation. It is never stored."""
+    reasoning_details: Any = None
+    extra_content: Any = None
+
+    @property
+    def thoughts(self) -> dict[str, Any]:
+        """Some endpoints need these sent back within one conversation. They are never stored."""
+        names = ("reasoning_content", "reasoning_details", "extra_content")
+        return {name: getattr(self, name) for name in names if getattr(self, name)}
 
     @property
     def text(self) -> str:
@@ -80,16 +97,20 @@ class Chat:
         self._url = endpoint.base_url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         is_local = any(f"//{host}" in self._url for host in ("127.0.0.1", "localhost", "[::1]"))
         self._client = httpx2.AsyncClient(timeout=None, trust_env=not is_local)
+        self._limit_field = "max_tokens"
 
     async def aclose(self) -> None:
         await self._client.aclose()
 
     async def reply(self, messages: list[dict[str, Any]], **fields: Any) -> ChatReply:
         body = {"model": self._endpoint.model, "messages": messages, **fields, **self._endpoint.extra}
-        if "max_completion_tokens" in body:
-            body.pop("max_tokens", None)
+        if (limit := body.pop("max_tokens", None)) and "max_completion_tokens" not in body:
+            body[self._limit_field] = limit + _REASONING_TOKENS * (self._limit_field != "max_tokens")
         try:
             completion = msgspec.json.decode(await self._post(body), type=_Completion)
+        except _LimitRefused:
+            self._limit_field = "max_completion_tokens"
+            return await self.reply(messages, **fields)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             raise ModelFailed("the endpoint's reply is not a chat completion") from None
         self._usage.model_calls += 1
@@ -113,6 +134,8 @@ class Chat:
             else:
                 if status == 200:
                     return content
+                if status == 400 and "max_tokens" in body and _REFUSED_LIMIT.search(content):
+                    raise _LimitRefused
                 trouble = f"the endpoint answered {status}" + (
                     "; check the key" if status in (401, 403) else ""
                 )

@@ -220,11 +220,6 @@ def _close(current: SessionTask, result: TaskResult, record: HookRecord, batch: 
 
 
 def _has_ended(process: int) -> bool:
-    # On Windows, this call would end the process instead of asking after it.
-    if process <= 0 or os.name != "posix":
-        return False
-    try:
-        os.kill(process, 0)
-    except (OSError, OverflowError) as error:
-        return isinstance(error, ProcessLookupError)
-    return False
+    import psutil  # Few tasks get this far.
+
+    return 0 < process < 2**31 and not psutil.pid_exists(process)

@@ -47,17 +47,7 @@ class Transcript:
         self.records.sort(key=lambda record: record.sort_key)
 
     def turns(self) -> Iterator[list[HookRecord]]:
-        """Group the records into turns: a prompt, and all up to the next one."""
-        turn: list[HookRecord] = []
-        for record in self.records:
-            if record.kind == "prompt" and not (turn and turn[0].task == record.task):
-                if turn:
-                    yield turn
-                turn = [record]
-            elif turn and record.kind not in ("prompt", "compact"):
-                turn.append(record)
-        if turn:
-            yield turn
+        return turns_of(self.records)
 
     def _read(self, file: Path, bad_lines: list[int]) -> None:
         self._latest, self._command, self._is_unattended = 0.0, None, False
@@ -225,6 +215,20 @@ class Transcript:
                 command = command[-1] if command[1:2] in (["-lc"], ["-c"]) else " ".join(command)
             folder = str(Path(self._folder, given.get("workdir") or ""))
             self._add("tool", tool_fields("Bash", {"command": command}, output, ok), folder)
+
+
+def turns_of(records: list[HookRecord]) -> Iterator[list[HookRecord]]:
+    """Group one session's records into turns: a prompt, and all up to the next one."""
+    turn: list[HookRecord] = []
+    for record in records:
+        if record.kind == "prompt" and not (turn and turn[0].task == record.task):
+            if turn:
+                yield turn
+            turn = [record]
+        elif turn and record.kind not in ("prompt", "compact"):
+            turn.append(record)
+    if turn:
+        yield turn
 
 
 def _parsed(line: bytes) -> Any:

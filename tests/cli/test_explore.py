@@ -301,3 +301,17 @@ def test_rerank_spends_one_call_and_keeps_the_maps_order_if_it_fails(shop, model
     assert len(endpoint.requests) == 1
     order, notice = ranked("--rerank")
     assert (order, "map's own" in notice) == ([a, b, c, d], True)
+
+
+def test_a_reasoning_model_gets_its_own_limit_and_every_model_its_thoughts_back(shop, model):
+    refusal = {"error": {"message": "Use 'max_completion_tokens' instead.", "param": "max_tokens"}}
+    signed = calls(("READ", {"path": "src/shop/money.py"})) | {"reasoning_details": [{"data": "sealed"}]}
+    signed["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": "signed"}}
+    endpoint = model((400, json.dumps(refusal).encode()), signed, says("src/shop/money.py:1-2 rounds"))
+
+    explore(shop, "how is money rounded?")
+
+    refused, first, second = endpoint.requests
+    assert "max_tokens" not in first | second and second["max_completion_tokens"] > refused["max_tokens"]
+    said = second["messages"][2]
+    assert said["tool_calls"] == signed["tool_calls"] and said["reasoning_details"] == [{"data": "sealed"}]

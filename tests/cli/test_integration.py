@@ -90,7 +90,7 @@ def test_a_file_that_cannot_be_understood_stops_the_whole_install(user, path, te
     outcome = lodemap(user, "integration", "install", "all")
 
     assert outcome.status == 1
-    assert path in outcome.stderr and cause in outcome.stderr
+    assert str(user / path) in outcome.stderr and cause in outcome.stderr
     assert files(user) == OWN | {path: text}
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import subprocess
 import time
 import tomllib
@@ -12,8 +11,9 @@ from pathlib import Path
 
 from lodemap.cli.app.doctor.findings import Finding
 from lodemap.cli.app.request import Request
-from lodemap.cli.integrations.install import PartShown, read_text, show_parts
-from lodemap.cli.integrations.parts import CLIENTS, installed_commands
+from lodemap.cli.integrations.clients import all_clients, client_named
+from lodemap.cli.integrations.install import PartShown, may_hold_lodemap, read_text, show_parts
+from lodemap.cli.integrations.parts import Setup
 from lodemap.domain.tasks import HookTried
 from lodemap.ingest.hooks.clients import TRIAL
 from lodemap.ingest.hooks.spool import REJECTED, TROUBLE, Spool
@@ -63,43 +63,54 @@ def check_hooks(request: Request) -> Finding:
 
 
 def check_agents(request: Request) -> Finding:
-    parts = show_parts(list(CLIENTS), request.environment, request.app.home).parts
+    setup = Setup(request.environment, request.app.home)
+    titles = {client.name: client.title for client in all_clients()}
+    parts = show_parts([each for each in all_clients() if may_hold_lodemap(each, setup)], setup).parts
     hooked = [part for part in parts if part.part == "hooks" and part.state in ("installed", "outdated")]
     for part in hooked:
-        if problem := _trial(request, part):
-            message = f"{CLIENTS[part.client]}'s hook did not deliver a trial event: {problem}."
+        if problem := _trial(request, setup, part):
+            message = f"{titles[part.client]}'s hook did not deliver a trial event: {problem}."
             return Finding("failed", message, f"Run `lodemap integration install {part.client}`.")
     for part in parts:
         if part.state == "unreadable":
             return Finding("warning", f"Cannot understand {part.file}: {part.problem}.", "Mend it.")
-        if part.state != "installed" and any(each.client == part.client for each in hooked):
-            message = f"In {CLIENTS[part.client]}, the {part.part} part is {part.state}."
+        if part.state == "outdated" or (
+            part.state == "absent" and any(each.client == part.client for each in hooked)
+        ):
+            message = f"In {titles[part.client]}, the {part.part} part is {part.state}."
             return Finding("warning", message, f"Run `lodemap integration install {part.client}`.")
     if not hooked:
-        return Finding("ok", "Not installed in any; `lodemap integration install all` does that.")
-    message = f"A trial event reached the log from {', '.join(CLIENTS[part.client] for part in hooked)}."
+        if served := [
+            titles[part.client] for part in parts if part.part == "mcp" and part.state == "installed"
+        ]:
+            return Finding("ok", f"The MCP server is set up in {', '.join(served)}.")
+        return Finding("ok", "Not installed in any; `lodemap integration install` does that.")
+    message = f"A trial event reached the log from {', '.join(titles[part.client] for part in hooked)}."
     if any(part.client == "codex" and not _has_trust(Path(part.file)) for part in hooked):
         return Finding("warning", message, "Codex skips hooks until you trust them under /hooks.")
     return Finding("ok", message)
 
 
-def _trial(request: Request, part: PartShown) -> str:
+def _trial(request: Request, setup: Setup, part: PartShown) -> str:
     """Run the very command that the client would, and return what went wrong."""
-    command = installed_commands(part.client, read_text(Path(part.file)))[0]
+    reader = next(each.command for each in client_named(part.client).parts(setup) if each.command)
     session, log = uuid.uuid4().hex, request.app.log
     before = log.head().position
     try:
+        command = reader(read_text(Path(part.file)))
         done = subprocess.run(
-            command if os.name == "nt" else shlex.split(command),
+            command,
+            shell=isinstance(command, str),
             input=json.dumps({"hook_event_name": TRIAL, "session_id": session}),
             # Only what the command itself says may lead it to this home.
             env={name: value for name, value in request.environment.items() if name != "LODEMAP_HOME"},
             cwd=request.app.home,
             capture_output=True,
-            text=True,
+            encoding="utf-8",
+            errors="replace",
             timeout=_TRIAL_SECONDS,
         )
-    except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+    except (OSError, ValueError, LookupError, subprocess.TimeoutExpired) as error:
         return str(error)
     request.take_in()
     tried = [recorded.event for recorded in log.read(after=before, names=[HookTried.NAME])]

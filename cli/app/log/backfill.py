@@ -13,7 +13,9 @@ from msgspec.structs import replace
 from lodemap.cli.app.operation import Arg, Names, operation
 from lodemap.cli.app.request import Request
 from lodemap.cli.app.tasks import tasks_of
-from lodemap.cli.integrations.parts import client_folder
+from lodemap.cli.integrations.clients import all_clients
+from lodemap.cli.integrations.history import read_history, writer_of
+from lodemap.cli.integrations.parts import Setup
 from lodemap.domain.concepts import ConceptDecided
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.paths import storable
@@ -24,7 +26,7 @@ from lodemap.ingest.importers.agentnavi import CorrectionEntry, Journal, is_jour
 from lodemap.ingest.importers.docnexus import find_store, index_rows, read_document
 from lodemap.ingest.tasks.intake import SILENT_SECONDS
 from lodemap.ingest.tasks.records import EventBatch, HookRecord
-from lodemap.ingest.tasks.transcripts import Transcript
+from lodemap.ingest.tasks.transcripts import turns_of
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.documents.projection import Documents
 from lodemap.projections.runner import Runner
@@ -61,7 +63,7 @@ def backfill(
         ),
     ] = (),
 ) -> BackfillAnswer:
-    """Take in the spool, and the tasks in Claude Code's and Codex's transcripts. A second run adds nothing.
+    """Take in the spool, and the tasks in the coding agents' transcripts. A second run adds nothing.
 
     It covers every project that they name, unless --project chooses one. With --from, it also
     brings along the tasks and corrections that AgentNavi stored, and the documents that DocNexus manages.
@@ -76,7 +78,7 @@ def backfill(
         try:
             if place.is_dir():
                 work.take_documents(place)
-            elif is_journal(place):
+            elif not writer_of(place) and is_journal(place):
                 work.take_journal(place)
             else:
                 work.take_transcript(place)
@@ -106,14 +108,15 @@ class _Backfill:
             )
 
     def take_transcript(self, file: Path) -> None:
-        transcript = Transcript(file)
-        if bad := transcript.bad_lines:
+        history = read_history(file)
+        if bad := history.bad_lines:
             lines = ", ".join(map(str, bad[:_NAMED_LINES])) + " and more" * (len(bad) > _NAMED_LINES)
             self.note(file, f"cannot read line {lines}")
         self.answer.transcripts += 1
-        turns = list(transcript.turns())
-        for turn in turns:
-            self._take_task(self._checkout(turn[0].folder), turn, is_last=turn is turns[-1])
+        for records in history.sessions:
+            turns = list(turns_of(records))
+            for turn in turns:
+                self._take_task(self._checkout(turn[0].folder), turn, is_last=turn is turns[-1])
 
     def take_journal(self, file: Path) -> None:
         journal = Journal(file)
@@ -194,8 +197,8 @@ def history_places(request: Request, sources: Sequence[str]) -> list[Path]:
     if missing := [place for place in places if not place.exists()]:
         raise NotFound(f"{missing[0]} does not exist.", "Name a transcript, a journal, or a folder of them.")
     if not places:
-        claude, codex = (client_folder(client, request.environment) for client in ("claude", "codex"))
-        places = [claude / "projects", codex / "sessions", codex / "archived_sessions"]
+        setup = Setup(request.environment, request.app.home)
+        places = [place for client in all_clients() for place in client.histories(setup)]
     found: list[Path] = []
     for place in places:
         if store := find_store(place):

@@ -86,7 +86,7 @@ def secrete(
     command="sniff",
     route="GET /signals",
     role="reader",
-    tool=Tool("sniff", "List signals.", "target type recursive"),
+    tool=Tool("sniff", "List signals.", "target type recursive", worded=True),
 )
 def sniff(
     request: Request,

@@ -1,12 +1,14 @@
 """`lodemap integration`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import click
 
 from lodemap.cli.app.operation import Arg
 from lodemap.cli.home import home_folder
+from lodemap.cli.integrations.choice import ClientName, chosen_clients
+from lodemap.cli.integrations.clients import client_named
 from lodemap.cli.integrations.install import (
     IntegrationAnswer,
     change_parts,
@@ -14,13 +16,12 @@ from lodemap.cli.integrations.install import (
     point_hooks,
     show_parts,
 )
-from lodemap.cli.integrations.parts import CLIENTS, client_folder
+from lodemap.cli.integrations.parts import Setup
 from lodemap.cli.terminal.call import Call
 from lodemap.cli.terminal.declare import command
 
-_Client = Annotated[Literal["claude", "codex", "cursor", "dsh", "all"], Arg(positional=True)]
+_Client = Annotated[ClientName, Arg(positional=True)]
 _DryRun = Annotated[bool, Arg("Show the changes without making them.")]
-_TRUST = "Codex runs no hook until you trust it: start `codex`, and review them under /hooks."
 
 
 @command("integration show")
@@ -30,13 +31,14 @@ def _show(call: Call, client: _Client = "all") -> None:
     Examples:
       lodemap integration show
     """
-    call.show(show_parts(_clients(call, client), call.terminal.environment, Path(home_folder())), _words)
+    call.show(show_parts(chosen_clients(client, _setup(call)), _setup(call)), _words)
 
 
 @command("integration install")
 def _install(
     call: Call,
-    client: _Client,
+    client: Annotated[ClientName | None, Arg(positional=True)] = None,
+    approve: Annotated[bool, Arg("Let the agents call the read-only tools without asking you.")] = False,
     url: Annotated[
         str | None,
         Arg('Have all hooks use this server, where --project names the project. "" ends that.', "URL"),
@@ -46,8 +48,11 @@ def _install(
 ) -> None:
     """Install for every project of this user. Other settings and comments stay; files are backed up.
 
+    With no client, it finds those that are present. `all` adds Claude Code, Codex and Cursor in any case.
+
     Examples:
-      lodemap integration install all
+      lodemap integration install
+      lodemap integration install claude --approve
       lodemap integration install claude --dry-run
       lodemap integration install all --url https://maps.example.com --project shop
     """
@@ -58,7 +63,7 @@ def _install(
         if url
         else None
     )
-    answer = _change(call, client, install=True, dry_run=dry_run)
+    answer = _change(call, client, install=True, dry_run=dry_run, approve=approve)
     if url is not None and not dry_run:
         point_hooks(Path(home_folder()), server)
     if server:
@@ -68,8 +73,9 @@ def _install(
         )
     changed = {(part.client, part.part) for part in answer.parts if part.changed}
     if changed and not dry_run:
-        if ("codex", "hooks") in changed:
-            call.terminal.notice(_TRUST)
+        for name, part in sorted(changed):
+            if part == "hooks" and (notice := client_named(name).notice):
+                call.terminal.notice(notice)
         call.terminal.notice("Start a new session to use it. `lodemap doctor` tries the hooks.")
 
 
@@ -85,16 +91,16 @@ def _uninstall(call: Call, client: _Client, dry_run: _DryRun = False) -> None:
         point_hooks(Path(home_folder()), None)
 
 
-def _clients(call: Call, client: str) -> list[str]:
-    """`all` takes in DeepSeek Harness only where it has been used."""
-    has_harness = client_folder("dsh", call.terminal.environment).exists()
-    return [each for each in CLIENTS if each != "dsh" or has_harness] if client == "all" else [client]
+def _setup(call: Call) -> Setup:
+    return Setup(call.terminal.environment, Path(home_folder()))
 
 
-def _change(call: Call, client: str, *, install: bool, dry_run: bool) -> IntegrationAnswer:
-    home = Path(home_folder())
+def _change(
+    call: Call, client: str | None, *, install: bool, dry_run: bool, approve: bool = False
+) -> IntegrationAnswer:
+    setup = _setup(call)
     answer = change_parts(
-        _clients(call, client), call.terminal.environment, home, install=install, dry_run=dry_run
+        chosen_clients(client, setup), setup, install=install, dry_run=dry_run, approve=approve
     )
     call.show(answer, lambda _: _words(answer, "would change" if dry_run else "" if install else "removed"))
     return answer
@@ -102,9 +108,10 @@ def _change(call: Call, client: str, *, install: bool, dry_run: bool) -> Integra
 
 def _words(answer: IntegrationAnswer, if_changed: str = "") -> str:
     lines = []
+    widths = [max(len(getattr(part, field)) for part in answer.parts) for field in ("client", "part")]
     for part in answer.parts:
         state = if_changed if part.changed and if_changed else part.state
-        lines.append(f"{part.client:<7} {part.part:<6} {state:<13} {part.file}")
+        lines.append(f"{part.client:<{widths[0]}} {part.part:<{widths[1]}} {state:<13} {part.file}")
         lines += filter(None, [part.problem, part.diff])
     if backups := [part.backup for part in answer.parts if part.backup]:
         lines.append(f"The files as they were are in {Path(backups[0]).parent.parent}.")

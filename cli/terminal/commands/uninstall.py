@@ -9,7 +9,7 @@ import click
 from lodemap.cli.app.operation import Arg, DryRun
 from lodemap.cli.app.uninstall import UninstallAnswer, uninstall
 from lodemap.cli.home import home_folder
-from lodemap.cli.integrations.parts import CLIENTS
+from lodemap.cli.integrations.clients import client_named
 from lodemap.cli.terminal.call import Call, Yes
 from lodemap.cli.terminal.declare import command
 
@@ -54,7 +54,9 @@ def _changes(answer: UninstallAnswer) -> str:
         if answer.done
         else ("Would remove", "Would stop", "Would delete", "Would keep")
     )
-    lines = [f"{remove} {CLIENTS[each.client]}'s {each.part}: {each.file}" for each in answer.parts]
+    lines = [
+        f"{remove} {client_named(each.client).title}'s {each.part}: {each.file}" for each in answer.parts
+    ]
     lines = lines or ["No coding agent has Lodemap."]
     lines += [f"{stop} the resident."] * answer.resident
     if answer.deleted:

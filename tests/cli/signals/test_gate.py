@@ -25,9 +25,10 @@ def attempt(agent, tool="Edit", given=None, **fields):
     agent.send(
         "preToolUse" if agent.client == "cursor" else "PreToolUse", tool_name=tool, tool_input=given, **fields
     )
-    return agent.reply.get("hookSpecificOutput", {}).get("permissionDecision") or agent.reply.get(
-        "permission"
-    )
+    if agent.client == "cursor":
+        # It refuses a tool unless it is told to go on, and then applies its own approvals.
+        return None if agent.reply == {"permission": "allow"} else agent.reply["permission"]
+    return agent.reply.get("hookSpecificOutput", {}).get("permissionDecision")
 
 
 @pytest.mark.parametrize("client", ["claude", "codex", "cursor"])
@@ -36,7 +37,7 @@ def test_a_write_is_held_once_in_a_session_and_never_approved(shop, client):
 
     assert attempt(agent) == "deny"
     assert "Mind the depot" in json.dumps(agent.reply)
-    assert attempt(agent) is None and agent.reply == {}
+    assert attempt(agent) is None and (client == "cursor" or agent.reply == {})
     assert attempt(agent, agent_id="subagent") == "deny"
     assert attempt(Agent(shop.root, "two", client)) == "deny"
 
