@@ -25,11 +25,12 @@ _INTRODUCES = re.compile(
 _OWN_LIST = re.compile(
     r"\b(?:rules?|remember|from now on|going forward|in future)\b|规则|规矩|记住|以后|今后", re.I
 )
+_YOU = re.compile(r"(?<![\w-])u(?= )", re.I)
 _COLON = re.compile(r":(?=\s|$)|：")
 _SENTENCE = re.compile(r"(?<=[.!?])[ \t]+|(?<=[。！？])|\n")
 
 _LEAD = (
-    r"(?:(?:no|nope|nah|ok|okay|oh|hm{1,4}|ugh|wait|stop|sorry|actually|please|pls|just|so|and|but|then|now"
+    r"(?:(?:no|nope|nah|ok|okay|oh|hm{1,4}|ugh|wtf|wait|stop|sorry|actually|please|pls|just|so|and|but|then|now"
     r"|yeah"
     r"|yes|well|right|alright|hey|hi|let'?s|let us|can (?:you|we)|could (?:you|we)|would you|i think|maybe"
     r"|we (?:should|need to)|you should|i(?: want|'d like) (?:you )?to|go ahead and"
@@ -39,8 +40,11 @@ _CLAUSE = r"(?:^|[.,;:!?—\n] ?| - )"
 _UNDO = re.compile(
     rf"{_CLAUSE}{_LEAD}(?:(?:revert|undo|roll ?back|back out)"
     rf"(?:\W{{0,3}}$|[,.;!]| (?:that|this|it|those|these|them"
-    r"|the|your|all|everything|what|and|please|to (?:the )?(?:previous|old|original|how|what))\b)"
-    r"|(?:roll|put|change|switch|set) (?:it|that|this|them|those|everything|the \S{1,30}"
+    r"|the|your|all|everything|what|and|please|to (?:the )?(?:previous|old|original|how|what))\b"
+    r"|(?: \S{1,30}){1,3} (?:changes?|edits?)\b)"
+    r"|\w{3,6} back to [^,]{0,40}\b(?:how|where|what) it was|go back\W{0,3}$"
+    r"|(?:bring|add) (?:it|that|this|them|those)(?: part)? back\b"
+    r"|(?:roll|put|change|switch|set|move) (?:it|that|this|them|those|everything|the \S{1,30}"
     r"(?: \S{1,30})?) back\b"
     r"|(?:back|take|rip) (?:it|that|this|those|them|the \S{1,30}) (?:back )?out\b(?! of| into| to)"
     r"|(?:scrap|discard|ditch|drop|throw away) (?:that|this|it|those|your|the)"
@@ -48,11 +52,11 @@ _UNDO = re.compile(
     r"|go back to (?:the (?:previous|old|original|earlier)|how it was|what (?:we|you) had)"
     r"|restore (?:it|that|the (?:previous|old|original))\b)"
     r"|\bi(?:'ve| have| just| had to)? (?:reverted|undid|undone|rolled back|discarded) "
-    r"(?:it|that|this|those|your|the (?:change|edit))",
+    r"(?:it|that|this|those|your|the (?:change|edit|commit))",
     re.I,
 )
 _DISOWNED = re.compile(
-    r"\b(?:not|isn'?t) what i (?:asked|wanted|meant|want|said)|\bi (?:didn'?t|did not|never) "
+    r"\b(?:not|isn'?t) what i (?:asked|wanted|meant|want|said|had in mind)|\bi (?:didn'?t|did not|never) "
     r"(?:ask|want|tell)\b"
     r"|\b(?:that|this)(?:'s| is| was)(?: \w{1,12})? (?:the wrong "
     r"(?:fix|approach|file|place|way|solution|direction)"
@@ -70,6 +74,23 @@ _DISOWNED = re.compile(
     r"(?:want|need))\b",
     re.I,
 )
+_FAULTED = re.compile(
+    rf"^{_LEAD}(?:(?:that|this)(?:'s| is| was)(?: (?:just|all|completely|totally|so|very|really|still))? "
+    r"(?:wrong|incorrect|backwards|overkill|over-?engineered|unnecessary|a hack|hacky|worse|too complicated"
+    r"|not (?:correct|right|good|ideal|needed|necessary|acceptable|how|what (?:i|we)))\b(?! with)"
+    r"|you (?:misunderstood|got (?:it|that|this) wrong|(?:were|are)(?: not|n'?t) supposed to)"
+    r"|i (?:don'?t|do not) (?:\w{4,6} )?(?:like|want) (?:that|this|it|these|those)\b(?! to)"
+    r"|i don'?t think (?:that|this)(?:'s| is) (?:right|correct|ideal|good|the right)"
+    r"|who (?:told|asked) you|why (?:(?:the \w{4}|tf) (?:did|are|would)|would) you"
+    r"|why (?:did|are) you [^?!]{1,80}[?!]{2}|why did you (?:remove|delete|drop|revert)\b"
+    r"|what the \w{4} is (?:this|that)|i (?:don'?t|do not) like (?:the|how)\b"
+    r"|(?:that|this)(?:'s| is) not an? |i (?:just|already) told you|stop (?:with|adding|using|doing)\b"
+    r"|(?:don'?t|do not) (?:do (?:that|this|it (?:like|th))|hard[- ]?code|fall ?back"
+    r"|(?:use|mock|wrap|shorten|swallow|duplicate|remove|delete) (?![^.]{0,80}\b(?:when|yet|but|for now)\b)))"
+    r"|^(?:no|nope|nah)\b[ ,.!—–-]{1,4}(?:(?:you|we|it) should(?: not|n'?t)|it should|i (?:meant|said)"
+    r"|no need|use [^,.]{1,40} instead)\b",
+    re.I,
+)
 _UNDO_IN_CHINESE = re.compile(
     r"(?:^|[，。！；,.!\s])(?:请|先|快|帮我|麻烦|还是|直接|全部|都|给我){0,3}(?:把[^，。！？]{1,30}?)?"
     r"(?:(?:撤销|撤回|回滚|回退|还原|撤銷|回滾|還原)(?=$|[，。！；,.!\s吧掉了]|一下|这|那|刚|剛|你|上|到"
@@ -81,7 +102,8 @@ _DISOWNED_IN_CHINESE = re.compile(
     r"(?:别|不要|不该)这[么样]改"
     r"|改错了|^(?:把[^，。]{1,20})?(?:删掉|去掉)(?:刚才|你|吧|[，。]|$)|^(?:这样?|那样?)(?:改)?(?:不对|不行)"
     r"|谁让你|我没让你|方向(?:错|不对)|^(?:不|不行)[，,！ ]{1,2}(?:别|不要|去掉|删)|我(?:已经)?"
-    r"(?:回滚|撤销|还原)了"
+    r"(?:回滚|撤销|还原)了|^你?(?:理解|搞|弄)错了|(?:思路|做法|改法|改得|改的)(?:不对|错了)|不是这个意思"
+    r"|^(?:问题|原因)不在这|^不是这个(?:问题|原因)|越改越|不(?:应该|该)(?:改|删|加|动)"
 )
 _RESUMES = re.compile(
     r"\bwhere (?:we|you|i|it|\w{3,8}) (?:left off|stopped|got to)|\bwhere "
@@ -126,6 +148,7 @@ _CORRECTS = re.compile(
     r"\b(?:instead|rather|i said|i meant|(?:make|call|keep|leave|name|put|do) (?:it|that|them)|other way"
     r"|the other"
     r"|you (?:forgot|missed|broke))\b|, not |^(?:please )?(?:don'?t|do not|just|only|use|keep)\b"
+    r"|^(?:please )?(?:always|never|from now on|going forward)\b|^(?:以后|今后|从现在|永远|记住)"
     r"|而不是|改成|换成|我是说|我说的是|你忘了|你漏了|^(?:别|不要|不用|只|用)",
     re.I,
 )
@@ -158,12 +181,13 @@ def sentences(text: str) -> list[str]:
 
 def rejects(prompt: str) -> bool:
     """Whether it turns down the change before it. Asking for more, or reporting a failure, does not."""
-    opening = own_words(prompt[: 4 * _OPENING])[:_OPENING]
-    return any(each.search(opening) for each in (_UNDO, _UNDO_IN_CHINESE, _DISOWNED, _DISOWNED_IN_CHINESE))
+    opening = _opening(prompt)
+    patterns = (_UNDO, _UNDO_IN_CHINESE, _DISOWNED, _FAULTED, _DISOWNED_IN_CHINESE)
+    return any(each.search(opening) for each in patterns)
 
 
 def asks_to_undo(prompt: str) -> bool:
-    opening = own_words(prompt[: 4 * _OPENING])[:_OPENING]
+    opening = _opening(prompt)
     return bool(_UNDO.search(opening) or _UNDO_IN_CHINESE.search(opening))
 
 
@@ -189,6 +213,11 @@ def corrects(prompt: str) -> bool:
     """Whether it is a short reply that sets the agent right, whose words say little about where to look."""
     is_short = len(prompt) <= _LONGEST_STEERING and "\n\n" not in prompt.strip()
     return is_short and (follows_up(prompt) or rejects(prompt) or bool(_CORRECTS.search(prompt)))
+
+
+def _opening(prompt: str) -> str:
+    """A reply often starts by quoting the agent."""
+    return _YOU.sub("you", own_words(prompt[: 4 * _OPENING])[:_OPENING].lstrip("… \n"))
 
 
 def _steering(prompt: str) -> str:

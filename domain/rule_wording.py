@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from lodemap.domain.prompts import own_words, sentences
-from lodemap.domain.rules import LONGEST_RULE, MOST_SCOPES, RuleWording
+from lodemap.domain.rules import LONGEST_RULE, MOST_SCOPES, Rule, RuleWording, rule_line
 
 _LONGEST_TYPED = 1500
 """A prompt with more words of its own than this is a document, whose "always" is about its own subject."""
@@ -28,7 +28,8 @@ _LEAD = (
 )
 _START = rf"(?:^[-*\d.) ]{{0,4}}|[,;:—] ?| - ){_LEAD}"
 _BINDING = (
-    r"(?:you (?:should|must|are to) |we must |i (?:want|need) you to |make sure (?:to|you) |be sure to )"
+    r"(?:you (?:need|are) to |(?:you|we) (?:should|must) |i (?:want|need) you to |make sure (?:to|you) "
+    r"|be sure to )"
 )
 _EVER = r"(?:always|never(?:,? ever)?|(?:don'?t|do not) ever),? "
 _NO_VERB = (
@@ -47,9 +48,21 @@ _HOUSE_STYLE = re.compile(
     r"|^we (?:always|never) (?:use|commit|push|edit|run|write|squash|rebase)\b",
     re.I,
 )
+_FOR_GOOD = r"\b(?:from (?:now|here) on|(?:going|moving) forward|henceforth|as a rule)\b"
 _HENCEFORTH = re.compile(
-    r"\bfrom (?:now|here) on\b|\bgoing forward\b|\bhenceforth\b|\bas a rule\b"
-    rf"|^{_LEAD}(?:in (?:the )?future|next time),? {_LEAD}(?:you |don'?t|always|never|{_VERB})"
+    rf"{_START}{_FOR_GOOD}"
+    rf"|{_START}(?:(?:actually|let'?s|you|we|i want you to|should|must|can|may|will|only|don'?t|not)"
+    r",? ){0,4}"
+    rf"{_VERB}(?:(?! so | because | that | which )[^,;]){{0,120}}{_FOR_GOOD}"
+    rf"|^{_LEAD}(?:don'?t|do not) {_VERB}[^;]{{1,80}}\bever\b"
+    rf"|^{_LEAD}(?:{_BINDING}|don'?t forget to )?{_VERB}[^,;]{{1,80}} "
+    r"(?:(?:before|after) (?:every|each|any) (?:commit|push|change|edit|pr|release)"
+    r"|(?:whenever|every time|each time) you)\b"
+    r"|^(?:please )?(?:remember|keep in mind)(?: that|[:,]) (?:we|this (?:repo|project)) "
+    r"(?:only |always |never |don'?t )?uses?\b"
+    rf"|^(?:new |standing )?rule: (?:don'?t|do not|no|only|{_VERB})"
+    rf"|^{_LEAD}(?:in (?:the )?future|next time),? {_LEAD}"
+    rf"(?:you (?!will |can |see )|don'?t|always|never|{_VERB})"
     rf"|^{_LEAD}(?:whenever|every time|each time|any ?time) you [^,]{{3,80}}, ?{_LEAD}"
     rf"(?:don'?t|always|never|{_VERB})"
     rf"|^{_LEAD}(?:don'?t|do not|stop) [^,]{{3,80}} (?:ever again|any ?more|in (?:the )?future)\b",
@@ -57,9 +70,26 @@ _HENCEFORTH = re.compile(
 )
 _PASSIVE = re.compile(
     r"\b(?:must|should) (?:never|always) be (?:edited|modified|touched|committed|regenerated"
-    r"|changed by hand)\b",
+    r"|changed by hand)\b|\b(?:must|should)(?: not|n'?t) be (?:edited|modified|updated|changed),? ever\b"
+    rf"|^{_LEAD}(?:you|we) must not [^,;]{{0,20}}\b(?:commit|push|edit)\b",
     re.I,
 )
+_BEHAVIOUR = re.compile(
+    r"\b(?:always|never) (?:show|display|hide|render|return|redirect|expand|collapse|select|focus|scroll"
+    r"|highlight|emit|retry|fall|default|want|get|see|receive|have|be)\b"
+    r"(?! (?:me|your|the (?:diff|plan|command)|concise|brief|honest|explicit)\b)"
+    r"|(?:总是|始终|永远|一律|以后)[^，。]{0,10}(?:显示|隐藏|跳转|弹出|置顶)",
+    re.I,
+)
+"""What the program is to do, which is a request like any other."""
+_TO_BE_NOTED = re.compile(
+    r"\W{0,3}(?:please |also )?(?:add|update|put|note|write|save)\b[^.:]{0,40}? @?[\w/]{0,60}"
+    r"(?:(?:agents|claude)\.md|your memory)(?:(?: and add)?(?: an? (?:instruction|rule))? (?:to instruct that"
+    r"|that|to(?= always| never))|:| -) (?=\S{1,40} \S{1,40} \S)"
+    r"|请?在 ?(?:agents|claude)\.md ?[里中]?(?:加上|写上|记下|记录)(?:一条)?(?:规则)?[：:，]",
+    re.I,
+)
+"""What follows it is a rule, and the file that it names is no part of the scope."""
 _ONLY_NOW = re.compile(
     r"\b(?:for now|this time|today|in this (?:pr|task|session|conversation|chat|function|case)|for this "
     r"(?:pr|task|one|session))\b"
@@ -78,9 +108,13 @@ _CHINESE = re.compile(
     r"|(?:禁止|严禁|嚴禁|不许|不准)(?:直接|手动|手工|再)?"
     r"(?:修改|改|编辑|使用|提交|推送|运行|执行|在|把|向|往|强)"
     r"|每次[^。]{1,30}?(?:(?:都要|都得)(?![等花重])|必须|都先|要先|记得|都请)|(?:不要|别)再(?:手动|直接)?"
-    r"(?:修改|改|动|碰|编辑|用))"
+    r"(?:修改|改|动|碰|编辑|用)|(?:提交|推送|合并|发布)(?:代码)?之?前[，,]?(?:一定要|务必|都要|都必须|必须))"
+    r"|^请?(?:记住|記住|切记|牢记)[，,：: ][^。]{0,40}?(?:一定|务必|必须|不要|别|不许|不能|只能?用|都要|统一)"
     r"|(?:永远|永遠|绝对|絕對|千万|千萬|任何时候|任何情况下)都?"
     r"(?:不要|别|別|不许|不准|不能(?=[直手修改编提]))|绝不要|再也(?:不要|别)|一律(?:不|用|使用)"
+)
+_DIRECTS = re.compile(
+    r"\b(?:always|never|must|should|don'?t|do not|only)\b|^(?:no|use|prefer) |要|必须|禁止|用", re.I
 )
 _QUESTION = re.compile(r"[?？]\W{0,3}$|[吗嗎呢][。！]?$|为什么|怎么")
 _POLITE = re.compile(r"(?:can|could|would|will) you (?:please )?(?=always|never|from now on)", re.I)
@@ -149,12 +183,14 @@ _GIT_ACTS = {
     "git rebase": re.compile(r"\brebas(?:e|ing)\b", re.I | re.A),
 }
 _WORD = re.compile(r"[a-z0-9][a-z0-9_.*/-]{0,80}|(?=([一-鿿]{2}))")
+_EDITS = re.compile(r"\b(?:touch|modify|change)\b|修改|编辑|改动|碰", re.A)
 _FILLER = re.compile(
     r"\b(?:always|never|ever|from|now|on|going|forward|please|don'?t|do|not|no|the|an?|to|of|in|for|you|we"
     r"|it|is"
     r"|instead|can|may|use|using|and|again|any ?more|this|ok|actually|with|should|must|stop|feel free|fine"
-    r"|repo|project)\b"
-    r"|从现在(?:开始|起)|以后|今后|永远|总是|始终|一律|不要|不许|禁止|可以|直接|改用|使用|[请都别再用了的]",
+    r"|repo|project|anything|under|inside|files?|folder|directory)\b"
+    r"|从现在(?:开始|起)|以后|今后|永远|总是|始终|一律|不要|不许|禁止|可以|直接|改用|使用|目录|文件夹?|"
+    r"[请都别再用了的]",
 )
 
 
@@ -170,7 +206,9 @@ def rules_in(prompt: str) -> list[RuleWording]:
     ]
     said, found = sentences("\n".join(parts)), []
     for sentence, following in zip(said, [*said[1:], ""], strict=False):
-        if _is_rule(sentence):
+        if (noted := _TO_BE_NOTED.match(sentence)) and _DIRECTS.search(rest := sentence[noted.end() :]):
+            found.append(worded(rest.strip()))
+        elif _is_rule(sentence):
             is_remedy = forbids(sentence) and _REMEDY.match(following) and not _is_rule(following)
             found.append(worded(f"{sentence} {following}" if is_remedy else sentence.lstrip("-* ")))
     return found[:_MOST_RULES]
@@ -182,7 +220,7 @@ def _is_rule(sentence: str) -> bool:
     if len(sentence) > _LONGEST_SENTENCE or _QUESTION.search(sentence) or len(_terms(sentence)) < 1:
         return False
     sentence = _BACKTICKED.sub("it", sentence)
-    if _ONLY_NOW.search(sentence.replace("从今天", "")):
+    if _ONLY_NOW.search(sentence.replace("从今天", "")) or _BEHAVIOUR.search(sentence):
         return False
     if len(sentence) <= _LONGEST_SENTENCE / 3:  # In a long one, "and always" describes what to build.
         sentence = sentence.replace(" and never ", ", never ").replace(" and always ", ", always ")
@@ -200,6 +238,13 @@ def worded(text: str) -> RuleWording:
     if not forbids(text) and not before and not paths:
         commands = _rivals(text) or commands
     return RuleWording(text, paths[:MOST_SCOPES], commands[:MOST_SCOPES])
+
+
+def line_with_scope(rule: Rule) -> str:
+    """For an agent, which must be told a scope that was given apart from the words."""
+    said = worded(rule.text)
+    is_implied = set(rule.paths) <= set(said.paths) and set(rule.commands) <= set(said.commands)
+    return rule_line(rule) + ("" if is_implied else f" (for {' '.join(rule.scope.split())})")
 
 
 def forbids(text: str) -> bool:
@@ -315,5 +360,5 @@ def _commands(text: str) -> tuple[str, ...]:
 
 @lru_cache(4096)
 def _terms(text: str) -> frozenset[str]:
-    found = _WORD.finditer(_FILLER.sub(" ", text.lower()))
-    return frozenset(each[1] or each[0].rstrip(".") for each in found)
+    found = _WORD.finditer(_FILLER.sub(" ", _EDITS.sub(" edit ", text.lower())))
+    return frozenset(each[1] or each[0].rstrip("./") for each in found)

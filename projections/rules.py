@@ -82,4 +82,5 @@ def _take(rules: list[Rule], rule: Rule, replaces: str) -> None:
 
 def _same_files(old: Rule, new: Rule) -> bool:
     """A rule for one folder is an exception to a wider one, and leaves it standing."""
-    return not new.paths or set(new.paths) >= set(old.paths) > set()
+    earlier, later = ({path.rstrip("/") for path in rule.paths} for rule in (old, new))
+    return not later or later >= earlier > set()

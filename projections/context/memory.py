@@ -7,8 +7,8 @@ from lodemap.domain.files import Role
 from lodemap.domain.generated import origin_line
 from lodemap.domain.paths import ExcludedPaths
 from lodemap.domain.prompts import asks_for_attempts, resumes
-from lodemap.domain.rule_wording import forbids_edits, worded
-from lodemap.domain.rules import Rule, rule_line
+from lodemap.domain.rule_wording import forbids_edits, line_with_scope, worded
+from lodemap.domain.rules import Rule
 from lodemap.domain.tasks import THREAD, Task
 from lodemap.domain.token_count import count_tokens
 from lodemap.projections.context.sections import Section, SectionItem
@@ -85,7 +85,7 @@ def rule_section(
             or len(terms & own) >= max(2, len(own) / 3)
         )
         if applies or not (rule.paths or rule.commands):
-            item = SectionItem(f"rule:{rule.id}", rule_line(rule), rule, [line for line, _ in origins])
+            item = SectionItem(f"rule:{rule.id}", line_with_scope(rule), rule, [line for line, _ in origins])
             found.append((not applies, item))
     found.sort(key=lambda each: each[0])
     return Section("rules", "The user's standing rules:", 0.4, [item for _, item in found])

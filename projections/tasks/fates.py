@@ -101,7 +101,7 @@ class _Inquiry:
     def fates(self) -> Fates:
         task = self._task
         traces = {path: self._trace(path) for path in task.modified[:_MOST_FILES]}
-        rejection = self._rejection([path for path, trace in traces.items() if trace.is_reverted])
+        rejection = self._rejection({p: trace.changed_at for p, trace in traces.items() if trace.is_reverted})
         recorded = self._tasks.reverts(task.id)
         # Where the agent took back some files and left others, the rejection was of the first alone.
         is_partial = any(each.is_reverted for each in traces.values()) and rejection and rejection.ended
@@ -130,14 +130,18 @@ class _Inquiry:
             {p: t.same_since for p, t in traces.items() if t.same_since and by_path[p] != "committed"},
         )
 
-    def _rejection(self, gone: Sequence[str]) -> Task | None:
+    def _rejection(self, reverted: dict[str, float]) -> Task | None:
         """After a question about the change, only an outright "revert that" still means it.
 
-        Whatever its words, a next prompt on which the agent took the change out was one too.
+        Whatever its words, a next prompt on which the agent took the change out was one too; but not one
+        that came when the change had already gone. `reverted` has the time at which each file changed.
         """
         for place, later in enumerate(self._later[:3]):
             if (asks_to_undo if place else rejects)(self._tasks.text(later.prompt)):
                 return later
+            steps = self._tasks.steps(later.id) if reverted else []
+            acted = min((step.time.timestamp() for step in steps), default=math.inf)
+            gone = [path for path, time in reverted.items() if acted <= time < math.inf]
             calls = [call for _, call in _git_commands(self._tasks, later)] if gone else []
             if any(path in later.modified or any(_drops(call, path) for call in calls) for path in gone):
                 return later
@@ -224,7 +228,7 @@ class _Inquiry:
         edited = self._begun if is_inferred else edited
         every = _commits_by_path(self._tasks, self._task.checkout, self._heads).get(path, ())
         since = [commit for commit in every if int(edited) <= commit.time and not self._was_there(commit)]
-        first = min(reversed(since), key=lambda commit: commit.time, default=None)
+        first = min(reversed(since), key=lambda c: (c.time, c.subject.startswith('Revert "')), default=None)
         committed = first.time if first and first.time <= edited + _COMMIT_SECONDS else math.inf
         if first and committed < math.inf and any(c.subject == f'Revert "{first.subject}"' for c in since):
             return committed, True

@@ -15,11 +15,17 @@ def cases(yes, no):
         """no, revert that | Undo it. | ugh, roll that back | Please revert your last change | put it back
         | That's not what I asked for | Nope, don't add a retry | I reverted your edit | take the retry out
         | No. That's wrong. The lock is the problem | get rid of that, it hides the bug | wrong approach
-        | 不对，撤销 | 把刚才的改动回滚 | 这不是我想要的 | 别这么改 | 改回去吧 | 不行，不要加重试""",
+        | 不对，撤销 | 把刚才的改动回滚 | 这不是我想要的 | 别这么改 | 改回去吧 | 不行，不要加重试
+        | why would u cache the token? | WHY DID YOU DELETE MY FIXTURE?? | don't hardcode the port
+        | "I will wrap the call in a broad try block" no, it should raise
+        | You misunderstood. I meant the API | move it back | I undid the commit | why did you drop the index?
+        | please revert the logging change | this is overkill | 你理解错了 | 问题不在这里 | 不该删那个测试""",
         """no worries, carry on | no, don't push yet | add an undo button | how does rollback work?
         | still fails
         | don't revert that | write a test for the revert command | yes | the total is wrong for refunds
-        | the log says: revert that commit | 给编辑器加一个撤销功能 | 不要回滚 | 不错，继续 | 实现回滚逻辑""",
+        | the log says: revert that commit | 给编辑器加一个撤销功能 | 不要回滚 | 不错，继续 | 实现回滚逻辑
+        | why did you choose a list? | no, that's fine | let's go back to main | don't forget the docs
+        | don't delete the branch yet | this is not working on Safari | 不用了，先这样 | 没错，就这么改""",
     ),
 )
 def test_a_rejection_is_told_from_other_replies(prompt, expected):
@@ -73,6 +79,16 @@ def test_a_question_about_attempts_is_known(prompt, expected):
         ("以后都用中文回答", (), ()),
         ("记住：禁止强推", (), ("git push --force",)),
         ("不要再改schema.sql了", ("schema.sql",), ()),
+        ("记住：提交前一定要跑测试", (), ("git commit",)),
+        ("切记，不要动 vendor 目录", ("vendor/",), ()),
+        ("推送之前务必先跑一遍检查", (), ("git push",)),
+        ("在 AGENTS.md 里加上：金额必须用整数", (), ()),
+        ("add to CLAUDE.md: never swallow an exception", (), ()),
+        ("update AGENTS.md to instruct that docs/api.md must list each route", ("docs/api.md",), ()),
+        ("Run the linter before every commit", (), ("git commit",)),
+        ("Write comments in English from now on", (), ()),
+        ("Remember that we use tabs", (), ()),
+        ("Always show me the diff first", (), ()),
     ],
 )
 def test_a_rule_is_found_with_its_scope(prompt, paths, commands):
@@ -103,6 +119,17 @@ def test_a_rule_is_found_with_its_scope(prompt, paths, commands):
         "以后可能要用 Redis",
         "每次点击都要等很久",
         "文档如下：永远不要修改配置",
+        "Always show the avatar on the profile page",
+        "we should always return a copy here",
+        "add a test so that this is caught going forward",
+        "The bill will be higher from now on",
+        "remember to update the changelog",
+        "we need to always keep the newest post on top",
+        "Next time you will see a new menu",
+        "add this to AGENTS.md as well",
+        "始终在顶部显示搜索框",
+        "以后登录成功都跳转到首页",
+        "记住密码的功能不能用了",
     ],
 )
 def test_a_description_a_question_or_pasted_text_is_no_rule(prompt):
@@ -118,6 +145,8 @@ def test_a_description_a_question_or_pasted_text_is_no_rule(prompt):
         ("Always keep lines under 80 columns", "From now on keep lines under 100 columns", True),
         ("Always use requests for HTTP", "From now on use httpx for HTTP", True),
         ("以后都用 npm", "从现在开始改用 pnpm", True),
+        ("Never touch anything under gen/", "Actually, you can edit gen from now on", True),
+        ("永远不要修改 gen 目录", "从现在开始可以编辑 gen", True),
         ("Never edit a.ts", "Never edit b.ts", False),
         ("Always use tabs in Makefiles", "Always use spaces in Python", False),
         ("Always run the tests", "Always run the linter", False),

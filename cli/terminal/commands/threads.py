@@ -2,7 +2,7 @@
 
 from lodemap.cli.app.threads import ResumeAnswer, list_threads, resume
 from lodemap.cli.terminal.declare import wording
-from lodemap.domain.rules import rule_line
+from lodemap.domain.rule_wording import line_with_scope
 from lodemap.projections.tasks.handover import ThreadSummary, handover_lines
 from lodemap.projections.tasks.recall import clipped
 
@@ -15,7 +15,7 @@ def _handover(answer: ResumeAnswer) -> str:
         return "There is no work to resume. Hooks record it: see `lodemap integration install`."
     parts = [handover_lines(answer.thread)]
     for title, lines in (
-        ("Standing rules:", list(map(rule_line, answer.rules))),
+        ("Standing rules:", list(map(line_with_scope, answer.rules))),
         ("Other threads:", list(map(_line, answer.others))),
     ):
         parts += [[title, *(f"  {line}" for line in lines)]] * bool(lines)

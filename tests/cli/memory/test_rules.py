@@ -81,6 +81,30 @@ def test_an_edit_to_a_generated_file_gets_a_note_once_and_goes_ahead(shop):
     assert before_edit(agent, TYPES) == ("", False)
 
 
+def test_taking_a_forbidden_edit_back_is_not_held(shop):
+    agent = Agent(shop.root)
+    agent.prompt(RULE)
+
+    for command in (f"git checkout {TYPES}", f"git checkout HEAD -- {TYPES}", f"git restore {TYPES}"):
+        assert before(agent, "Bash", command=command) == ("", False)
+    assert before_edit(agent, TYPES)[1]
+
+
+def test_a_permission_ends_the_rule_that_it_contradicts(shop):
+    Agent(shop.root).do("Don't ever touch anything under migrations/")
+    Agent(shop.root, "two").do("Actually, you can edit migrations from now on")
+
+    assert [rule["status"] for rule in rules(shop, "--replaced")] == ["replaced", "proposed"]
+
+
+def test_an_agent_is_told_a_scope_that_the_words_do_not_give(shop):
+    lodemap(shop.root, "rule", "add", "Ask first", "--path", "src/shop/*.py")
+    agent = Agent(shop.root)
+
+    assert '"Ask first" (for src/shop/*.py)' in before_edit(agent, "src/shop/cache.py")[0]
+    assert '"Ask first" (for src/shop/*.py)' in lodemap(shop.root, "context", "cache_key").stdout
+
+
 def test_a_tools_output_and_a_subagents_prompt_make_no_rule(shop):
     agent = Agent(shop.root)
     agent.prompt("look at this:\n```\nNever run the tests.\n```")

@@ -103,6 +103,25 @@ def test_a_change_is_seen_to_go_from_a_file_that_also_gets_the_fix(shop):
     assert fates(shop) == ["rejected", "kept"]
 
 
+@pytest.mark.parametrize("by_agent", [True, False])
+def test_a_prompt_that_comes_after_a_change_has_gone_did_not_reject_it(shop, by_agent):
+    agent = Agent(shop.root)
+    agent.prompt(STALE)
+    edit(agent, FETCH, RETRY)
+    if by_agent:
+        shop.git("checkout", FETCH)
+        agent.shell(f"git checkout {FETCH}")
+    agent.stop()
+    assert fates(shop) == ["reverted" if by_agent else "kept"]
+    shop.git("checkout", FETCH)
+
+    agent.prompt("also log each dashboard fetch")
+    edit(agent, FETCH, "def fetch_dashboard(user):\n    log(user)\n    return load(user)\n")
+    agent.stop()
+
+    assert fates(shop) == ["reverted", "kept"]
+
+
 def test_a_change_that_is_committed_as_it_was_counts_for_more_than_words_against_it(shop):
     agent = add_retry(shop)
     agent.prompt("no, that's wrong")
