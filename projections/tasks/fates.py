@@ -101,14 +101,16 @@ class _Inquiry:
     def fates(self) -> Fates:
         task = self._task
         traces = {path: self._trace(path) for path in task.modified[:_MOST_FILES]}
-        rejection = self._rejection({p: trace.changed_at for p, trace in traces.items() if trace.is_reverted})
         recorded = self._tasks.reverts(task.id)
+        # A version that came after the change was found reverted is another task's work.
+        own = {p: trace for p, trace in traces.items() if trace.seen_at <= recorded.get(p, math.inf)}
+        rejection = self._rejection({p: trace.changed_at for p, trace in own.items() if trace.is_reverted})
         # Where the agent took back some files and left others, the rejection was of the first alone.
         is_partial = any(each.is_reverted for each in traces.values()) and rejection and rejection.ended
         by_path: dict[str, Fate] = {}
         for path, trace in traces.items():
             committed, dropped = self._by_git(path)
-            if trace.is_seen and trace.seen_at <= recorded.get(path, math.inf):
+            if trace.is_seen and path in own:
                 is_reverted = trace.is_reverted or (dropped and committed < math.inf)
             else:
                 is_reverted = path in recorded or dropped
@@ -287,4 +289,8 @@ def _drops(arguments: list[str], path: str) -> bool:
         return "--hard" in arguments
     if arguments[:1] not in (["checkout"], ["restore"]) or {"--staged", "--ours", "--theirs"} & {*arguments}:
         return False
-    return any(name == "." or f"/{path}".endswith(f"/{name}") for name in arguments[1:])
+    names = [name.removeprefix("./") or "." for name in arguments[1:]]
+    # A bare word after `checkout` may be a branch that is named like a folder.
+    is_path = arguments[0] == "restore" or "--" in arguments
+    folders = tuple(f"{name.rstrip('/')}/" for name in names if is_path or "/" in name)
+    return path.startswith(folders) or any(name == "." or f"/{path}".endswith(f"/{name}") for name in names)

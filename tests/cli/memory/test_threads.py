@@ -122,6 +122,20 @@ def test_a_prompt_that_comes_after_a_change_has_gone_did_not_reject_it(shop, by_
     assert fates(shop) == ["reverted", "kept"]
 
 
+def test_the_rejection_of_a_later_change_is_not_given_to_one_that_no_scan_saw(shop):
+    agent = Agent(shop.root)
+    agent.prompt(STALE)
+    edit(agent, FETCH, "def fetch_dashboard(user):\n    return reload(user)\n")
+    shop.git("checkout", "src/shop")
+    agent.shell("git checkout src/shop")
+    agent.stop()
+    assert fates(shop) == ["reverted"]
+
+    correct(shop, add_retry(shop, session="two"))
+
+    assert fates(shop) == ["reverted", "rejected", "kept"]
+
+
 def test_a_change_that_is_committed_as_it_was_counts_for_more_than_words_against_it(shop):
     agent = add_retry(shop)
     agent.prompt("no, that's wrong")
