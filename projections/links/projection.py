@@ -343,7 +343,7 @@ class Links(SqlProjection):
                 sets["added_set"][added_set] = resolved.symbols
                 sets["symbol_set"][symbol_set], sets["link_set"][link_set] = facts.symbols, resolved.links
                 stamp = crc32(links + added).to_bytes(4) + crc32(edges).to_bytes(4)
-                consulted = array("I", resolved.consulted).tobytes()
+                consulted = array("I", sorted(resolved.consulted)).tobytes()
                 unfollowed = "".join(
                     f"\n{name}:{','.join(map(str, sorted(lines)))}"
                     for name, lines in resolved.unfollowed.items()
