@@ -1,12 +1,26 @@
 """Writes a file atomically, through a temporary file that is then renamed."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from lodemap.domain.errors import LodemapError
 from lodemap.ingest.fsync import full_fsync
+
+_TRIES = 200 if os.name == "nt" else 0
+
+
+def when_closed(change: Callable[[], object]) -> None:
+    """Windows replaces or deletes no file that is open, as by a hook or a virus scanner for a moment."""
+    for _ in range(_TRIES):
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(0.01)
+    change()
 
 
 @contextmanager
@@ -18,7 +32,7 @@ def atomic_file(file: Path) -> Iterator[Path]:
         yield draft
         with draft.open("rb+") as stream:
             full_fsync(stream.fileno())
-        draft.replace(file)
+        when_closed(partial(draft.replace, file))
     finally:
         draft.unlink(missing_ok=True)
     if os.name == "posix":
@@ -40,7 +54,7 @@ def replace_file(file: Path, content: bytes) -> None:
     draft = file.with_name(f".{os.urandom(6).hex()}.draft")
     try:
         draft.write_bytes(content)
-        os.replace(draft, file)
+        when_closed(partial(os.replace, draft, file))
     except OSError as error:
         draft.unlink(missing_ok=True)
         raise LodemapError(

@@ -4,12 +4,13 @@ import os
 from pathlib import Path
 
 from lodemap.domain.paths import storable
+from lodemap.ingest.windows_paths import usual_path
 
 
 def path_candidates(root: Path, folder: Path, typed: str) -> list[str]:
     """A path is tried from the caller's folder, then from the root; and with Windows' separator."""
     found = []
-    for spelling in dict.fromkeys((typed, typed.replace("\\", "/"))):
+    for spelling in dict.fromkeys((usual_path(typed), typed.replace("\\", "/"))):
         for start in (folder, root):
             place = Path(os.path.normpath(start / os.path.expanduser(spelling.replace("\0", ""))))
             for path in (place, Path(os.path.realpath(place))):

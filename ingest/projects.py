@@ -24,6 +24,7 @@ from lodemap.ingest.git import Git, signature
 from lodemap.ingest.identity import EDGE, FOLDER, ROOT, folder_marks, repository_marks
 from lodemap.ingest.log import AppendCondition, Conflict, EventLog
 from lodemap.ingest.project_markers import looks_like_project
+from lodemap.ingest.windows_paths import usual_path
 
 _NAMES = tuple(
     kind.NAME
@@ -222,7 +223,7 @@ class Projects:
         )
 
     def _root_of(self, path: Path, deliberate: bool) -> Path:
-        folder = Path(os.path.realpath(path))
+        folder = Path(os.path.realpath(usual_path(str(path))))
         if not os.path.exists(folder):
             raise NotFound(f"The folder {storable(str(path))} does not exist.", "Check the path.")
         if not os.path.isdir(folder):

@@ -87,7 +87,7 @@ def tools_page():
     ]
     head = (
         f"# MCP tools\n\n{GENERATED} [Agents](agents.md) says how to connect.\n\n"
-        "A tool's structured result is the JSON of the matching [command](commands.md),\n"
+        "A program's structured result is the JSON of the matching [command](commands.md),\n"
         "without `text`. A list longer than the tool's limit is cut, and `omitted` says by how much.\n"
         f"The server tells the agent:\n\n> {INSTRUCTIONS}\n"
     )

@@ -44,8 +44,9 @@ def _replayed(client: Client, file: Path) -> History:
             text = line.decode("utf-8-sig", "replace").strip()
             for event in client.past_events(loads(text), state) if text else ():
                 given = state | event
-                # With no folder it would be taken for this one's.
-                if given["cwd"] and (fields := client.read(given)):
+                if fields := client.read(given):
+                    # A task with no folder is skipped, and not taken for one of this folder's.
+                    fields["folder"] = fields["folder"] if given["cwd"] else ""
                     records = sessions[fields["session"]]
                     records += _record(fields, given["timestamp"], len(records))
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lodemap.cli.integrations.json_text import JsonText
+from lodemap.ingest.windows_paths import short_path
 
 _AGENTS = "claude|codex|cursor|gemini|qwen"
 _OURS = re.compile(
@@ -16,11 +17,27 @@ _PLAIN = re.compile(r"[\w.:~-]*")
 
 
 def command_line(words: Sequence[str]) -> str:
-    return windows_command_line(words) if os.name == "nt" else shlex.join(words)
+    if os.name != "nt":
+        return shlex.join(words)
+    return windows_command_line([_without_spaces(words[0]), *words[1:]])
+
+
+def _without_spaces(program: str) -> str:
+    """With short names for the folders that would need quotes, which cmd.exe passes on to the program.
+
+    The rest of the path keeps its names, since an upgrade makes those folders anew.
+    """
+    names = program.split("/")
+    count = max((number for number, name in enumerate(names, 1) if not _PLAIN.fullmatch(name)), default=0)
+    return (
+        "/".join([short_path("/".join(names[:count])).replace("\\", "/"), *names[count:]])
+        if count
+        else program
+    )
 
 
 def windows_command_line(words: Sequence[str]) -> str:
-    """One line for Git Bash, PowerShell and cmd.exe, since a client may choose any of them.
+    """One line for both Git Bash and PowerShell, since a client may choose either.
 
     PowerShell takes a line that opens with a quote for a string, so only the names within a path are quoted.
     """

@@ -17,7 +17,7 @@ from lodemap.cli.home import create_home
 from lodemap.cli.integrations.client import Client
 from lodemap.cli.integrations.parts import IntegrationPart, Setup
 from lodemap.domain.errors import InvalidInput, LodemapError
-from lodemap.ingest.atomic_write import write_private_file
+from lodemap.ingest.atomic_write import when_closed, write_private_file
 from lodemap.ingest.hooks.spool import SERVER
 
 InstallState = Literal["installed", "outdated", "absent", "unreadable"]
@@ -162,7 +162,7 @@ def _write(file: Path, text: str, backups: Path) -> str:
         draft.touch(0o600)
         draft.write_text(text, encoding, newline=newline)
         draft.chmod(mode)
-        draft.replace(file)
+        when_closed(lambda: draft.replace(file))
     finally:
         draft.unlink(missing_ok=True)
     return backup

@@ -15,6 +15,7 @@ from mcp.shared.message import SessionMessage
 
 from lodemap.cli.home import home_folder
 from lodemap.ingest.hooks.spool import Spool
+from lodemap.ingest.windows_paths import usual_path
 
 _ROOTS_SECONDS = 3
 _ROOTS = "roots"
@@ -60,7 +61,7 @@ def mend_roots(received: SessionMessage | Exception) -> None:
 def _file_uri(root: str) -> str:
     if root.startswith("file:"):
         return root
-    path = Path(root[1:] if os.name == "nt" and root[2:3] == ":" else root)
+    path = Path(usual_path(root))
     return path.as_uri() if path.is_absolute() else ""
 
 

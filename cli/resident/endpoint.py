@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from lodemap.cli.resident.wire import ENDPOINT, PASSWORD_BYTES, SOCKET, STARTING, Channel, home_identity
+from lodemap.ingest.atomic_write import when_closed
 
 _HANDSHAKE_SECONDS = 5
 
@@ -27,8 +28,8 @@ class ResidentSocket:
         draft = self._file.with_suffix(".new")
         with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(self._published)
-        draft.replace(self._file)
-        (home / STARTING).unlink(missing_ok=True)
+        when_closed(lambda: draft.replace(self._file))
+        when_closed(lambda: (home / STARTING).unlink(missing_ok=True))
 
     def accept(self) -> Channel | None:
         self._listener.settimeout(30)  # `wake` cannot reach a socket whose file was deleted.
@@ -69,7 +70,7 @@ class ResidentSocket:
 
     def close(self) -> None:
         if self.is_published():
-            self._file.unlink(missing_ok=True)
+            when_closed(lambda: self._file.unlink(missing_ok=True))
             self._socket_file.unlink(missing_ok=True)
         self._listener.close()
 

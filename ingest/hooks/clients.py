@@ -6,6 +6,7 @@ import sys
 from lodemap.ingest.hooks.quick_json import loads
 from lodemap.ingest.hooks.tools import RUNNING, may_write, redacted, tool_fields
 from lodemap.ingest.hooks.unattended import TIMER_SOURCES, is_unattended, was_scheduled
+from lodemap.ingest.windows_paths import usual_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def read_event(client: str, kind: str, given: "dict[str, Any]") -> "dict[str, An
         "session": f"{client}:{given['session_id'][:200]}",
         "turn": text_in(given, "prompt_id", "turn_id"),
         "agent": agent,
-        "folder": os.path.abspath(text_in(given, "cwd")),
+        "folder": os.path.abspath(usual_path(text_in(given, "cwd"))),
         **fields,
     }
 

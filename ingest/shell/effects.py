@@ -12,6 +12,7 @@ from lodemap.ingest.shell import programs
 from lodemap.ingest.shell.bash import bash_commands
 from lodemap.ingest.shell.command import ENTER, LEAVE, UNKNOWN, Command
 from lodemap.ingest.shell.powershell import looks_like_powershell, powershell_commands
+from lodemap.ingest.windows_paths import usual_path
 
 _READERS = frozenset({"cat", "head", "tail", "less", "more", "nl", "bat", "wc", "diff", "awk", "sed", "jq"})
 _GREPS = frozenset({"grep", "egrep", "rg", "ag", "ack", "fd"})
@@ -274,4 +275,4 @@ def _values_of(arguments: list[str], *flags: str) -> list[str]:
 
 
 def _absolute(folder: str, word: str) -> str:
-    return os.path.normpath(os.path.join(folder, os.path.expanduser(word.replace("\0", ""))))
+    return os.path.normpath(os.path.join(folder, usual_path(os.path.expanduser(word.replace("\0", "")))))

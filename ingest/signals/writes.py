@@ -16,6 +16,7 @@ from lodemap.domain.located_signals import LineSpan
 from lodemap.ingest.hooks.tools import RUNNING, edits_of, tool_fields
 from lodemap.ingest.shell.command import UNKNOWN
 from lodemap.ingest.shell.effects import Effects, effects_of, files_in_diff
+from lodemap.ingest.windows_paths import usual_path
 
 _LONGEST_COMPARED = 2000
 _LONGEST_COMMAND = 1_000_000
@@ -65,7 +66,7 @@ def planned_writes(tool: str, given: Mapping[str, Any], folder: str) -> list[Wri
         for path in paths if isinstance(paths, list) else ():
             writes.append(Write(path, edits_of(given), content if isinstance(content, str) else None))
     for write in writes:
-        write.path = os.path.normpath(os.path.join(folder, write.path.replace("\0", "")))
+        write.path = os.path.normpath(os.path.join(folder, usual_path(write.path.replace("\0", ""))))
     return writes
 
 

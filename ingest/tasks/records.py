@@ -20,6 +20,7 @@ from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.payloads import Payload
 from lodemap.ingest.shell.effects import Effects, effects_of
+from lodemap.ingest.windows_paths import usual_path
 
 _MOST_PATHS = 200
 
@@ -129,7 +130,7 @@ def steps_of(
     remains: Callable[[str], bool],
 ) -> list[tuple[TaskAction, list[str], str, bool | None]]:
     """A tool call's actions, each with its absolute paths, its command or pattern, and its outcome."""
-    named = [os.path.join(record.folder, path) for path in record.paths]
+    named = [os.path.join(record.folder, usual_path(path)) for path in record.paths]
     if record.action != "ran":
         return [(record.action, named, record.text, None)]
     effects, ok = read_command(record.text, record.folder), record.ok
@@ -154,6 +155,8 @@ def project_paths(root: Path, paths: Iterable[str]) -> tuple[str, ...]:
     for path in list(paths)[:_MOST_PATHS]:
         folder, name = os.path.split(os.path.normpath(path.replace("\0", "")))
         place = Path(os.path.realpath(folder), name)
+        if os.name == "nt" and not place.is_symlink():
+            place = Path(os.path.realpath(place))  # For the letter case of its name.
         for top in place.parents:
             if top == root or (own and (git := Git.of(top)) and git.shared == own.shared):
                 if ".git" not in (inside := place.relative_to(top)).parts:

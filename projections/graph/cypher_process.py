@@ -12,6 +12,8 @@ from lodemap.projections.graph.cypher import CypherAnswer
 from lodemap.projections.graph.engine import BUFFER_BYTES, LARGEST_BYTES, GraphFailed, open_database
 
 _WORKING_BYTES = 3 * BUFFER_BYTES
+# Its fork writes these in capitals.
+_OWN_KEYS = {key.upper(): key for key in ("_id", "_src", "_dst", "_label", "_nodes", "_rels")}
 
 
 def main(file: Path, limit: int, seconds: float) -> None:
@@ -38,8 +40,8 @@ def main(file: Path, limit: int, seconds: float) -> None:
 def _plain(value: Any) -> Any:
     """Without Kùzu's own row numbers, which differ from one build of the graph to the next."""
     if isinstance(value, dict):
-        kept = ((key, item) for key, item in value.items() if key not in ("_id", "_src", "_dst"))
-        return {str(key): _plain(item) for key, item in kept if item is not None}
+        kept = ((_OWN_KEYS.get(key, key), item) for key, item in value.items() if item is not None)
+        return {str(key): _plain(item) for key, item in kept if key not in ("_id", "_src", "_dst")}
     return [_plain(item) for item in value] if isinstance(value, list) else value
 
 

@@ -3,8 +3,12 @@
 import csv
 import glob
 import os
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +52,7 @@ class Database:
                 options = "header=false, auto_detect=false, parallel=false, escape='\"'"
                 options += f", from='{ends[0]}', to='{ends[1]}'" if ends else ""
                 # Kùzu reads the name as a pattern, inside a string.
-                source = glob.escape(staged.as_posix()).replace("\\", "\\\\").replace("'", "\\'")
+                source = glob.escape(_openable(staged).as_posix()).replace("\\", "\\\\").replace("'", "\\'")
                 self.rows(f"COPY {table} FROM '{source}' ({options})")
         finally:
             staged.unlink(missing_ok=True)
@@ -57,12 +61,11 @@ class Database:
 @contextmanager
 def open_database(file: Path, *, write: bool = False) -> Iterator[Database]:
     """A damaged file can crash the process, so its checksum must have been verified."""
-    import kuzu
-
+    kuzu = import_module(engine_name())
     try:
         with (
             kuzu.Database(
-                str(file),
+                _openable(file).as_posix(),
                 read_only=not write,
                 buffer_pool_size=BUFFER_BYTES,
                 max_db_size=LARGEST_BYTES,
@@ -72,6 +75,24 @@ def open_database(file: Path, *, write: bool = False) -> Iterator[Database]:
         ):
             yield Database(connection, file)
     except RuntimeError as error:
-        raise GraphFailed(
-            str(error), "Run `lodemap replay graph --reset` to build the graph anew."
-        ) from error
+        hint = "Run `lodemap replay graph --reset` to build the graph anew."
+        if sys.platform == "win32" and not str(_openable(file)).isascii():
+            hint = "Kùzu may not open this path. Move the home to one in ASCII, and set LODEMAP_HOME to it."
+        raise GraphFailed(str(error), hint) from error
+
+
+@cache
+def engine_name() -> str:
+    """Where Kùzu has no wheel, its fork is installed. Neither reads the other's files."""
+    return "kuzu" if find_spec("kuzu") or not find_spec("ladybug") else "ladybug"
+
+
+def _openable(file: Path) -> Path:
+    """On Windows, Kùzu takes a path's UTF-8 for the system's code page. A folder's short name is in ASCII."""
+    if sys.platform == "win32" and not str(file).isascii():
+        import ctypes
+
+        short = ctypes.create_unicode_buffer(32768)
+        if ctypes.windll.kernel32.GetShortPathNameW(str(file.parent), short, len(short)):
+            return Path(short.value, file.name)
+    return file

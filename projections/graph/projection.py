@@ -15,7 +15,7 @@ from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned
 from lodemap.domain.scip import ScipImported
 from lodemap.projections.folder import checksum
-from lodemap.projections.graph.engine import Database, GraphFailed, open_database
+from lodemap.projections.graph.engine import Database, GraphFailed, engine_name, open_database
 from lodemap.projections.graph.loading import Loader, contents
 from lodemap.projections.links import Links
 from lodemap.projections.projection import Projection, ProjectionRow, Sources
@@ -142,7 +142,7 @@ class Graph(Projection):
         }
 
     def _path(self, checkout: str) -> Path:
-        return self.folder / f"{checkout}.kuzu"
+        return self.folder / f"{checkout}.{engine_name()}"
 
     def _verify(self, checkout: str) -> None:
         file = self._path(checkout)

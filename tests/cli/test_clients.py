@@ -191,9 +191,10 @@ def test_the_plug_ins_hook_stands_back_for_an_installed_one(repository, monkeypa
     "shell", [["bash", "-c"], ["pwsh", "-NoProfile", "-Command"], ["powershell", "-Command"]]
 )
 def test_a_windows_hook_line_means_the_same_to_each_shell(shell, tmp_path):
-    """The doctor's trial, above, runs it in cmd.exe."""
-    if not shutil.which(shell[0]) or (os.name == "nt") != (shell[0] == "powershell"):
-        pytest.skip(f"{shell[0]} is not this system's")
+    """`test_windows.py` runs an installed one in cmd.exe."""
+    is_native = shutil.which(shell[0]) and (os.name == "nt") == (shell[0] == "powershell")
+    if not is_native or not subprocess.run([*shell, "echo 1"], input=b"", capture_output=True).stdout:
+        pytest.skip(f"{shell[0]} is missing, or is Wine's stub")
     folder = tmp_path / "O'Brien & 王 (home)" / "a $b"
     folder.mkdir(parents=True)
     program = Path(sys.executable)
@@ -204,3 +205,25 @@ def test_a_windows_hook_line_means_the_same_to_each_shell(shell, tmp_path):
     line = windows_command_line([program.as_posix(), (folder / "echo.py").as_posix(), folder.as_posix()])
 
     assert subprocess.check_output([*shell, line], text=True).strip() == ascii([folder.as_posix()])
+
+
+def test_backfill_names_a_damaged_history_and_takes_the_rest(repository):
+    shop, user = repository(SHOP), Path.home()
+    when = {"timestamp": "2025-01-01T00:00:00Z"}
+    messages = [
+        when | {"id": "1", "type": "user", "content": "raise the limit"},
+        when | {"id": "2", "type": "gemini", "content": "Raised."},
+    ]
+    # As older versions of Gemini CLI kept a session; the oldest did not name its folder.
+    for name in ("known", "unknown"):
+        (chats := user / ".gemini/tmp" / name / "chats").mkdir(parents=True)
+        session = {"sessionId": name, "projectHash": "0", "messages": messages}
+        (chats / "session-1.json").write_text(json.dumps(session, indent=2))
+    (user / ".gemini/tmp/known/.project_root").write_text(str(shop.root), "utf-8")
+    (database := user / ".local/share/opencode/opencode.db").parent.mkdir(parents=True)
+    database.write_bytes(b"SQLite format 3\0" + bytes(500))
+
+    answer = lodemap(shop.root, "log", "backfill", "--json").json
+
+    assert (answer["tasks"], answer["skipped"]) == (1, 1)
+    assert ["cannot be read as OpenCode's database" in each for each in answer["problems"]] == [True]

@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import tomllib
 from pathlib import Path
 
@@ -85,7 +87,7 @@ def test_a_dry_run_shows_the_change_and_writes_nothing(user):
 )
 def test_a_file_that_cannot_be_understood_stops_the_whole_install(user, path, text, cause):
     (user / path).parent.mkdir(parents=True, exist_ok=True)
-    (user / path).write_text(text)
+    (user / path).write_bytes(text.encode())
 
     outcome = lodemap(user, "integration", "install", "all")
 
@@ -94,6 +96,7 @@ def test_a_file_that_cannot_be_understood_stops_the_whole_install(user, path, te
     assert files(user) == OWN | {path: text}
 
 
+@pytest.mark.skipif(os.name == "nt", reason="it needs links and modes")
 def test_a_linked_file_stays_linked_and_a_clients_own_variable_moves_its_folder(user, tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
     (tmp_path / "dotfile").write_text("")
@@ -114,7 +117,7 @@ def test_the_doctor_tries_the_installed_hook_and_install_mends_a_stale_one(user)
     good = settings.read_text()
     assert check(user, "agents")["message"] == "A trial event reached the log from Claude Code."
 
-    settings.write_text(good.replace("/lodemap hook", "/moved/lodemap hook"))
+    settings.write_text(re.sub(r"/lodemap(\.exe)? hook", "/moved/lodemap hook", good))
     assert check(user, "agents")["state"] == "failed"
 
     lodemap(user, "integration", "install", "claude")

@@ -39,7 +39,7 @@ async def answer(client, tool, arguments):
 def test_the_tool_list_is_short():
     listed = listed_tools(remote=False)
 
-    # GPT-2's and SmolLM2's tokenisers take 4.2 and 3.7 characters of this list to a token. `count_tokens`
+    # GPT-2's and SmolLM2's tokenisers take 4.2 and 3.6 characters of this list to a token. `count_tokens`
     # is for answers: it counts each mark of JSON's punctuation, which they merge.
     assert len(json.dumps(listed, separators=(",", ":")) + INSTRUCTIONS) / 3.5 < 1500
     assert 0 < sum("_meta" in tool for tool in listed) <= 4

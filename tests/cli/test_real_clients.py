@@ -1,4 +1,4 @@
-"""The whole loop in the real programs. `.ci/run` installs them; elsewhere, `npm ci --prefix .ci/clients`."""
+"""The whole loop in the real programs. `.ci/run` installs them; elsewhere, `.ci/clients/install`."""
 
 import json
 import os
@@ -26,7 +26,7 @@ from tests.agents import (
 from tests.commands import PROGRAM, lodemap_process
 from tests.shop import SHOP
 
-pytestmark = pytest.mark.skipif(not client_program("claude"), reason="run `npm ci --prefix .ci/clients`")
+pytestmark = pytest.mark.skipif(not client_program("claude"), reason="run `.ci/clients/install`")
 
 PROMPT = "sessions expire too early"
 TESTS = "sh runtests.sh"

@@ -44,7 +44,9 @@ def test_a_command_is_read_for_what_it_does(tmp_path, command, action, read, mod
         (tmp_path / name).touch()
 
     def existing(paths):
-        return [os.path.relpath(path, tmp_path) for path in paths if os.path.isfile(path)]
+        return [
+            os.path.relpath(path, tmp_path).replace(os.sep, "/") for path in paths if os.path.isfile(path)
+        ]
 
     effects = effects_of(without_contents(command), str(tmp_path))
 

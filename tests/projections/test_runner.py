@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -100,6 +101,7 @@ def test_a_projection_of_another_log_is_not_trusted(log, runner, tmp_path):
         second.close()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows deletes no open file")
 def test_deleting_the_folder_under_a_running_process_loses_nothing(log, runner, tmp_path):
     record(log, "a")
     runner.get(Names)

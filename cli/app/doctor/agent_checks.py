@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import time
 import tomllib
@@ -99,8 +100,7 @@ def _trial(request: Request, setup: Setup, part: PartShown) -> str:
     try:
         command = reader(read_text(Path(part.file)))
         done = subprocess.run(
-            command,
-            shell=isinstance(command, str),
+            shlex.split(command) if isinstance(command, str) else command,
             input=json.dumps({"hook_event_name": TRIAL, "session_id": session}),
             # Only what the command itself says may lead it to this home.
             env={name: value for name, value in request.environment.items() if name != "LODEMAP_HOME"},

@@ -118,7 +118,7 @@ class CopilotCli(Client):
 
 def _installed_command(text: str) -> str:
     handler = loads(text)["hooks"]["Stop"][0]
-    return text_in(handler, "bash", "powershell").removesuffix("; exit 0")
+    return text_in(handler, "bash", "powershell").removesuffix("; exit 0").removesuffix(" || true")
 
 
 def _last_message(transcript: str) -> str:

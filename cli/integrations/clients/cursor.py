@@ -1,7 +1,5 @@
 """Cursor, and its command-line agent."""
 
-import os
-
 from lodemap.cli.integrations.client import CURSOR_GO_ON, Client
 from lodemap.ingest.hooks.clients import unpacked
 from lodemap.ingest.hooks.quick_json import dumps
@@ -42,8 +40,7 @@ class Cursor(Client):
             return None
         root = (given.get("workspace_roots") or ["."])[0]
         return given | {
-            # On Windows it writes `/C:/...`.
-            "cwd": given.get("cwd") or (root[1:] if os.name == "nt" and root[2:3] == ":" else root),
+            "cwd": given.get("cwd") or root,
             "turn_id": given.get("generation_id"),
             "tool_response": given.get("tool_response") or unpacked(given.get("tool_output")),
         }
