@@ -5,8 +5,10 @@ import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 
+import psutil
 from msgspec import Struct
 
 from lodemap.cli.app.application import lock_home
@@ -16,6 +18,7 @@ from lodemap.cli.integrations.parts import Setup
 from lodemap.cli.resident.client import tell
 from lodemap.domain.errors import InvalidInput
 from lodemap.domain.progress import Reporter
+from lodemap.ingest.atomic_write import when_closed
 from lodemap.ingest.hooks.spool import OUTBOX, SERVER
 from lodemap.ingest.installation import removal_command
 from lodemap.ingest.sync import remotes
@@ -27,6 +30,7 @@ _OURS = (
     "spool.stamp",
     *(remotes.FOLDER, OUTBOX, SERVER),
 )
+_EXIT_SECONDS = 60
 _SHELL_FILES = (".bashrc", ".bash_profile", ".zshrc", ".config/fish/config.fish")
 
 
@@ -60,11 +64,16 @@ def uninstall(
     # The hooks go first, since one that ran would start another resident.
     hosts = [client for client in all_clients() if may_hold_lodemap(client, setup)]
     changed = change_parts(hosts, setup, install=False, dry_run=dry_run)
-    running = [each for each in homes if tell(str(each), "describe" if dry_run else "stop")]
+    told = {each: tell(str(each), "describe" if dry_run else "stop") for each in homes}
+    running = {each: int(str(found["pid"])) for each, found in told.items() if found}
     if not dry_run:
         point_hooks(home, None)
         for each in filter(Path.is_dir, homes if delete_home else running):
             lock_home(each, reporter, resident=False).release()
+        # A resident keeps its log open to the very end, and Windows deletes no open file.
+        for pid in running.values() if os.name == "nt" else ():
+            with suppress(psutil.Error):
+                psutil.Process(pid).wait(_EXIT_SECONDS)
     names = sorted(os.listdir(home)) if home.is_dir() else []
     deleted = [name for name in names if delete_home and any(fnmatch(name, ours) for ours in _OURS)]
     if delete_home and not dry_run:
@@ -85,7 +94,7 @@ def _delete(home: Path, names: list[str]) -> None:
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
-            path.unlink(missing_ok=True)
+            when_closed(partial(path.unlink, missing_ok=True))
     with suppress(OSError):
         home.rmdir()
 
