@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from lodemap.domain.errors import InvalidInput, NotFound
+from lodemap.domain.errors import NotFound
 from lodemap.ingest.git import Git
 
 _MAIN_BRANCHES = ("main", "master", "trunk", "develop")
@@ -61,7 +61,7 @@ def _merge_base(git: Git, first: str, second: str) -> str:
 
 def _commit(git: Git, name: str) -> str:
     if name.startswith(("^", "-")) or ".." in name:
-        raise InvalidInput(f"{name} is no commit or range.", "Write it as main, main..HEAD or main...HEAD.")
+        raise NotFound(f"{name} is no commit or range.", "Write it as main, main..HEAD or main...HEAD.")
     if commit := git.commit(name):
         return commit
     hint = "Name a branch, tag, commit or range, such as `main`, `HEAD~3` or `main...HEAD`."
