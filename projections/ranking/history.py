@@ -105,6 +105,16 @@ class History:
         others = add_up(self._commit, pull, len(self.commits))[self._commit] - pull
         return self._by_files(others * self._share**2)
 
+    def together(self, files: Integers) -> Scores:
+        """For each two of some files, how much they changed in the same commits; for each alone, at all."""
+        rows = np.full(self._files, -1)
+        rows[files] = np.arange(len(files))
+        kept = np.flatnonzero(rows[self._file] >= 0)
+        commits, columns = np.unique(self._commit[kept], return_inverse=True)
+        changed = np.zeros((len(files), len(commits)))
+        changed[rows[self._file[kept]], columns] = np.sqrt(self._share[kept])
+        return changed @ changed.T
+
     def nearest(self, file: int, recalled: HistoryEvidence) -> Commit | None:
         commits = self._commit[self._file == file]
         return self.commits[commits[recalled.likeness[commits].argmax()]] if len(commits) else None

@@ -124,6 +124,8 @@ def _english(wording: TaskText) -> dict[int, _QueryWord]:
             _add_compounds(drafts, [word for _, word in spelled[:200]], view)
     for written in _HYPHENATED.findall(wording.title):
         _guess(drafts, written.replace("-", "").lower(), written, "title", 1.0)
+    for written in wording.options:
+        _guess(drafts, written.replace("-", "").lower(), written, "code", 1.0)
     return drafts
 
 

@@ -20,6 +20,10 @@ _PATH = re.compile(
 )
 _JVM_FRAME = re.compile(r"at (?:\S{1,80}/)?([\w.]{1,200})\.[\w$]+\.([\w$<>]+)\((\w+\.\w+):(\d{1,7})\)")
 _WORD = re.compile(r"[A-Za-z_]\w+", re.ASCII)
+_SCRIPT_FRAME = re.compile(r"at (?:async |new )?(?:[\w$<>]{1,80}+\.){0,4}+([\w$]{1,80}+) \(([^()\s]{1,300}?:\d{1,7}+)(?::\d++)?\)")
+_NATIVE_FRAME = re.compile(r"[.:](\w{1,80}+)(?:\([^()\n]{0,200}+\))?\r?\n\s{1,20}+(?:at )?(\S{1,300}?\.(?:go|rs):\d{1,7}+)")
+"""Go and Rust print a function, and its place on the next line."""
+_COMPILED_TO_SCRIPT = (".ts", ".tsx", ".jsx", ".vue", ".svelte", ".js")
 _PACKAGE_FILES = ("__init__", "index", "mod")
 _MOST_NAMES = 300
 
@@ -33,6 +37,7 @@ class Frame(Struct, frozen=True):
 class Quotes(Struct, frozen=True):
     evidence: dict[str, Scores]
     frames: list[Frame]
+    """The innermost first."""
     symbols: dict[int, str]
     """For a file that defines something that the task names, the most telling such name."""
     title_keys: Terms
@@ -50,10 +55,9 @@ def find_quotes(wording: TaskText, corpus: Corpus) -> Quotes:
         if kind == "frame" and len(files) == 1:
             frames.append(Frame(files[0], line, function))
     # Python prints the innermost frame last, and the other languages first.
-    inward = [frame.file for frame in frames]
     if "most recent call last" in wording.original or '", line ' in wording.original:
-        inward.reverse()
-    for depth, file in enumerate(dict.fromkeys(inward)):
+        frames.reverse()
+    for depth, file in enumerate(dict.fromkeys(frame.file for frame in frames)):
         evidence["innermost"][file] = evidence["frame"][file] / (1 + depth)
     names = wording.names[:_MOST_NAMES]
     for name in names:
@@ -85,6 +89,8 @@ def _mentions(text: str) -> Iterator[tuple[str, int, str]]:
     def with_package(frame: re.Match[str]) -> str:
         return f"{frame[1].replace('.', '/')}/{frame[3]}:{frame[4]} in {frame[2]}"
 
+    for frame in (_SCRIPT_FRAME, _NATIVE_FRAME):
+        text = frame.sub(r" \2 in \1 ", text)
     for found in _PATH.finditer(_JVM_FRAME.sub(with_package, text)):
         yield (
             found["path"].replace("\\", "/"),
@@ -100,7 +106,9 @@ def _files_ending(mention: str, paths: Paths) -> tuple[list[int], float]:
     while longest < len(parts) and (closer := paths.ending("/".join(parts[-1 - longest :]), files)):
         files, longest = closer, longest + 1
     if not longest:
-        return [], 0.0
+        # A trace names what was built from the source, such as `dist/cart.js` for `src/cart.ts`.
+        built = [each for each in files if paths.all[each].endswith(_COMPILED_TO_SCRIPT)]
+        return (built, 0.6 / len(built)) if built and mention.endswith(("js", ".d.ts")) else ([], 0.0)
     # A bare name under folders that we lack is likely another project's file.
     foreign = longest == 1 and len(parts) > 1 and "/" in paths.all[files[0]]
     return files, (0.3 if foreign else 1.0) / len(files)

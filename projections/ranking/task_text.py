@@ -61,6 +61,8 @@ _NAME = re.compile(r"(?<![\w$])[A-Za-z_$][\w$]*(?:(?:\.|::|#|->)[A-Za-z_$][\w$]*
 _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}\b")
 _BACKTICKED = re.compile(r"`([^`\n]{1,200})`")
 _LOOKS_LIKE_CODE = re.compile(r"[_$]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]|\w\w(?:\.|::|#|->)\w")
+_OPTION = re.compile(r"""(?:(?<![\w-])--|[`'"])([a-z][a-z0-9]{0,30}+(?:-[a-z0-9]{1,30}+){1,6}+)""")
+_MOST_OPTIONS = 12
 _MESSAGE = re.compile(
     r"(?:Error|Exception|Warning|error|panic|panicked|fatal)\b[^:\n]{0,30}: +([^\n]{8,300})"
     r"|[\"“]([^\"”\n]{15,300})[\"”]"
@@ -84,6 +86,8 @@ class TaskText(Struct, frozen=True):
     title_names: list[str]
     names: list[str]
     """Whatever is spelled like code, with `.` for every language's separator."""
+    options: list[str]
+    """Flags and options whose words are joined by hyphens, which code joins in other ways."""
     messages: str
     """Error messages and quoted sentences, one a line."""
     about_tests: bool
@@ -106,6 +110,7 @@ def read_wording(task: str) -> TaskText:
         _prose(text),
         _names(title),
         _names(text),
+        list(dict.fromkeys(_OPTION.findall(text)))[:_MOST_OPTIONS],
         "\n".join(raised or quoted for raised, quoted in _MESSAGE.findall(text)),
         bool(_ABOUT_TESTS.search(title)),
         bool(_ABOUT_DOCUMENTS.search(title)),
