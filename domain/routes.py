@@ -18,8 +18,9 @@ UNKNOWN = "{}"
 BY_NAME = "\x03"
 """Starts a template that is a route's name, as in `reverse("orders:list")`."""
 
-SENT, VISITED, NAMED = "sent", "visited", "named"
-"""A browser that visits a page adds no base URL. A URL that is only named may be a link or a redirect."""
+SENT, VISITED, NAVIGATED, NAMED = "sent", "visited", "navigated", "named"
+"""A browser that visits a page adds no base URL, and a page's own router navigates only to pages that files
+declare. A URL that is only named may be a link or a redirect."""
 ELSEWHERE = "//example.com"
 """Stands for any address on the internet. Those are never stored, since some hold secrets."""
 

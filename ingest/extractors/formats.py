@@ -112,7 +112,6 @@ CODE = (
     Format("graphql", ".graphql .graphqls .gql", CodeExtractor("graphql", 1, selves=(), supers=())),
     Format("prisma", ".prisma", CodeExtractor("prisma", 1, selves=(), supers=())),
     Format("template", _TEMPLATE_NAMES, _UNPARSED),
-    Format("dotenv", ".env.example .env.sample .env.template .env.dist", _UNPARSED),
     Format("cmake", ".cmake cmakelists.txt"),
 )
 

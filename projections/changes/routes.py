@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from lodemap.domain.findings import Finding
-from lodemap.domain.routes import ROUTE
+from lodemap.domain.routes import ROUTE, as_request
 from lodemap.projections.changes.branch import Branch
 from lodemap.projections.changes.symbols import ChangedSymbol
-from lodemap.projections.links.edges import REQUESTS
+from lodemap.projections.links.edges import REQUESTS, USES
 from lodemap.projections.links.routes.table import BY_FILE, ResolvedRoute
 
 
@@ -36,13 +36,20 @@ def changed_routes(branch: Branch) -> list[ChangedSymbol]:
 
 
 def stale_requests(branch: Branch, routes: list[ChangedSymbol]) -> Iterator[Finding]:
-    """A request that another route now takes, as after a parameter was renamed, is not among them."""
-    lost = [(path, link) for path, link in branch.lost_links if link.kind == REQUESTS]
+    """A request is not among them if only the name of a parameter changed."""
+    lost = [(path, link) for path, link in branch.lost_links if link.kind in (REQUESTS, USES)]
     present = branch.links.links(branch.checkout.id, {path for path, _ in lost})
-    answered = {(path, link.line) for path, links in present for link in links if link.kind == REQUESTS}
+    answered = {
+        (path, link.line, _shape(link.symbol))
+        for path, links in present
+        for link in links
+        if link.kind in (REQUESTS, USES)
+    }
     for route in (each for each in routes if each.change == "removed"):
         stale = [
-            (p, link) for p, link in lost if link.symbol == route.name and (p, link.line) not in answered
+            (p, link)
+            for p, link in lost
+            if link.symbol == route.name and (p, link.line, _shape(route.name)) not in answered
         ]
         if stale:
             yield Finding(
@@ -54,6 +61,10 @@ def stale_requests(branch: Branch, routes: list[ChangedSymbol]) -> Iterator[Find
                 route.name,
                 sorted({f"{path}:{link.line}" + " (inferred)" * (not link.certain) for path, link in stale}),
             )
+
+
+def _shape(route: str) -> str:
+    return as_request(route.partition(" ")[2]).rstrip("/")
 
 
 def _former_line(branch: Branch, route: ResolvedRoute) -> int:

@@ -86,7 +86,7 @@ def _singular(word: str) -> str:
 def _read(path: str, large: set[str]) -> _File:
     folder, name = posixpath.split(path)
     stem = (name.rpartition(".")[0] or name).removesuffix(".html").removesuffix(".blade")
-    whole = subject_in(stem)
+    whole = subject_in("" if stem.startswith("[") else stem)
     words, layer = list(whole), ""
     while words and (words[-1] in _LAYERS or words[-1] in _FILLERS):
         word = words.pop()
@@ -98,7 +98,9 @@ def _read(path: str, large: set[str]) -> _File:
     inner, outer = list[Subject](), list[Subject]()
     while folder:
         subject = subject_in(posixpath.basename(folder))
-        if len(subject) == 1 and subject[0] in _LAYERS:
+        if posixpath.basename(folder).startswith(("[", "(")):
+            pass  # In a router that goes by folders, a parameter or a group.
+        elif len(subject) == 1 and subject[0] in _LAYERS:
             layer, inner, outer = layer or subject[0], inner + outer, []
         elif not _WRAPPERS.issuperset(subject) and posixpath.basename(folder) not in large:
             outer.append(subject)

@@ -39,7 +39,7 @@ def trace_flow(sources: Sources, checkout: str, question: str, most: int) -> lis
     served = [each for each in served if not each.is_description] or served
     if not (routes := routes_meant(tracer.symbols, served, question)):
         return []
-    before, after = list(tracer.to_route(routes[0])), list(tracer.from_route(routes[0]))
+    before, after = list(tracer.to_route(routes[0])), list(tracer.from_route(routes[0], question))
     route = tracer.cite_route(
         routes, is_requested=bool(before), has_table=any(c.note.startswith(TABLE) for c in after)
     )
@@ -48,6 +48,14 @@ def trace_flow(sources: Sources, checkout: str, question: str, most: int) -> lis
         spare = [n for n, each in enumerate(cited) if each.note.startswith(("service", "caller", "mapper"))]
         del cited[spare[-1] if spare else -1]
     return cited
+
+
+def _starts_in_view(way: list[_Step]) -> bool:
+    """A plain function that sends the request, beside a JSX component, is not yet the view."""
+    first = way[0]
+    return first.path.endswith(_VIEWS) and bool(
+        way[1:] or not (first.path.endswith("sx") and first.symbol[:1].islower())
+    )
 
 
 class _Tracer:
@@ -70,11 +78,11 @@ class _Tracer:
         """The shortest way from a view, or else just the request."""
         ways = first = [[each] for each in self._users(route.path, route.symbol, (REQUESTS,))]
         for _ in range(_HIGHEST):
-            if any(way[0].path.endswith(_VIEWS) for way in ways):
+            if any(map(_starts_in_view, ways)):
                 break
             ways = [[user, *way] for way in ways[:20] for user in self._users(*way[0][:2], (CALLS, USES))]
         subject = set(terms(route.url).tolist())
-        from_views = (way for way in ways if way[0].path.endswith(_VIEWS))
+        from_views = filter(_starts_in_view, ways)
         named_for_it = max(
             from_views, key=lambda way: len(subject & {*terms(way[0].path).tolist()}), default=None
         )
@@ -86,8 +94,8 @@ class _Tracer:
                 role = "view" if step.path.endswith(_VIEWS) else "caller"
                 yield self._cite(step, role, f"calls {step.link.symbol}", step.link)
 
-    def from_route(self, route: ResolvedRoute) -> Iterator[Citation]:
-        way = self._way_down(route)
+    def from_route(self, route: ResolvedRoute, question: str) -> Iterator[Citation]:
+        way = self._way_down(route, set(terms(question).tolist()))
         for number, (step, following) in enumerate(zip(way, [*way[1:], None], strict=True)):
             link = following and following.link
             if self._symbol(*step[:2]).kind == TABLE:
@@ -105,7 +113,7 @@ class _Tracer:
                 role = "handler" if not number else "query" if step.path.endswith(".xml") else role
                 yield self._cite(step, role, f"{link.kind} {link.symbol}", link)
 
-    def _way_down(self, route: ResolvedRoute) -> list[_Step]:
+    def _way_down(self, route: ResolvedRoute, asked: set[int]) -> list[_Step]:
         """To the table that the route is most likely about; with none, to the handler's first call."""
         verbs = [each for each in route.handlers if each[1].upper().endswith((f".{route.method}", ".POST"))]
         if not (handlers := verbs or route.handlers):
@@ -116,7 +124,9 @@ class _Tracer:
         for way in ways:  # It grows as it is read.
             for step in self._next(way[-1]) if len(way) < _DEEPEST and len(seen) < _MOST_VISITED else ():
                 if self._symbol(*step[:2]).kind == TABLE:
-                    ended.append(((-self._worth([*way, step], route, subject), next(order)), [*way, step]))
+                    ended.append(
+                        ((-self._worth([*way, step], route, subject, asked), next(order)), [*way, step])
+                    )
                 elif step[:2] not in seen:
                     seen.add(step[:2])
                     ways.append([*way, step])
@@ -125,14 +135,17 @@ class _Tracer:
         calls = [way for way in ways[1:] if len(way) == 2 and way[1].link and way[1].link.kind == CALLS]
         return max(calls, key=lambda way: len(subject & {*terms(way[1].symbol).tolist()}), default=ways[0])
 
-    def _worth(self, way: list[_Step], route: ResolvedRoute, subject: set[int]) -> float:
+    def _worth(self, way: list[_Step], route: ResolvedRoute, subject: set[int], asked: set[int]) -> float:
         kind = way[-1].link.kind if way[-1].link else ""
         table = set(terms(way[-1].symbol.replace("_", " ")).tolist())
         is_fitting = kind == (READS if route.method == "GET" else WRITES)
         called = [step.symbol for step in way[1:] if self._symbol(*step[:2]).kind in FUNCTIONS]
         does_work = bool(called) and any(map(_LOOKS_UP.search, called)) == (route.method == "GET")
         return (
-            3 * len(table & subject) / max(len(table), 1) + 2 * is_fitting + 0.5 * does_work - 0.2 * len(way)
+            3 * (len(table & subject) + len(table & asked)) / max(len(table), 1)
+            + 2 * is_fitting
+            + 0.5 * does_work
+            - 0.2 * len(way)
         )
 
     def _next(self, step: _Step) -> Iterator[_Step]:

@@ -54,10 +54,14 @@ def block_evidence(
     counts = np.array([len(found) for found, _, _ in cut])
     firsts, size = np.cumsum(counts) - counts, len(symbols)
     file = np.repeat(np.arange(len(cut)), counts)
-    block = np.concatenate([of_passage + first for (_, _, of_passage), first in zip(cut, firsts, strict=True)])
+    block = np.concatenate(
+        [of_passage + first for (_, _, of_passage), first in zip(cut, firsts, strict=True)]
+    )
     is_function = np.concatenate([flags for _, flags, _ in cut])
     best = np.maximum.reduceat(*_by_block(opened, block), axis=1)
-    columns = dict(zip(opened[0].passages, best / np.maximum(best.max(axis=1, keepdims=True), 1e-9), strict=True))
+    columns = dict(
+        zip(opened[0].passages, best / np.maximum(best.max(axis=1, keepdims=True), 1e-9), strict=True)
+    )
     rough = sum((weight * columns[name] for name, weight in _ROUGH.items()), np.zeros(size))
     columns |= {
         f"own.{name}": scores / np.maximum(greatest(file, scores, len(cut)), 1e-9)[file]
@@ -92,7 +96,10 @@ def block_evidence(
 def _cut(file: OpenedFile) -> tuple[list[Symbol], NDArray[np.bool_], Integers]:
     """A file's blocks, which of them are functions, and the block of each passage."""
     functions = [file.symbols[each] for each in functions_of(file.symbols)]
-    starts, ends = np.array([0, *(each.start for each in functions)]), np.array([0, *(each.end for each in functions)])
+    starts, ends = (
+        np.array([0, *(each.start for each in functions)]),
+        np.array([0, *(each.end for each in functions)]),
+    )
     holder = starts.searchsorted(file.starts, "right") - 1
     holder[file.ends > ends[holder]] = 0
     is_first = (holder == 0) | (np.diff(holder, prepend=0) != 0)
@@ -101,7 +108,9 @@ def _cut(file: OpenedFile) -> tuple[list[Symbol], NDArray[np.bool_], Integers]:
         if holder[passage]:
             blocks.append(functions[holder[passage] - 1])
         else:
-            owner = file.symbols[number] if (number := int(file.owners[passage])) >= 0 else Symbol("", "", 0, 0)
+            owner = (
+                file.symbols[number] if (number := int(file.owners[passage])) >= 0 else Symbol("", "", 0, 0)
+            )
             blocks.append(Symbol(owner.name, owner.kind, int(file.starts[passage]), int(file.ends[passage])))
     return blocks, holder[is_first] > 0, np.cumsum(is_first) - 1
 
@@ -146,7 +155,9 @@ def _graph(
         return greatest(source, (seeds / np.sqrt(1 + inward / 3))[target], size)
 
     titled = np.maximum(columns["name.quoted_own_title"], columns["name.quoted_member_title"])
-    named = np.maximum(titled, 0.6 * columns["name.quoted_own_text"] + 0.4 * columns["name.quoted_member_text"])
+    named = np.maximum(
+        titled, 0.6 * columns["name.quoted_own_text"] + 0.4 * columns["name.quoted_member_text"]
+    )
     hits = (rough / max(float(rough.max()), 1e-9)) ** 4
     framed = np.maximum(columns["frame.line"], columns["name.in_frame"])
     return {

@@ -94,7 +94,10 @@ def _named(shortlist: Shortlist, paths: Sequence[str]) -> Columns:
         said = {*map(_plain, found), *(_plain(a + b) for a, b in pairwise(found))}
         columns[f"named.file_{view}"] = np.array([(e[-1] in said) / holders[e[-1]] ** 0.5 for e in parts])
         columns[f"named.folder_{view}"] = np.array(
-            [max((holders[part] ** -0.3 for part in each[:-1] if part in said), default=0.0) for each in parts]
+            [
+                max((holders[part] ** -0.3 for part in each[:-1] if part in said), default=0.0)
+                for each in parts
+            ]
         )
     return columns
 

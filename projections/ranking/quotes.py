@@ -20,8 +20,12 @@ _PATH = re.compile(
 )
 _JVM_FRAME = re.compile(r"at (?:\S{1,80}/)?([\w.]{1,200})\.[\w$]+\.([\w$<>]+)\((\w+\.\w+):(\d{1,7})\)")
 _WORD = re.compile(r"[A-Za-z_]\w+", re.ASCII)
-_SCRIPT_FRAME = re.compile(r"at (?:async |new )?(?:[\w$<>]{1,80}+\.){0,4}+([\w$]{1,80}+) \(([^()\s]{1,300}?:\d{1,7}+)(?::\d++)?\)")
-_NATIVE_FRAME = re.compile(r"[.:](\w{1,80}+)(?:\([^()\n]{0,200}+\))?\r?\n\s{1,20}+(?:at )?(\S{1,300}?\.(?:go|rs):\d{1,7}+)")
+_SCRIPT_FRAME = re.compile(
+    r"at (?:async |new )?(?:[\w$<>]{1,80}+\.){0,4}+([\w$]{1,80}+) \(([^()\s]{1,300}?:\d{1,7}+)(?::\d++)?\)"
+)
+_NATIVE_FRAME = re.compile(
+    r"[.:](\w{1,80}+)(?:\([^()\n]{0,200}+\))?\r?\n\s{1,20}+(?:at )?(\S{1,300}?\.(?:go|rs):\d{1,7}+)"
+)
 """Go and Rust print a function, and its place on the next line."""
 _COMPILED_TO_SCRIPT = (".ts", ".tsx", ".jsx", ".vue", ".svelte", ".js")
 _PACKAGE_FILES = ("__init__", "index", "mod")

@@ -37,7 +37,9 @@ def run(git, *arguments):
 
 
 def from_history(git):
-    log = run(git, "log", f"-{COMMITS}", "--no-merges", "--no-renames", "--name-only", "--format=%x00%s", "HEAD")
+    log = run(
+        git, "log", f"-{COMMITS}", "--no-merges", "--no-renames", "--name-only", "--format=%x00%s", "HEAD"
+    )
     for commit in log.decode(errors="replace").split("\0"):
         subject, *paths = commit.strip().split("\n")
         if 1 < len(paths) <= 5:

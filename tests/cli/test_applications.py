@@ -190,3 +190,14 @@ def test_a_column_of_an_excel_table_is_a_symbol_that_formulas_depend_on(reposito
     answer = lodemap(project.root, "impact", "sales.xlsx#column:Sales.Amount", "--json").json
     reached = answer["dependents"][0]["symbols"]
     assert "Summary.Total" in reached and "Summary.Kinds" not in reached
+
+
+def test_a_request_that_falls_to_a_route_with_a_parameter_is_still_left_behind(board):
+    file = board.root / CONTROLLER
+    file.write_text(file.read_text().replace("/** 新增公告 */", '@GetMapping("/new") void form() {}'))
+    board.commit("Add a form", "--- ui/form.js\nfetch('/system/notice/new')\n")
+    file.write_text(file.read_text().replace('"/new"', '"/form"'))
+    findings = lodemap(board.root, "changes", "HEAD", "--json").json["findings"]
+    assert [(each["risk"], each["places"]) for each in findings if each["kind"] == "removed"] == [
+        ("high", ["ui/form.js:1"])
+    ]

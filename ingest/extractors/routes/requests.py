@@ -158,7 +158,7 @@ class RequestReader:
             return re.split("[?#{]", template)[0]
         path = local_path(template) or ""
         plain = with_constants(path, lambda _: UNKNOWN)
-        if not _RELATIVE.fullmatch(plain):
+        if not _RELATIVE.fullmatch(plain) or plain.startswith("../"):
             return ""
         if not plain.replace(UNKNOWN, "").strip("/"):
             is_telling = "\x01" in path and (is_sure or _URL_NAME.search(path))

@@ -7,6 +7,7 @@ from functools import cache
 from msgspec import Struct
 
 from lodemap.domain.facts import Symbol
+from lodemap.domain.routes import VISITED
 
 DEFINES = "defines"
 MAPS = "maps"
@@ -46,6 +47,8 @@ class Convention(Struct, frozen=True):
     """What a defined name stands for."""
     members: Callable[[Hit], Iterable[str]] = lambda _: ()
     """The types or services that a used name may belong to; for a route, its method."""
+    manner: str = VISITED
+    """Of a request that has no method."""
     body: str = ""
     """For a class that has its table by default: a pattern that the class's text must match."""
 

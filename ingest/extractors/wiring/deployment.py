@@ -37,7 +37,6 @@ def _setting(hit: Hit) -> str:
 
 
 CONVENTIONS = (
-    Convention("dotenv", "=", r"^(?:export )?([A-Za-z_]\w++) ?=", ENVIRONMENT, DEFINES),
     Convention(
         "dockerfile", "ENV", rf"(?:^ENV[ \t]++|\\\n[ \t]*+(?=\w++=))({_VARIABLE})\b", ENVIRONMENT, DEFINES
     ),
@@ -60,8 +59,8 @@ CONVENTIONS = (
     Convention("python", "BaseSettings", r"^    (\w++): ", ENVIRONMENT, READS, _setting),
     Convention(
         _ECMASCRIPT,
-        ".env onfigService",
-        rf"\b(?:process|meta|Deno|Bun|c)\.env(?:\??\.({_VARIABLE})\b|(?:\[|\.get\(){_QUOTED})"
+        "env. env[ onfigService",
+        rf"\benv(?:\??\.({_VARIABLE})\b|(?:\[|\.get\(){_QUOTED})"
         rf"|onfigService\.get\w*+(?:<\w++>)?\({quoted(_VARIABLE)}",
         ENVIRONMENT,
         READS,

@@ -9,7 +9,7 @@ from inflection import underscore
 from msgspec import structs
 
 from lodemap.domain.facts import USES, FileFacts, Pointer, Symbol
-from lodemap.domain.routes import ROUTE, SENT, VISITED, Request
+from lodemap.domain.routes import ROUTE, SENT, Request
 from lodemap.domain.shared_names import MODEL, TABLE, SharedName
 from lodemap.ingest.extractors.parts import MOST_POINTERS, LineCounter, SymbolsByLine
 from lodemap.ingest.extractors.wiring import deployment, services, tables, views
@@ -79,7 +79,7 @@ class _Found:
                     method = "".join(convention.members(hit))
                     self.requests.setdefault(
                         (number, method, name),
-                        Request(number, line, method, name, manner=SENT if method else VISITED),
+                        Request(number, line, method, name, manner=SENT if method else convention.manner),
                     )
                 else:
                     where = {FILE: (name, "", ""), VALUES: ("values.yaml", "key", name)}

@@ -3,7 +3,7 @@
 import re
 
 from lodemap.domain.facts import CALLS, INCLUDES, REQUESTS
-from lodemap.domain.routes import BY_NAME, ROUTE, UNKNOWN
+from lodemap.domain.routes import BY_NAME, NAVIGATED, ROUTE, UNKNOWN
 from lodemap.domain.shared_names import TAG, TEMPLATE
 from lodemap.ingest.extractors.wiring.conventions import DEFINES, Convention, Hit, quoted
 
@@ -125,10 +125,20 @@ CONVENTIONS = (
     Convention(
         _MARKUP,
         "action= hx- href=",
-        r"""\b(?:action|href|hx-(?:get|post|put|patch|delete))=["'](?:@\{)?(/\w[^"'?#(\s]{0,200}+)""",
+        r"""\b(?:action|href|hx-(?:get|post|put|patch|delete))=["'](?:@\{'?)?(/\w[^"'?#(\s]{0,200}+)""",
         ROUTE,
         REQUESTS,
         lambda hit: _COMPUTED.sub(UNKNOWN, hit.name.removesuffix("}" * ("@{" in hit.match[0]))),
         members=_form_method,
+    ),
+    Convention(
+        _ECMASCRIPT,
+        "href= to= push( redirect( navigateTo(",
+        r"""\b(?:(?:href|to)=[{"]?|"""
+        r"""(?:router\.(?:push|replace)|redirect|navigateTo)\()["'`](/[^"'`?#\s]{0,200}+)""",
+        ROUTE,
+        REQUESTS,
+        lambda hit: _COMPUTED.sub(UNKNOWN, hit.name),
+        manner=NAVIGATED,
     ),
 )

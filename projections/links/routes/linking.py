@@ -9,9 +9,9 @@ from lodemap.domain.routes import (
     BY_NAME,
     METHODS,
     NAMED,
+    NAVIGATED,
     ROUTE,
     SENT,
-    VISITED,
     Request,
     joined,
     local_path,
@@ -97,7 +97,10 @@ class RouteLinks:
             own = [each for each in routes if each.path == path]
             fits = [(each, fit) for each, fit in matching.by_url(own, request.method, url) if fit.is_exact]
             fits = fits or matching.by_url(routes, request.method, url)
-            fits = [(each, fit) for each, fit in fits if fit.is_exact or request.manner != VISITED]
+            fits = [(each, fit) for each, fit in fits if fit.is_exact or request.manner == SENT]
+            fits = [
+                (each, fit) for each, fit in fits if each.number == BY_FILE or request.manner != NAVIGATED
+            ]
             found += self._nearest([(each, fit.is_exact and bool(request.method)) for each, fit in fits])
         self.unmatched += [request.line] * (not found and request.manner == SENT and "/" in url)
         return found

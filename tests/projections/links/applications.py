@@ -247,6 +247,8 @@ ROUTED = {
         export default function files() {}
         --- src/pages/_app.tsx
         export default function App() { fetch('/api/files/a/b', { method: 'POST' }) }
+        function Menu() { return <Link href="/cart" /> }
+        function leave() { router.push(`/cart`); fetch(new URL("../../cart", import.meta.url)) }
         --- routes
         GET /api/notes/{id} GET
         DELETE /api/notes/{id} DELETE
@@ -255,6 +257,8 @@ ROUTED = {
         --- requests
         Cart GET /api/notes/{id}
         App ANY /api/files/{*name}
+        Menu GET /cart
+        leave GET /cart
     """,
     "Nuxt": """
         --- nuxt.config.ts
@@ -648,6 +652,9 @@ WIRED = {
           id Int @id
           @@map("visits")
         }
+        model Vet {
+          visits VetVisit[]
+        }
         --- visits.ts
         export const all = () => prisma.vetVisit.findMany()
         --- Db.cs
@@ -668,6 +675,7 @@ WIRED = {
         not models.go#Visit uses schema.sql#visits
         person.rb#Person uses schema.sql#people
         schema.prisma#VetVisit uses schema.sql#visits
+        not schema.prisma#Vet uses schema.prisma#VetVisit
         visits.ts#all uses schema.prisma#VetVisit
         Blog.cs#Blog uses schema.sql#blogs
         Blog.cs#Post uses schema.sql#post_rows
@@ -854,13 +862,11 @@ WIRED = {
         --- api/Dockerfile.prod
         FROM scratch
         ENV PORT=80
-        --- .env.example
-        DB_URL=
         --- api/db.go
         package api
         func open() { os.Getenv("DB_URL") }
         --- api/port.js
-        const port = process.env.PORT
+        const port = env.PORT
         --- links
         chart/templates/pod.yaml#image reads chart/values.yaml#image.tag
         not chart/templates/pod.yaml#image reads chart/values.yaml#replicas
@@ -868,7 +874,6 @@ WIRED = {
         deploy/compose.yaml#services.api.build includes api/Dockerfile.prod
         deploy/compose.yaml#services.web.build includes deploy/Dockerfile
         api/db.go#open reads deploy/compose.yaml#env:DB_URL
-        api/db.go#open reads .env.example#env:DB_URL
         api/port.js#port reads api/Dockerfile.prod#env:PORT
     """,
 }
