@@ -5,6 +5,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from lodemap.domain.facts import Symbol
+from lodemap.domain.functions import functions_of
+
 CUTOFFS = (1, 3, 5, 10)
 
 LineRanges = tuple[int, int]
@@ -31,7 +34,11 @@ class Accuracy(Struct, frozen=True):
 
 def ranks_of(case: Case, ranked: Sequence[str]) -> list[int]:
     """Each expected file's rank from 1, or 0 where it is missing."""
-    return [ranked.index(path) + 1 if path in ranked else 0 for path in case.expected_files]
+    return ranks_in(case.expected_files, ranked)
+
+
+def ranks_in(expected: Sequence[object], ranked: Sequence[object]) -> list[int]:
+    return [ranked.index(each) + 1 if each in ranked else 0 for each in expected]
 
 
 def accuracy(ranks: Sequence[Sequence[int]]) -> Accuracy:
@@ -40,6 +47,17 @@ def accuracy(ranks: Sequence[Sequence[int]]) -> Accuracy:
         {k: round(100 * sum(all(0 < r <= k for r in each) for each in ranks) / count, 1) for k in CUTOFFS},
         round(sum(max(1 / r if r else 0 for r in each) for each in ranks) / count, 3),
     )
+
+
+def changed_functions(case: Case, symbols: Mapping[str, Sequence[Symbol]]) -> list[tuple[str, str]]:
+    """The path and name of each function that holds an expected line. `symbols` are by expected file."""
+    found = (
+        (path, symbol.name)
+        for path, expected in case.expected_lines.items()
+        for symbol in map(symbols.get(path, ()).__getitem__, functions_of(symbols.get(path, ())))
+        if any(symbol.start <= last and first <= symbol.end for first, last in expected)
+    )
+    return list(dict.fromkeys(found))
 
 
 def covers_a_line(case: Case, shown: Mapping[str, Sequence[LineRanges]]) -> bool:

@@ -21,18 +21,23 @@ _Files = Annotated[Annotated[int, Meta(ge=1, le=1000)] | None, Arg("Rank this ma
 Budget = Annotated[
     int, Meta(ge=SMALLEST_BUDGET, le=UNBOUNDED), Arg("The most that the text may cost.", "TOKENS")
 ]
+WithSource = Annotated[bool, Arg("Spend the budget on the numbered code of the likeliest functions.")]
 
 
 @operation(route="GET,POST /context", role="reader", over="some")
 def context_everywhere(
-    request: Request, task: _Task, limit: _Files = None, budget: Budget = DEFAULT_BUDGET
+    request: Request,
+    task: _Task,
+    limit: _Files = None,
+    budget: Budget = DEFAULT_BUDGET,
+    source: WithSource = False,
 ) -> ContextEverywhere:
     """The files and lines to start a task from, in every project that the caller may read."""
     task = checked_text(task, 'lodemap context --all-projects "sessions expire too early"')
     places = project_requests(request)
 
     def ask(name: str, share: int = budget) -> ContextAnswer:
-        return context(places[name], task, limit, share)
+        return context(places[name], task, limit, share, source=source)
 
     return merge_contexts(
         task,
@@ -51,9 +56,10 @@ def context_everywhere(
     everywhere=context_everywhere,
     tool=Tool(
         "context",
-        "Files and lines to start a task from, and similar past tasks. Use before searching. budget: tokens.",
-        "task budget",
+        "The code to start a task from, and similar past tasks. Use first. budget: tokens, best 4000.",
+        "task budget source",
         always_loaded=True,
+        defaults={"source": True},
     ),
 )
 def context(
@@ -64,6 +70,7 @@ def context(
     rerank: Annotated[
         bool, Arg("Spend one call to the explorer's model on reordering the best files.", http=False)
     ] = False,
+    source: WithSource = False,
 ) -> ContextAnswer:
     """Show the files and lines to start a task from.
 
@@ -71,6 +78,7 @@ def context(
 
     Examples:
       lodemap context "QuerySet.bulk_update ignores F() expressions"
+      lodemap context - --source --budget 4000 < issue.md
       lodemap context - --limit 20 --json < issue.md
       lodemap context "who sends the invoice?" --all-projects
     """
@@ -81,7 +89,9 @@ def context(
 
         first = preferred_files(request, task)
     return request.ask(
-        lambda runner, checkout: answer_task(runner, checkout, task, limit=limit, budget=budget, first=first)
+        lambda runner, checkout: answer_task(
+            runner, checkout, task, limit=limit, budget=budget, first=first, source=source
+        )
     )
 
 

@@ -76,6 +76,8 @@ class Tool(Struct, frozen=True):
     """Clients that keep tools behind a search are asked to show this one from the start."""
     worded: bool = False
     """An agent gets the words of the command, which take far fewer tokens than the answer's JSON."""
+    defaults: dict[str, object] = {}
+    """Where an agent is better served by other defaults than the operation's."""
 
 
 class Parameter(Struct, frozen=True):

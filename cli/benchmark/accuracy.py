@@ -19,7 +19,15 @@ from lodemap.cli.app.context import Budget
 from lodemap.cli.app.operation import Arg, Filter, Name, operation
 from lodemap.cli.app.request import Request
 from lodemap.cli.benchmark.cases import repositories, stage
-from lodemap.domain.cases import Accuracy, Case, accuracy, covers_a_line, ranks_of
+from lodemap.domain.cases import (
+    Accuracy,
+    Case,
+    accuracy,
+    changed_functions,
+    covers_a_line,
+    ranks_in,
+    ranks_of,
+)
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.cases.reading import read_cases
 from lodemap.projections.context.answer import answer_task
@@ -42,6 +50,8 @@ class Outcome(Struct, frozen=True):
     lines_shown: int
     tokens: int
     milliseconds: float
+    function_ranks: list[int] = []
+    """Of each function that holds an expected line; 0 if `symbols` lacks it."""
 
 
 class Summary(Struct, frozen=True):
@@ -54,6 +64,8 @@ class Summary(Struct, frozen=True):
     lines_shown: int
     tokens: int
     milliseconds: float
+    functions: Accuracy | None = None
+    """Of the cases that changed a function."""
 
 
 class Evaluation(Struct, frozen=True):
@@ -72,6 +84,7 @@ def evaluate(
     ] = "",
     fresh: Annotated[bool, Arg("Run every case again instead of resuming.")] = False,
     budget: Budget = DEFAULT_BUDGET,
+    source: Annotated[bool, Arg("Count only the lines whose code `context --source` shows.")] = False,
 ) -> Evaluation:
     """Score `context` on CASES, a JSON Lines file of tasks and the files that their fixes changed.
 
@@ -85,11 +98,11 @@ def evaluate(
     live = [case for case in cases if not (case.repo or case.commit)]
     staged = [case for case in cases if case.repo or case.commit]
     gits = repositories(request, staged, request.file(repos) if repos else None)
-    outcomes = [request.ask(partial(_try, case, budget)) for case in live]
+    outcomes = [request.ask(partial(_try, case, budget, source)) for case in live]
 
     def key(case: Case) -> str:
         commit = gits[case.repo].commit(case.commit or "HEAD")
-        return hashlib.sha256(msgspec.json.encode([case, commit, budget])).hexdigest()
+        return hashlib.sha256(msgspec.json.encode([case, commit, budget, source])).hexdigest()
 
     with closing(Application(request.app.home / "benchmark", request.reporter)) as bench:
         journal = bench.home / f"outcomes-{_code_version()}.jsonl"
@@ -99,7 +112,7 @@ def evaluate(
         with journal.open("ab", buffering=0) as notes:
             for done, (case, runner, checkout) in enumerate(stage(bench, left, gits), 1):
                 outcome = saved[keys[id(case)]] = runner.answer(
-                    partial(_try, case, budget, checkout=checkout)
+                    partial(_try, case, budget, source, checkout=checkout)
                 )
                 notes.write(b"\n" + msgspec.json.encode([keys[id(case)], outcome]))
                 request.reporter.progress("Evaluating", done, len(left))
@@ -109,13 +122,23 @@ def evaluate(
     return Evaluation(_summarise("all", outcomes), by_repository, len(staged) - len(left), outcomes)
 
 
-def _try(case: Case, budget: int, runner: Runner, checkout: Checkout) -> Outcome:
+def _try(case: Case, budget: int, source: bool, runner: Runner, checkout: Checkout) -> Outcome:
     ranking_index = load_ranking_index(runner, checkout.id)
     started = perf_counter()
-    answer = answer_task(runner, checkout, case.task, budget=budget)
+    answer = answer_task(runner, checkout, case.task, budget=budget, source=source)
     milliseconds = 1000 * (perf_counter() - started)
     ranked = [file.path for file in answer_task(runner, checkout, case.task, limit=_RANKED).files]
     shown = {file.path: [(region.start, region.end) for region in file.regions] for file in answer.files}
+    if source:
+        shown = {
+            path: [(e.start, e.end) for e in answer.source if e.path == path]
+            for path in {e.path for e in answer.source}
+        }
+    corpus = ranking_index.corpus
+    present = (path for path in case.expected_lines if path in corpus.paths.number)
+    changed = changed_functions(
+        case, {path: corpus.outline(corpus.paths.number[path]).symbols for path in present}
+    )
     return Outcome(
         case.id,
         case.repo or "this project",
@@ -126,11 +149,13 @@ def _try(case: Case, budget: int, runner: Runner, checkout: Checkout) -> Outcome
         sum(end - start + 1 for regions in shown.values() for start, end in regions),
         answer.tokens,
         round(milliseconds, 1),
+        ranks_in(changed, [(each.path, each.symbol) for each in answer.symbols]),
     )
 
 
 def _summarise(name: str, outcomes: Sequence[Outcome]) -> Summary:
     covered = [each.covers_a_line for each in outcomes if each.covers_a_line is not None]
+    functions = [each.function_ranks for each in outcomes if each.function_ranks]
     return Summary(
         name,
         len(outcomes),
@@ -140,6 +165,7 @@ def _summarise(name: str, outcomes: Sequence[Outcome]) -> Summary:
         round(mean(each.lines_shown for each in outcomes)),
         round(mean(each.tokens for each in outcomes)),
         round(median(each.milliseconds for each in outcomes), 1),
+        accuracy(functions) if functions else None,
     )
 
 

@@ -98,8 +98,8 @@ def _table(evaluation: Evaluation) -> str:
     lead = f"{'':{width}} {'cases':>5}"
     return "\n".join(
         [
-            f"{'':{len(lead)}}{'  Lodemap':{len(measures) + 21}} |  BM25",
-            f"{lead}{measures}{'lines':>7}{'tokens':>7}{'ms':>7} |{measures}",
+            f"{'':{len(lead)}}{'  Lodemap':{len(measures) + 35}} |  BM25",
+            f"{lead}{measures}{'Fn@5':>7}{'Fn@10':>7}{'lines':>7}{'tokens':>7}{'ms':>7} |{measures}",
             *(f"{row.name:{width}} {row.cases:5}{_ours(row)} |{_cells(row.bm25)}" for row in rows),
         ]
     )
@@ -137,8 +137,9 @@ def _memory_table(evaluation: MemoryEvaluation) -> str:
 
 
 def _ours(row: Summary) -> str:
+    functions = "".join(f"{row.functions.acc[k] if row.functions else '-':>7}" for k in (5, 10))
     lines = "-" if row.line_recall is None else f"{row.line_recall:.1f}"
-    return f"{_cells(row.lodemap)}{lines:>7}{row.tokens:7}{row.milliseconds:7.0f}"
+    return f"{_cells(row.lodemap)}{functions}{lines:>7}{row.tokens:7}{row.milliseconds:7.0f}"
 
 
 def _cells(accuracy: Accuracy) -> str:

@@ -57,6 +57,8 @@ def resolve_tool(
     names = {key: parameter.name for key, parameter in offered.items()}
     if given.pop("all_projects", False) and operation.everywhere:
         operation = OPERATIONS[operation.everywhere.__name__]
+    else:
+        given = tool.defaults | given
     return (
         operation,
         {names.get(key, key): value for key, value in given.items() if key != "project"},

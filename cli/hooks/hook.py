@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 
 SECONDS = 4.0
+_BRIEF_SHARE = 0.25
 LARGEST_INPUT = 32_000_000
 _NOT_READY = (
     "Lodemap is still mapping this project; its `context` tool will answer shortly. "
@@ -57,6 +58,15 @@ class Hook:
         late = {"kind": "given", "text": _NOT_READY, "session": record["session"], "folder": record["folder"]}
         return self._brief(record, late)
 
+    def ask_briefly(self, record: "RecordFields") -> "RecordFields | None":
+        """For what is not worth a wait: if the answer is not ready, nothing is said."""
+        if self.remote:
+            return self.send(record)
+        try:
+            return self._answer(record, False, _BRIEF_SHARE)
+        except (TimeoutError, resident.ResidentDied):
+            return None
+
     def send(self, question: "RecordFields | None" = None) -> "RecordFields | None":
         """Deliver what waits for the server, and return its answer. If it is away, a later hook delivers."""
         from lodemap.ingest.hooks.remote import ServerRefused
@@ -70,20 +80,21 @@ class Hook:
     def _brief(self, record: "RecordFields", late: "RecordFields") -> "RecordFields | None":
         """When time runs short, it asks again for an answer without a scan."""
         for share, behind in ((0.6, False), (0.9, True)):
-            message = dumps({"name": "brief", "arguments": {"asked": record, "behind": behind}})
             try:
-                answer = loads(
-                    send(message, record["folder"], self.started + share * self.seconds, HOOK_CALL)
-                )
+                return self._answer(record, behind, share)
             except (TimeoutError, resident.ResidentDied):
                 continue
-            given: RecordFields | None = answer["body"]
-            if given and answer["status"] != 200:
-                self.complain("failed", " ".join(given["error"].values()))
-                return None
-            return given
         self.complain("late", f"{self.event} had no answer in {self.seconds:g} s")
         return late
+
+    def _answer(self, record: "RecordFields", behind: bool, share: float) -> "RecordFields | None":
+        message = dumps({"name": "brief", "arguments": {"asked": record, "behind": behind}})
+        answer = loads(send(message, record["folder"], self.started + share * self.seconds, HOOK_CALL))
+        given: RecordFields | None = answer["body"]
+        if given and answer["status"] != 200:
+            self.complain("failed", " ".join(given["error"].values()))
+            return None
+        return given
 
     def give(self, given: "RecordFields | None") -> None:
         """It is recorded as given only once it has been."""

@@ -11,6 +11,7 @@ from lodemap.cli.hooks.hook import Hook
 from lodemap.cli.integrations.clients import AGENTS
 from lodemap.cli.resident import client as resident
 from lodemap.ingest.hooks.quick_json import dumps, loads
+from lodemap.ingest.hooks.searches import searched_names
 from lodemap.ingest.hooks.spool import SERVER
 from lodemap.ingest.hooks.watched import is_watched
 
@@ -138,6 +139,12 @@ def _on_tool(hook: Hook, record: "RecordFields") -> None:
         given |= {field: given[field] + warning[field] for field in ("text", "keys")}
     elif warning:
         given = warning
+    if (
+        not (given or warning)
+        and record.get("ok") is not False
+        and searched_names(record["action"], record.get("text", ""))
+    ):
+        given = hook.ask_briefly(record)
     hook.give(given)
     hook.nudge(record)
 

@@ -8,8 +8,8 @@ from msgspec import Struct
 from lodemap.domain.diffs import Diff, FileDiff, FileVersion
 from lodemap.domain.facts import Symbol
 from lodemap.domain.files import Role
+from lodemap.domain.functions import CALLABLE_KINDS
 from lodemap.domain.signatures import Signature, signature_in
-from lodemap.projections.text.outline import CALLABLE_KINDS
 
 Change = Literal["removed", "signature", "modified", "added"]
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from lodemap.domain.files import Role
 from lodemap.domain.findings import Finding
+from lodemap.domain.functions import CALLABLE_KINDS
 from lodemap.projections.changes.branch import Branch
 from lodemap.projections.changes.symbols import ChangedSymbol
 from lodemap.projections.graph.engine import Database
 from lodemap.projections.graph.impact import trace_impact
 from lodemap.projections.graph.targets import ImpactTarget
 from lodemap.projections.links.edges import TESTS
-from lodemap.projections.text.outline import CALLABLE_KINDS
 
 _MOST_CHECKED, _WIDEST = 80, 30
 _DEPTHS = (1, 2, 3, 6)

@@ -26,7 +26,7 @@ _MOST_PROJECTS = 5
 _LEADING_FILES = 3
 
 
-class ProjectFile(RankedFile, frozen=True):
+class ProjectFile(RankedFile, frozen=True, kw_only=True):
     project: str
 
 

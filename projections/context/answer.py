@@ -1,6 +1,7 @@
 """Ranks files for a task, adds the other sections, and fits it all in the budget."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from msgspec import Struct
 
@@ -23,6 +24,7 @@ from lodemap.projections.context.files import (
 )
 from lodemap.projections.context.memory import (
     may_tell,
+    off_limits,
     rule_section,
     thread_section,
     threads_meant,
@@ -35,9 +37,11 @@ from lodemap.projections.context.sections import (
     task_section,
 )
 from lodemap.projections.context.selection import CANDIDATES, Conversation
+from lodemap.projections.context.source import Excerpt, Source, source_within
 from lodemap.projections.documents.projection import DocumentSummary
 from lodemap.projections.overview.answer import Overview, project_overview
 from lodemap.projections.ranking.files import MatchQuality, RankedFile, Ranking
+from lodemap.projections.ranking.functions import RankedCode, RankedSymbol
 from lodemap.projections.runner import Runner
 from lodemap.projections.tasks.fates import fates_of
 from lodemap.projections.tasks.handover import Handover
@@ -50,8 +54,13 @@ from lodemap.projections.tasks.recall import (
     summarise,
 )
 from lodemap.projections.tasks.topics import subject_terms
+from lodemap.projections.text.index import TextIndex
 
 _SHOWN_TASKS = 3
+_SYMBOLS = 20
+_LEAST_FOR_SOURCE = 150
+LIST_SHARE = 0.1
+"""Of the budget, for naming the files, when the rest goes to their code."""
 _OVERVIEW_KEY = "project"
 _STEERING_TERMS = 6
 """A prompt that looks back with no more words than this asks for nothing else."""
@@ -65,6 +74,10 @@ _OPENINGS: dict[MatchQuality, str] = {
 class ContextAnswer(Struct, kw_only=True):
     match: MatchQuality
     files: list[RankedFile]
+    symbols: list[RankedSymbol] = []
+    """The likeliest functions of all the files, the best first."""
+    source: list[Excerpt] = []
+    """The lines whose code `text` shows, if that was asked for."""
     concepts: list[ConceptBrief] = []
     tasks: list[TaskSummary] = []
     signals: list[Signal] = []
@@ -87,12 +100,15 @@ class Draft(Struct):
     shown: list[RankedFile]
     sections: list[Section]
     overview: Overview | None = None
+    symbols: list[RankedSymbol] = []
+    source: Source = Source()
 
     @property
     def text(self) -> str:
         if self.overview:
             return self.overview.text
-        parts = [self.opening, *map(file_words, self.shown), *(section.text for section in self.sections)]
+        parts = [self.opening, *map(file_words, self.shown), self.source.text]
+        parts += (section.text for section in self.sections)
         return "\n".join(filter(None, parts))
 
     @property
@@ -112,12 +128,15 @@ def answer_task(
     limit: int | None = None,
     budget: int = DEFAULT_BUDGET,
     first: Sequence[str] = (),
+    source: bool = False,
 ) -> ContextAnswer:
     """With a limit, `files` holds that many whatever the budget. Without, it holds what `text` shows."""
-    draft = draft_answer(runner, checkout, task, limit=limit, budget=budget, first=first)
+    draft = draft_answer(runner, checkout, task, limit=limit, budget=budget, first=first, source=source)
     return ContextAnswer(
         match=draft.match,
         files=draft.shown if limit is None else draft.ranked,
+        symbols=draft.symbols,
+        source=draft.source.excerpts,
         overview=draft.overview,
         text=draft.text,
         tokens=count_tokens(draft.text),
@@ -135,6 +154,7 @@ def draft_answer(
     conversation: Conversation | None = None,
     first: Sequence[str] = (),
     excluded: ExcludedPaths = NOTHING_EXCLUDED,
+    source: bool = False,
 ) -> Draft:
     """Each section takes what it needs of its share of the budget, and the files take the rest.
 
@@ -154,8 +174,16 @@ def draft_answer(
     if limit or len(subject_terms(task)) > (_STEERING_TERMS if threads.items else 0 if resumes(task) else -1):
         related = related_tasks(tasks, task, {each.id for each in known.turns})
         ranking = rank_with_memory(
-            runner, checkout, task, CANDIDATES if conversation else limit, related, first, excluded
+            runner,
+            checkout,
+            task,
+            CANDIDATES if conversation else limit,
+            related,
+            first,
+            excluded,
+            not conversation,
         )
+    code = ranking.code.without(off_limits(runner, {each.symbol.path for each in ranking.code.blocks}))
     at_stake = [file.path for file in ranking.files[:LED_FILES] if ranking.match == "good"]
     similar = [*failed_attempts(tasks, task, at_stake[:2]), *(each.task for each in related)]
     told = [t for t in {t.id: t for t in similar}.values() if t.session != known.session or not t.session]
@@ -184,8 +212,22 @@ def draft_answer(
     for place, section in enumerate(sections):
         sections[place] = section = section.without(known.told, excluded).fitted(budget, left)
         left -= count_tokens(section.text) + 1 if section.items else 0
-    shown = fit_files(ranking.files, left + count_tokens(opening), opening)
-    return Draft(match, opening, ranking.files, shown, sections)
+    draft = Draft(match, opening, ranking.files, [], sections, symbols=code.functions(_SYMBOLS))
+    if source and ranking.match == "good" and left >= _LEAST_FOR_SOURCE:
+        listed = fit_files(ranking.files, max(int(LIST_SHARE * left), _LEAST_FOR_SOURCE // 2))
+        spent = sum(count_tokens(file_words(each)) + 1 for each in listed)
+        draft.source = _source(runner, checkout, code, left - spent - 1)
+        draft.shown = listed
+    if not draft.source.text:
+        draft.shown = fit_files(ranking.files, left + count_tokens(opening), opening)
+    return draft
+
+
+def _source(runner: Runner, checkout: Checkout, code: RankedCode, budget: int) -> Source:
+    corpus = runner.get(TextIndex).corpus(checkout.id)
+    number = corpus.paths.number
+    lines_of = cache(lambda path: corpus.lines(number[path]))
+    return source_within(code, budget, lines_of, lambda path: corpus.outline(number[path]).symbols)
 
 
 def _overview_draft(overview: Overview, limit: int | None) -> Draft:

@@ -88,6 +88,7 @@ def rank_with_memory(
     related: Sequence[RelatedTask],
     first: Sequence[str] = (),
     excluded: ExcludedPaths = NOTHING_EXCLUDED,
+    with_code: bool = False,
 ) -> Ranking:
     tasks, tables = runner.get(Tasks), runner.get(Tables)
     files, commits = tables.files(checkout.id), tables.history(checkout.id)
@@ -96,7 +97,16 @@ def rank_with_memory(
         *concept_leads(runner, checkout.id, task),
         *runner.get(Explorations).leads(task),
     ]
-    ranking = rank_files(runner, checkout.id, task, limit=limit, leads=leads, first=first, excluded=excluded)
+    ranking = rank_files(
+        runner,
+        checkout.id,
+        task,
+        limit=limit,
+        leads=leads,
+        first=first,
+        excluded=excluded,
+        with_code=with_code,
+    )
     if leads := _sure_leads(runner, checkout, task, related):
         ranked = {file.path: file for file in ranking.files}
         led = {
@@ -106,7 +116,7 @@ def rank_with_memory(
         }
         # The code may not use the task's words, but its predecessor found the way, or people defined them.
         ordered = ranked | led if ranking.match == "good" else led | ranked
-        ranking = Ranking("good", list(ordered.values())[:limit])
+        ranking = replace(ranking, match="good", files=list(ordered.values())[:limit])
     return with_named_parts(runner, checkout.id, task, ranking, limit).without(excluded)
 
 

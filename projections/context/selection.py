@@ -23,7 +23,7 @@ from lodemap.projections.tasks.topics import subject_terms
 CANDIDATES = 25
 _MOST_FILES = 10
 _CLEAR, _CLEAR_LATER = 0.3, 0.5
-"""The ranking's scores above which most files are opened: in a first prompt, and in a later new request."""
+"""The ranking's shares above which most files are opened: in a first prompt, and in a later new request."""
 _RECENT_TASKS = 200
 _DAY = 86_400
 
@@ -113,8 +113,8 @@ def candidate_features(
         "opened_lately": math.log1p(sum(len(task.read) for task in conversation.turns[-2:])),
         "is_question": "?" in prompt[-200:] or "？" in prompt[-200:],
         "has_address": "://" in prompt[:300],
-        "best_chance": max((file.score for file in ranked), default=0),
-        "chance_in_hand": sum(file.score for file in ranked if file.path in in_hand),
+        "best_chance": max((file.share for file in ranked), default=0),
+        "chance_in_hand": sum(file.share for file in ranked if file.path in in_hand),
     }
     found: dict[str, Features] = {}
     for place, file in enumerate(ranked):
@@ -122,7 +122,7 @@ def candidate_features(
             continue
         near = {e.target for e in links.dependencies(checkout, path)} if in_hand else set()
         near |= {e.source for e in links.dependents(checkout, path)} if in_hand else set()
-        chance, is_named = math.log(file.score + 1e-4), posixpath.basename(path) in prompt
+        chance, is_named = math.log(file.share + 1e-4), posixpath.basename(path) in prompt
         if is_correction and not is_named and near.isdisjoint(edited or in_hand):
             continue
         stem = posixpath.basename(path).partition(".")[0].removesuffix("_test").removeprefix("test_")
@@ -145,11 +145,11 @@ def candidate_features(
             "often_opened": math.sqrt(opened[path] / (conversations + 3)),
             "lately_opened": path in lately,
             "in_thread": path in in_thread,
-            "opening_score": file.score * (not conversation.turns),
+            "opening_score": file.share * (not conversation.turns),
         }
         is_meant = is_named or found[path]["symbol_is_named"] or found[path]["name_in_words"] >= 0.5
         found[path]["is_clear"] = (
-            is_new and is_meant and file.score >= _CLEAR_LATER if conversation.turns else file.score >= _CLEAR
+            is_new and is_meant and file.share >= _CLEAR_LATER if conversation.turns else file.share >= _CLEAR
         )
     return found
 

@@ -6,13 +6,13 @@ from msgspec import structs
 
 from lodemap.domain.explore import Citation
 from lodemap.domain.files import Role
+from lodemap.domain.functions import CALLABLE_KINDS
 from lodemap.domain.questions import QuestionPart, without_flow_words
 from lodemap.projections.explore.flows import trace_flow
 from lodemap.projections.explore.symbols import Symbols, SymbolSite
 from lodemap.projections.links.edges import CALLS, INHERITS, USES, Link
 from lodemap.projections.projection import Sources
 from lodemap.projections.ranking.files import rank_files
-from lodemap.projections.text.outline import CALLABLE_KINDS
 
 _VERBS = {CALLS: "calls", USES: "uses", INHERITS: "extends"}
 _DEFINITIONS = 3

@@ -1,4 +1,4 @@
-"""Chinese words in English: a glossary of programming words, and CC-CEDICT for all the others."""
+"""Chinese words in English: two glossaries of programming words, one of them learned, and CC-CEDICT."""
 
 import gzip
 import re
@@ -50,6 +50,24 @@ def traditional(text: str) -> str:
 @lru_cache(4096)
 def meanings(word: str) -> dict[str, float]:
     """English words for a word in simplified characters, each with a weight of at most 1."""
+    found, learned = _listed(word), _learned().get(word, {})
+    return found | {english: max(weight, found.get(english, 0.0)) for english, weight in learned.items()}
+
+
+@cache
+def _learned() -> dict[str, dict[str, float]]:
+    """From many repositories' commits and comments. A word's usual rendering is near 1."""
+    lines = files(__package__).joinpath("learned_glossary.txt").read_text("utf-8").splitlines()[1:]
+    return {
+        word: {
+            english: min(1.0, 0.4 + 2 * float(share))
+            for english, share in zip(rest[::2], rest[1::2], strict=True)
+        }
+        for word, *rest in map(str.split, lines)
+    }
+
+
+def _listed(word: str) -> dict[str, float]:
     if word in glossary():
         return {english: max(0.5, 1 - 0.2 * place) for place, english in enumerate(glossary()[word])}
     found: dict[str, float] = {}

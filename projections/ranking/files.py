@@ -11,10 +11,14 @@ from lodemap.domain.files import Role
 from lodemap.domain.paths import NOTHING_EXCLUDED, ExcludedPaths
 from lodemap.projections.links.projection import Links
 from lodemap.projections.projection import Sources
+from lodemap.projections.ranking.blocks import FILES
+from lodemap.projections.ranking.comparison import comparison_columns
 from lodemap.projections.ranking.evidence import Evidence, gather, passage_columns
+from lodemap.projections.ranking.functions import RankedCode, rank_code
 from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.ranking.model import RankingModel, shipped_models, softmax
 from lodemap.projections.ranking.reasons import reasons
+from lodemap.projections.ranking.shortlist import SHORTLISTED, open_files
 from lodemap.projections.text.corpus import Paths
 
 MatchQuality = Literal["good", "weak", "none"]
@@ -36,18 +40,21 @@ class Region(Struct, frozen=True):
 class RankedFile(Struct, frozen=True):
     path: str
     score: float
-    """The model's estimate of the chance that this, of all files, is the one to change."""
+    """The estimated chance that the task changes it."""
     role: Role
     why: list[str]
     regions: list[Region]
     """The likeliest first."""
     tests: list[str]
     dependencies: list[str]
+    share: float = 0.0
+    """The estimated chance that this, of all files, is the one to start from."""
 
 
 class Ranking(Struct, frozen=True):
     match: MatchQuality
     files: list[RankedFile]
+    code: RankedCode = RankedCode()
 
     def without(self, excluded: ExcludedPaths) -> "Ranking":
         files = [
@@ -60,7 +67,7 @@ class Ranking(Struct, frozen=True):
             for file in self.files
             if not excluded.covers(file.path)
         ]
-        return Ranking(self.match, files)
+        return replace(self, files=files)
 
 
 class Lead(Struct, frozen=True):
@@ -81,10 +88,12 @@ def rank_files(
     leads: Sequence[Lead] = (),
     first: Sequence[str] = (),
     excluded: ExcludedPaths = NOTHING_EXCLUDED,
+    with_code: bool = False,
 ) -> Ranking:
     """The best `limit` files; without a limit, as many as are likely enough to be worth a look.
 
-    The candidates in `first` are put first, in that order, whatever their scores.
+    The candidates in `first` are put first, in that order, whatever their scores. `with_code` ranks
+    their functions too.
     """
     ranking_index, models = load_ranking_index(sources, checkout), shipped_models()
     paths = ranking_index.corpus.paths
@@ -94,20 +103,30 @@ def rank_files(
     )
     if evidence is None:
         return Ranking("none", [])
-    scores = models.files.score(evidence.columns)
+    scores, lifts = models.files.score(evidence.columns), np.zeros(len(evidence.files))
     for lead in leads:
-        scores[evidence.files.searchsorted(paths.number[lead.path])] += lead.log_odds
-    chances = softmax(scores)
-    order: list[int] = np.argsort(-scores, kind="stable").tolist()
+        lifts[evidence.files.searchsorted(paths.number[lead.path])] += lead.log_odds
+    order: list[int] = np.argsort(-scores - lifts, kind="stable").tolist()
     if excluded.paths:
         order = [each for each in order if not excluded.covers(paths.all[evidence.files[each]])]
         if not order:
             return Ranking("none", [])
+    listed, rest = np.array(order[:SHORTLISTED]), order[SHORTLISTED:]
+    shortlist = open_files(ranking_index, evidence, listed)
+    compared = softmax(
+        models.second_pass.score(comparison_columns(shortlist, scores[listed])) + lifts[listed]
+    )
+    shares = softmax(scores + lifts)
+    shares[listed] = compared * shares[listed].sum()
+    shares[rest] = np.minimum(shares[rest], shares[listed].min())
+    chances = models.second_pass.chances(shares, evidence.columns)
+    best: list[int] = np.argsort(-compared, kind="stable").tolist()
+    order = [*listed[best].tolist(), *rest]
     match = _judge(evidence, order[:_WEAK_FILES])
     places = {path: place for place, path in enumerate(first)}
     order.sort(key=lambda candidate: places.get(paths.all[evidence.files[candidate]], len(places)))
     if limit is None:
-        likely = max(_WEAK_FILES, int((chances >= _UNLIKELY_FILE).sum()))
+        likely = max(_WEAK_FILES, int((shares >= _UNLIKELY_FILE).sum()))
         limit = {"good": min(_USUAL_FILES, likely), "weak": _WEAK_FILES, "none": 0}[match]
     links = sources.get(Links)
     files = []
@@ -116,21 +135,26 @@ def rank_files(
         why = [lead.why for lead in leads if lead.path == entry.path] + reasons(
             ranking_index, evidence, candidate
         )
-        chance = float(chances[candidate])
+        share = float(shares[candidate])
         tests = [edge.source for edge in links.tests(checkout, entry.path)]
         dependencies = [edge.target for edge in links.dependencies(checkout, entry.path)]
         files.append(
             RankedFile(
                 entry.path,
-                round(chance, 4),
+                round(float(chances[candidate]), 4),
                 entry.role,
                 why,
-                _regions(evidence, candidate, chance, models.passages),
+                _regions(evidence, candidate, share, models.passages),
                 _nearest(tests, evidence, paths),
                 _nearest(dependencies, evidence, paths),
+                round(share, 4),
             )
         )
-    return Ranking(match, files)
+    if not (with_code and files):
+        return Ranking(match, files)
+    chosen = best[: FILES if match == "good" else _WEAK_FILES]
+    found = dict(links.links(checkout, {shortlist.files[each].path for each in chosen}))
+    return Ranking(match, files, rank_code(shortlist, chosen, compared, found, models.functions))
 
 
 def _judge(evidence: Evidence, best: list[int]) -> MatchQuality:

@@ -23,6 +23,8 @@ class ModelWeights(Struct, frozen=True):
     """For each tree and inner node, the place in `linear` of the column that it looks at."""
     thresholds: list[list[float]] = []
     leaves: list[list[float]] = []
+    calibration: tuple[float, float, float] = (1, 0, 0)
+    """A row's log-odds of being right: weights for those of its share, for 1, and for the task's length."""
 
 
 class RankingModel:
@@ -30,6 +32,7 @@ class RankingModel:
         self.columns = list(weights.linear)
         self._linear = np.array(list(weights.linear.values()))
         self._length = self.columns.index(LENGTH)
+        self._calibration = weights.calibration
         self._trees = len(weights.leaves)
         self._inner = len(weights.splits[0]) if weights.splits else 0
         self._splits = np.array(weights.splits, np.int64).ravel()
@@ -39,6 +42,13 @@ class RankingModel:
     def score(self, columns: Mapping[str, Scores]) -> Scores:
         """Log-odds up to a constant: their softmax is each row's chance of being the one."""
         return self.score_rows(np.column_stack([columns[name] for name in self.columns]))
+
+    def chances(self, shares: Scores, columns: Mapping[str, Scores]) -> Scores:
+        """Each row's own chance of being right. Several may be, or none, so they need not add up to 1."""
+        slope, bias, by_length = self._calibration
+        odds = slope * log_odds(shares) + bias + by_length * columns[LENGTH]
+        found: Scores = 1 / (1 + np.exp(-odds))
+        return found
 
     def score_rows(self, rows: Scores) -> Scores:
         trees, row_starts = np.arange(self._trees), np.arange(len(rows))[:, None] * rows.shape[1]
@@ -55,18 +65,25 @@ class RankingModel:
 
 class RankingModels(Struct, frozen=True):
     files: RankingModel
+    second_pass: RankingModel
     passages: RankingModel
+    functions: RankingModel
 
 
 def parse_models(stored: bytes) -> RankingModels:
     weights = msgspec.json.decode(stored, type=dict[str, ModelWeights])
-    return RankingModels(RankingModel(weights["files"]), RankingModel(weights["passages"]))
+    return RankingModels(**{name: RankingModel(each) for name, each in weights.items()})
 
 
 @cache
 def shipped_models() -> RankingModels:
     """The weights that `tests/benchmarks/fit_ranking.py` wrote."""
     return parse_models(files(__package__).joinpath("weights.json").read_bytes())
+
+
+def log_odds(shares: Scores) -> Scores:
+    found: Scores = np.log((shares + 1e-5) / (1 - shares + 1e-3))
+    return found
 
 
 def softmax(scores: Scores) -> Scores:

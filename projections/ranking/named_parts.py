@@ -43,11 +43,12 @@ def with_named_parts(
         return ranking
     ranked = {file.path: file for file in ranking.files}
     score = max((file.score for file in ranking.files), default=1.0)
+    share = max((file.share for file in ranking.files), default=1.0)
     files = {}
     for entry, named in regions.items():
         file = ranked.get(entry.path) or RankedFile(entry.path, score, entry.role, [], [], [], [])
         files[entry.path] = structs.replace(
-            file, score=score, why=["the task names this part"], regions=named
+            file, score=score, share=share, why=["the task names this part"], regions=named
         )
     links, entries = sources.get(Links), sources.get(Tables).files(checkout)
     for entry, named in regions.items():
@@ -64,9 +65,11 @@ def with_named_parts(
                 ]
                 file = ranked.get(path) or RankedFile(path, score, entries[path].role, [], [], [], [])
                 why = [f"{using[0].kind} {using[0].symbol} of {entry.path}"]
-                files[path] = structs.replace(file, score=score, why=why, regions=sites[:3] or file.regions)
+                files[path] = structs.replace(
+                    file, score=score, share=share, why=why, regions=sites[:3] or file.regions
+                )
     rest = (file for file in ranking.files if file.path not in files)
-    return Ranking("good", [*files.values(), *rest][:limit])
+    return structs.replace(ranking, match="good", files=[*files.values(), *rest][:limit])
 
 
 def _files(files: Mapping[str, FileEntry], before: str, arrays: list[str]) -> list[FileEntry]:

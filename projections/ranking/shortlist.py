@@ -1,16 +1,17 @@
 """The best candidates, opened so that they and their functions can be compared with each other."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from lodemap.domain.facts import Symbol
-from lodemap.projections.links.edges import Link
 from lodemap.projections.ranking.evidence import Columns, Evidence
 from lodemap.projections.ranking.index import RankingIndex
 from lodemap.projections.ranking.query import Query
-from lodemap.projections.text.terms import Integers, Scores, Terms
+from lodemap.projections.text.terms import Integers, Scores
+
+SHORTLISTED = 30
 
 
 class OpenedFile(Struct, frozen=True):
@@ -23,7 +24,6 @@ class OpenedFile(Struct, frozen=True):
     passages: Columns
     frames: list[tuple[int, int]]
     """Each line that a trace in the task names, with how far it is from the innermost frame."""
-    vocabulary: Terms
 
 
 class Shortlist(Struct, frozen=True):
@@ -36,9 +36,6 @@ class Shortlist(Struct, frozen=True):
     """How much the row's file relies on the column's."""
     together: Scores
     """How much the two changed in the same commits."""
-
-
-LinksOf = Callable[[Sequence[str]], dict[str, list[Link]]]
 
 
 def open_files(ranking_index: RankingIndex, evidence: Evidence, candidates: Integers) -> Shortlist:
@@ -67,5 +64,4 @@ def _opened(ranking_index: RankingIndex, evidence: Evidence, candidate: int) -> 
         outline.owners,
         {name: scores[first:after] for name, scores in evidence.reading.evidence.items()},
         [(each.line, place) for place, each in enumerate(evidence.quotes.frames) if each.file == file],
-        outline.vocabulary,
     )

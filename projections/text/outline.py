@@ -8,11 +8,11 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from lodemap.domain.facts import Symbol
+from lodemap.domain.functions import CALLABLE_KINDS
 from lodemap.projections.text.documents import own_name, short_name
 from lodemap.projections.text.terms import LINE_END, Integers, Terms, name_key, terms
 
 LONGEST_PASSAGE = 60
-CALLABLE_KINDS = frozenset({"function", "method", "constructor", "macro"})
 _SHORTEST_MEMBER = 4
 
 

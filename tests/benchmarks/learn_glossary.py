@@ -120,7 +120,7 @@ def main():
     parser.add_argument("--repos", type=Path, required=True)
     folder = parser.parse_args().repos
     lines = learn(find_repository(each, folder) for each in repositories("glossary"))
-    heading = "# Made by tests/benchmarks/learn_glossary.py: a word, and how often each English one stands for it.\n"
+    heading = "# Made by tests/benchmarks/learn_glossary.py: each word's English, and how often it is used.\n"
     Path(ranking.__file__).with_name("learned_glossary.txt").write_text(heading + "".join(lines), "utf-8")
 
 

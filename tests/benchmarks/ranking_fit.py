@@ -2,9 +2,11 @@
 
 import lightgbm
 import numpy as np
+from msgspec.structs import replace
 from scipy.optimize import minimize
+from scipy.special import expit
 
-from lodemap.projections.ranking.model import LENGTH, ModelWeights
+from lodemap.projections.ranking.model import LENGTH, ModelWeights, log_odds, softmax
 
 DEPTH = 4
 # More of any other evidence can only help a file, which keeps the model sane on repositories unlike ours.
@@ -72,6 +74,30 @@ def fit(choices, weights, columns, trees, *, penalty=3.0, linear_share=0.6):
     data = lightgbm.Dataset(stack.rows, stack.target, init_score=crossed @ parts)
     grown = lightgbm.train(settings, data, trees).dump_model()["tree_info"]
     return ModelWeights(linear, *map(list, zip(*map(_full_tree, grown), strict=True)))
+
+
+def calibrated(weights, examples, choices, scores):
+    """With the logistic curve that turns a row's share into its chance. `scores` are out of fold."""
+    shares = np.concatenate([softmax(scores[id(each)]) for each in examples])
+    lengths = np.concatenate([rows_of(choices[id(each)], [LENGTH])[:, 0] for each in examples])
+    right = np.concatenate([choices[id(each)].right for each in examples])
+    rows = np.column_stack([log_odds(shares), np.ones(len(shares)), lengths])
+    # The few high scores are those that an agent acts on, so they count for more than the many low ones.
+    stress = 0.05 + shares
+
+    def loss(curve):
+        return stress @ (np.logaddexp(0, rows @ curve) - right * (rows @ curve))
+
+    curve = minimize(loss, [1, 0, 0]).x
+    chances = expit(rows @ curve)
+    bands = [(low, (low <= chances) & (chances < low + 0.2)) for low in (0.1, 0.3, 0.5, 0.7, 0.9)]
+    cells = (
+        f"{chances[band].mean():.2f}: {right[band].mean():.0%} of {band.sum()}"
+        for _, band in bands
+        if band.any()
+    )
+    print(f"{'  right, by mean score':36}", "  ".join(cells))
+    return replace(weights, calibration=tuple(round(float(each), 3) for each in curve))
 
 
 def _regress(stack, rows, rising, penalty):

@@ -7,10 +7,12 @@ from lodemap.cli.app.request import Request
 from lodemap.cli.app.rules import watch_commands
 from lodemap.domain.paths import ExcludedPaths
 from lodemap.domain.projects import Checkout
+from lodemap.ingest.hooks.searches import searched_names
 from lodemap.ingest.projects import NotAProject
 from lodemap.ingest.settings import read_settings
 from lodemap.ingest.tasks.records import HookRecord, derived_id
-from lodemap.projections.context.briefing import prompt_briefing, session_briefing
+from lodemap.projections.context.briefing import Briefing, prompt_briefing, session_briefing
+from lodemap.projections.context.search_note import search_note
 from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.recall import load_topics
@@ -27,7 +29,7 @@ def brief(request: Request, asked: HookRecord, behind: bool = False) -> HookReco
         return brief_in(
             request, checkout, asked, request.app.exclusion().within(checkout.root), behind=behind
         )
-    return _say_once(request, asked, refusals[0]) if refusals else None
+    return _say_once(request, asked, refusals[0]) if refusals and asked.kind != "tool" else None
 
 
 def _say_once(request: Request, asked: HookRecord, refusal: NotAProject) -> HookRecord | None:
@@ -46,10 +48,16 @@ def brief_in(
     settings = read_settings(request.app.home).hooks
     if not settings.inject:
         return None
-    if asked.kind == "prompt" and not behind:
+    if asked.kind in ("prompt", "tool") and not behind:
         request.app.scan(checkout, request.reporter)
 
     runner = request.app.runner(checkout.project, request.reporter)
+    if asked.kind == "tool":
+        names = searched_names(asked.action, asked.text)
+        note = runner.answer(
+            lambda _: search_note(runner, checkout, asked.session, asked.agent, names, excluded)
+        )
+        return _given(asked, note)
     shared = runner, checkout, asked.session, settings.budget, excluded
     is_prompt = asked.kind == "prompt"
     told = runner.answer(
@@ -58,6 +66,10 @@ def brief_in(
         ),
         first_use=True,
     )
+    return _given(asked, told)
+
+
+def _given(asked: HookRecord, told: Briefing | None) -> HookRecord | None:
     return (
         HookRecord(kind="given", session=asked.session, folder=asked.folder, **asdict(told)) if told else None
     )
