@@ -18,11 +18,14 @@ from lodemap.projections.ranking.functions import RankedCode, rank_code
 from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.ranking.model import RankingModel, shipped_models, softmax
 from lodemap.projections.ranking.reasons import reasons
+from lodemap.projections.ranking.relevance import chance_of_relevance
 from lodemap.projections.ranking.shortlist import SHORTLISTED, open_files
 from lodemap.projections.text.corpus import Paths
 
 MatchQuality = Literal["good", "weak", "none"]
 
+DOUBTFUL, UNRELATED = 0.4, 0.12
+"""Below these chances that a task is about the repository, its match is at best weak, and none."""
 _USUAL_FILES = 10
 _WEAK_FILES = 3
 _UNLIKELY_FILE = 0.003
@@ -122,7 +125,9 @@ def rank_files(
     chances = models.second_pass.chances(shares, evidence.columns)
     best: list[int] = np.argsort(-compared, kind="stable").tolist()
     order = [*listed[best].tolist(), *rest]
-    match = _judge(evidence, order[:_WEAK_FILES])
+    relevance = chance_of_relevance(models.relevance, evidence, order[:_WEAK_FILES], len(paths.all))
+    chances *= relevance
+    match = _judge(evidence, order[:_WEAK_FILES], relevance)
     places = {path: place for place, path in enumerate(first)}
     order.sort(key=lambda candidate: places.get(paths.all[evidence.files[candidate]], len(places)))
     if limit is None:
@@ -154,17 +159,21 @@ def rank_files(
         return Ranking(match, files)
     chosen = best[: FILES if match == "good" else _WEAK_FILES]
     found = dict(links.links(checkout, {shortlist.files[each].path for each in chosen}))
-    return Ranking(match, files, rank_code(shortlist, chosen, compared, found, models.functions))
+    return Ranking(match, files, rank_code(shortlist, chosen, compared, found, models.functions, relevance))
 
 
-def _judge(evidence: Evidence, best: list[int]) -> MatchQuality:
+def _judge(evidence: Evidence, best: list[int], relevance: float) -> MatchQuality:
     """Whether the task says enough, in the repository's own words, for the answer to be worth reading."""
     query = evidence.query
 
     def most(*columns: str) -> float:
         return max(float(evidence.columns[column][best].max()) for column in columns)
 
-    if most("quote.path", "quote.frame", "quote.module", "quote.symbol_best") >= 0.3:
+    if most("quote.path", "quote.frame", "quote.module", "quote.title_symbol_best") >= 0.3:
+        return "good"
+    if relevance < DOUBTFUL:
+        return "none" if relevance < UNRELATED or query.is_talk else "weak"
+    if most("quote.symbol_best") >= 0.3:
         return "good"
     if query.is_talk or not len(query.terms[query.emphasis["text"] > 0.3]):
         return "none"

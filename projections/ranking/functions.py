@@ -54,10 +54,11 @@ def rank_code(
     chances: Scores,
     links: Mapping[str, Sequence[Link]],
     model: RankingModel,
+    relevance: float,
 ) -> RankedCode:
     if (blocks := block_evidence(shortlist, chosen, chances, links)) is None:
         return RankedCode()
-    return ranked_code(shortlist, blocks, softmax(model.score(blocks.columns)), links, model)
+    return ranked_code(shortlist, blocks, softmax(model.score(blocks.columns)), links, model, relevance)
 
 
 def ranked_code(
@@ -66,8 +67,9 @@ def ranked_code(
     shares: Scores,
     links: Mapping[str, Sequence[Link]],
     model: RankingModel,
+    relevance: float = 1.0,
 ) -> RankedCode:
-    scores = model.chances(shares, blocks.columns)
+    scores = model.chances(shares, blocks.columns) * relevance
     ranked = []
     for number in np.argsort(-shares, kind="stable")[:_KEPT].tolist():
         path, each = shortlist.files[blocks.files[number]].path, blocks.symbols[number]

@@ -25,6 +25,7 @@ class ModelWeights(Struct, frozen=True):
     leaves: list[list[float]] = []
     calibration: tuple[float, float, float] = (1, 0, 0)
     """A row's log-odds of being right: weights for those of its share, for 1, and for the task's length."""
+    bias: float = 0
 
 
 class RankingModel:
@@ -33,6 +34,7 @@ class RankingModel:
         self._linear = np.array(list(weights.linear.values()))
         self._length = self.columns.index(LENGTH)
         self._calibration = weights.calibration
+        self._bias = weights.bias
         self._trees = len(weights.leaves)
         self._inner = len(weights.splits[0]) if weights.splits else 0
         self._splits = np.array(weights.splits, np.int64).ravel()
@@ -59,7 +61,7 @@ class RankingModel:
         corrections = self._leaves[node - self._inner + trees * (self._inner + 1)]
         length = rows[:, self._length, None]
         weights = self._linear[:, 0] * (1 - length) + self._linear[:, 1] * length
-        scores: Scores = (rows * weights).sum(axis=1) + corrections.sum(axis=1)
+        scores: Scores = (rows * weights).sum(axis=1) + corrections.sum(axis=1) + self._bias
         return scores
 
 
@@ -68,6 +70,7 @@ class RankingModels(Struct, frozen=True):
     second_pass: RankingModel
     passages: RankingModel
     functions: RankingModel
+    relevance: RankingModel
 
 
 def parse_models(stored: bytes) -> RankingModels:

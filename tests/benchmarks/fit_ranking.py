@@ -19,6 +19,7 @@ from lodemap.projections.ranking.model import RankingModel, RankingModels, softm
 from tests.benchmarks.ranking_examples import choice_of, examples
 from tests.benchmarks.ranking_fit import calibrated, fit, rows_of
 from tests.benchmarks.ranking_functions import block_choice, blocks_of, functions_in, report_source
+from tests.benchmarks.ranking_relevance import fit_relevance
 
 FOLDS = 5
 FILE_TREES = 300
@@ -162,6 +163,7 @@ def main():
     gathered = list(examples(options.cases, options.repos, options.work, options.skip))
     everything = [each for each in gathered if each.files]
     print(f"{len(gathered) - len(everything)} of {len(gathered)} cases had no candidate, and are left out")
+    relevance = fit_relevance(everything, options.repos, options.work)
     first, fit_files = first_pass(everything, options.ablate)
     second, second_weights = second_pass(everything, first, options.ablate)
     ranked, function_weights = function_pass(everything, second, options.ablate)
@@ -173,6 +175,7 @@ def main():
         "files": lambda: fit_files(everything),
         "second_pass": lambda: second_weights,
         "passages": lambda: fit_passages(everything),
+        "relevance": lambda: relevance,
         "functions": lambda: function_weights,
     }
     if options.write:

@@ -46,7 +46,7 @@ class Example:
 
 @dataclass
 class Opened:
-    """The best candidates by the shipped weights, from which the later models' evidence is made at each fit."""
+    """The best candidates by the shipped weights. Each fit makes the later models' evidence from them."""
 
     candidates: np.ndarray
     shortlist: Shortlist

@@ -68,7 +68,7 @@ def shown_by_source(example, ranked, model, budget):
 
 
 def searched(example, git):
-    """What an agent would read after `rg`: the lines around the hits, in the files that have most of the names.
+    """What an agent would read after `rg`: the lines around the hits, in the files with most of the names.
 
     `git grep` stands in for it, since the commit is not checked out. Tests and documents are passed over.
     """
