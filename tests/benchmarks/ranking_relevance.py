@@ -83,8 +83,7 @@ def fit_relevance(everything, repos, work):
     chances *= has_evidence
     for kind in dict.fromkeys(kinds):
         found = chances[kinds == kind]
-        print(
-            f"{kind} tasks ({len(found)}): {np.mean(found < DOUBTFUL):.1%} doubted, {np.mean(found < UNRELATED):.1%} refused"
-        )
+        doubted, refused = np.mean(found < DOUBTFUL), np.mean(found < UNRELATED)
+        print(f"{kind} tasks ({len(found)}): {doubted:.1%} doubted, {refused:.1%} refused")
     *weights, bias = fitted(has_evidence).round(3).tolist()
     return ModelWeights({name: (each, each) for name, each in zip(names, weights, strict=True)}, bias=bias)
