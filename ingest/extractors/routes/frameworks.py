@@ -74,7 +74,7 @@ FRAMEWORKS = (
             Handles(f"{_VERBS} websocket", "0 path rule", DECORATED, name="name endpoint"),
             Handles("route api_route", "0 path rule", DECORATED, "methods", "GET", "name endpoint"),
             Handles("add_api_route add_route", "0 path", "1 endpoint", "methods", "GET"),
-            Handles("add_url_rule", "0 rule", "view_func 2", "methods", "GET", "endpoint 1"),
+            Handles("add_url_rule", "0 rule", "view_func 2", "methods", name="endpoint 1"),
             Handles("add_resource", "1", "0", name="endpoint"),
             Mounts("include_router", "0 router", "prefix"),
             Mounts("register_blueprint", "0 blueprint", "url_prefix", replaces=True),

@@ -38,7 +38,7 @@ _BARE_CLIENT = re.compile(r"(?:\$|use|o)?[fF]etch|api|axios|http|ky")
 _RELATIVE = re.compile(r"(?:\{\})?/?[\w.~@{}:-]*+(?:/[\w.~@{}:%+,=$\[\]-]*+)*+")
 _URL_NAME = re.compile(r"(?i)url|uri\b|endpoint|route|api")
 _URL_KEYS = frozenset({"url", "uri", "endpoint", "action", "URL", "Url"})
-_PATH_STRING = re.compile(rb"""["'`}](?:/[\w{$%]|https?://[\w{$])""")
+_PATH_STRING = re.compile(rb"""["'`}](?:/[\w{$%]|https?://[\w{$]|(?<=url: .)\w)""")
 _HOLDERS = (
     "declarator",
     "assignment",

@@ -45,6 +45,7 @@ _DEEPEST = 60
 _LONGEST_CHAIN = 600
 _ASSIGNMENTS = ("assignment", "declarator", "field_definition", "var_spec")
 _PARAMETER_LISTS = ("parameter_list", "parameters")
+_PATH_NAME = re.compile(r"(?i:path|prefix|url|base|endpoint)|\b[A-Z][A-Z_]")
 _PATH_START = re.compile(r"(?:[A-Z]{3,7} +[\w.]*)?/|\*?\Z")
 
 
@@ -195,7 +196,9 @@ class Routers:
         if framework.relative_paths:
             return template != UNKNOWN
         literal = with_constants(template, lambda _: "").removeprefix(UNKNOWN)
-        return template != UNKNOWN and bool(_PATH_START.match(literal))
+        if template and not literal:  # A name alone, which may as well be that of a router.
+            return bool(_PATH_NAME.search(template))
+        return bool(_PATH_START.match(literal))
 
     def application(self, framework: Framework) -> Router | None:
         """The router above all of a framework's controllers, if it has one."""

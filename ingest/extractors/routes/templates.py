@@ -102,7 +102,7 @@ class TemplateReader:
             return self._call(call, depth)
         if (kind in NAMES or kind in MEMBERS or kind == "interpolated_identifier") and not self.local(node):
             name = self._expressions.name(*node.byte_range)
-            if name and is_known(name) and CALLBACK not in name and _TELLING_NAME.search(name):
+            if name and is_known(name) and CALLBACK not in name and (depth > 1 or _TELLING_NAME.search(name)):
                 return constant(name)
         return UNKNOWN
 
@@ -113,8 +113,10 @@ class TemplateReader:
             if not _LITERAL_PART.search(child.type):
                 start, end = child.start_byte - first, child.end_byte - first
                 # Some grammars leave the `${` and `}` outside the node.
-                is_braced = text[start - 1 : start] == b"{" and text[end : end + 1] == b"}"
-                before = text[done : start - is_braced].removesuffix(b"\\(").removesuffix(b"$")
+                is_braced = text[start - 1 : start] + text[end : end + 1] == b"{}" or text[:start].endswith(
+                    b"\\("
+                )
+                before = text[done : start - is_braced].removesuffix(b"\\").removesuffix(b"$")
                 inner = [each for each in child.named_children if each.type != "interpolation_brace"]
                 is_holder = "interpolat" in child.type or "substitution" in child.type
                 value = self.read(inner[0] if inner and is_holder else child, depth)
@@ -134,7 +136,10 @@ class TemplateReader:
             return name if "/" in name else BY_NAME + name
         if call.name in _JOINERS and call.positional[1:]:
             return re.sub("(?<!:)/{2,}", "/", "/".join(self.read(each, depth) for each in call.positional))
-        if call.name in ("toString", "String", "to_string", "as_str", "rstrip", "trim") and call.receiver:
+        if (
+            call.name in ("toString", "String", "to_string", "as_str", "rstrip", "trim", "replace")
+            and call.receiver
+        ):
             return self.read(call.receiver, depth)
         given = self.read(first, depth)
         if call.name in _CONVERTERS and first and (call.name != "url" or "/" in given):

@@ -12,7 +12,7 @@ from lodemap.domain.facts import USES, FileFacts, Pointer, Symbol
 from lodemap.domain.routes import ROUTE, SENT, Request
 from lodemap.domain.shared_names import MODEL, TABLE, SharedName
 from lodemap.ingest.extractors.parts import MOST_POINTERS, LineCounter, SymbolsByLine
-from lodemap.ingest.extractors.wiring import deployment, services, tables, views
+from lodemap.ingest.extractors.wiring import clients, deployment, services, tables, views
 from lodemap.ingest.extractors.wiring.conventions import (
     DEFINES,
     FILE,
@@ -25,7 +25,9 @@ from lodemap.ingest.extractors.wiring.conventions import (
 )
 
 VERSION = "wiring/1"
-CONVENTIONS = (*tables.CONVENTIONS, *views.CONVENTIONS, *services.CONVENTIONS, *deployment.CONVENTIONS)
+CONVENTIONS = tuple(
+    each for subject in (tables, views, clients, services, deployment) for each in subject.CONVENTIONS
+)
 
 _COMMENT = re.compile(r"\s*+(?:#(?![\[{])|//|/?\*|<!--|>>>)")
 _WORD = re.compile(r"[A-Za-z_]\w{1,60}")

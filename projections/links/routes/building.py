@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from lodemap.domain.expressions import last_name
 from lodemap.domain.files import Role
-from lodemap.domain.routes import ANY_METHOD, METHODS, Route, as_request, joined, standard_path
+from lodemap.domain.routes import ANY_METHOD, METHODS, UNKNOWN, Route, as_request, joined, standard_path
 from lodemap.projections.links.index import MappedFile
 from lodemap.projections.links.interface import Interface
 from lodemap.projections.links.lookup import FUNCTIONS
@@ -23,6 +23,7 @@ _HOOKS = (
     " get_success_url get_serializer_class get_permissions perform_create perform_update perform_destroy"
 )
 """The methods of a class that its framework calls for a request, besides `get`, `post` and so on."""
+_SETTING = re.compile(r"\\?\$\{[^{}]*+\}")
 _TOKEN = re.compile(r"(?i)\[(controller|action)\]")
 _SERVER_LANGUAGES = ("python", "javascript", "go", "rust", "java", "csharp", "php", "ruby")
 _SERVER_FILE = re.compile(r"(?i)controller|handler|resource|server|views?\b|endpoint|rest\b|api(?!/?client)")
@@ -62,7 +63,7 @@ def _declared(names: Names, prefixes: Prefixes, path: str) -> Iterator[ResolvedR
         own = names.filled(path, route.scope or route.handler, route.path)
         for prefix in prefixes.of(names.router(path, route.router) or RouterId(path, route.scope)):
             written = _TOKEN.sub(_token_of(route), joined(prefix, own) or route.otherwise)
-            url = standard_path(re.sub(r"\A(?:/?\{\})+", "", written))
+            url = standard_path(re.sub(r"\A(?:/?\{\})+", "", _SETTING.sub(UNKNOWN, written)))
             name = route.name or (
                 found[0][0][1].rpartition(".")[2] if found[0] and path.endswith(".py") else ""
             )

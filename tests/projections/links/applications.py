@@ -76,7 +76,7 @@ ROUTED = {
         GET /posts/{id}/edit edit
         POST /posts/{id}/edit edit
         POST /auth/login login
-        GET /about About
+        ANY /about About
         --- requests
         blog/templates/post.html POST /posts/{id}/edit
         --- links
@@ -564,6 +564,46 @@ ROUTED = {
         DELETE /v2/todos/{id} Todos.Drop
         --- requests
         Client.Load GET /api/Orders/{id}
+    """,
+    "clients in any language": r"""
+        --- api/app.mjs
+        import express from 'express'
+        const V = '/api', app = express(), v1 = express.Router(), orderRoutes = express.Router()
+        orderRoutes.post('/orders', add).delete('/orders/:id', add)
+        v1.use(orderRoutes)
+        app.use(`${V}/v1`, v1)
+        function add() {}
+        --- a.py
+        def py(self, i): return self._request("DELETE", f"orders/{i}")
+        --- a.go
+        package c
+        func golang(c *Client) { http.NewRequestWithContext(ctx, http.MethodPost, c.base+"/api/v1/orders", body) }
+        --- A.java
+        class A { void java() { HttpRequest.newBuilder().uri(URI.create(base + "/api/v1/orders")).POST(body); } }
+        --- a.dart
+        void dart() { http.post(Uri.parse('$base/api/v1/orders')); }
+        --- a.swift
+        func swift() { AF.request("\(base)/api/v1/orders", method: .post) }
+        --- a.sh
+        shell() {
+          curl -s -X DELETE "$HOST/api/v1/orders/7"
+          curl -d '{}' https://example.org/api/v1/orders
+        }
+        --- a.ts
+        export const query = builder.mutation({ query: (id) => ({ url: `orders/${id}`, method: 'DELETE' }) })
+        export const made = (id) => request({ path: `/orders/{id}`.replace('{id}', id), method: 'DELETE' })
+        --- routes
+        POST /api/v1/orders add
+        DELETE /api/v1/orders/{id} add
+        --- requests
+        py DELETE /api/v1/orders/{id}
+        golang POST /api/v1/orders
+        A.java POST /api/v1/orders
+        dart POST /api/v1/orders
+        swift POST /api/v1/orders
+        shell DELETE /api/v1/orders/{id}
+        query.query DELETE /api/v1/orders/{id}
+        made DELETE /api/v1/orders/{id}
     """,
     "OpenAPI": """
         --- openapi.yaml
