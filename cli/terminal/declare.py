@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from lodemap.cli.app.operation import OPERATIONS, Arg, Function, Limit, Operation, Parameter, parameters_of
 from lodemap.cli.terminal.call import Call
-from lodemap.cli.terminal.flags import click_parameter, value_of
+from lodemap.cli.terminal.flags import TextCommand, click_parameter, value_of
 
 _PROJECT = Parameter(
     "project", str | None, None, Arg("The project, if not the one around this folder.", "PATH|NAME")
@@ -146,7 +146,8 @@ def _command(
             context.exit(status)
 
     words = (inspect.getdoc(documented) or "").replace("Examples:", "\b\nExamples:")
-    return click.Command(
+    kind = TextCommand if any(each.arg.words for each in parameters) else click.Command
+    return kind(
         name.split()[-1], callback=callback, params=list(map(click_parameter, parameters)), help=words
     )
 

@@ -34,9 +34,31 @@ def click_parameter(parameter: Parameter) -> click.Parameter:
 def value_of(parameter: Parameter, given: Any, stdin: TextIO) -> Any:
     if not parameter.arg.words:
         return given
-    return (
-        stdin.read(LONGEST_TASK + 1) if given == ("-",) and "|-" in parameter.arg.metavar else " ".join(given)
-    )
+    if given == ("-",) and "|-" in parameter.arg.metavar:
+        return stdin.read(LONGEST_TASK + 1)
+    return " ".join(word[1:] if word.startswith(" -") else word for word in given)
+
+
+class TextCommand(click.Command):
+    """Takes free text, which may start with a dash, as "--sort is ignored" does.
+
+    A space before such a text keeps click from reading it as an option, and `value_of` drops the space.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        valued = {
+            flag
+            for each in self.params
+            if isinstance(each, click.Option) and not each.is_flag
+            for flag in each.opts
+        }
+
+        def is_text(before: str, word: str) -> bool:
+            is_value = before in valued or word.partition("=")[0] in valued or word[:2] in valued
+            return word.startswith("-") and not is_value and (len(word.split()) > 1 or not word.isascii())
+
+        pairs = zip(["", *args], args, strict=False)
+        return super().parse_args(ctx, [" " * is_text(before, word) + word for before, word in pairs])
 
 
 def _click_type(hint: Any) -> Any:
