@@ -16,7 +16,7 @@ _ECMASCRIPT = "javascript typescript tsx vue svelte astro"
 def _dockerfile(hit: Hit) -> str:
     """`build` is a folder, or a block that has `context` and `dockerfile`."""
     rest = hit.match.string[hit.match.end() : hit.match.end() + 2000]
-    own, *following = rest.split("\n")
+    own, *following = (line.partition("#")[0] for line in rest.split("\n"))
     inner = takewhile(lambda line: not line[: len(hit.match[1]) + 1].strip(), following)
     given = dict(re.findall(r"""\b(context|dockerfile): *+["']?([\w./-]++)""", "\n".join([own, *inner])))
     folder = given.get("context") or "".join(re.findall(r"""\A *+["']?([\w./-]++)""", own)) or "."

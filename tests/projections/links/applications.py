@@ -892,7 +892,8 @@ WIRED = {
           api:
             build:
               context: ../api
-              dockerfile: Dockerfile.prod
+              dockerfile: Dockerfile.prod  # context: ../old
+              # dockerfile: Dockerfile.dev
             environment:
               - DB_URL=x
           web:
