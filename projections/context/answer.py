@@ -37,7 +37,7 @@ from lodemap.projections.context.sections import (
     task_section,
 )
 from lodemap.projections.context.selection import CANDIDATES, Conversation
-from lodemap.projections.context.source import Excerpt, Source, source_within
+from lodemap.projections.context.source import Excerpt, Source, is_extracted, source_within
 from lodemap.projections.documents.projection import DocumentSummary
 from lodemap.projections.overview.answer import Overview, project_overview
 from lodemap.projections.ranking.files import MatchQuality, RankedFile, Ranking
@@ -227,7 +227,11 @@ def _source(runner: Runner, checkout: Checkout, code: RankedCode, budget: int) -
     corpus = runner.get(TextIndex).corpus(checkout.id)
     number = corpus.paths.number
     lines_of = cache(lambda path: corpus.lines(number[path]))
-    return source_within(code, budget, lines_of, lambda path: corpus.outline(number[path]).symbols)
+    symbols_of = cache(lambda path: corpus.outline(number[path]).symbols)
+    extracted = cache(
+        lambda path: is_extracted(corpus.entries[number[path]].language, lines_of(path), symbols_of(path))
+    )
+    return source_within(code, budget, lines_of, symbols_of, extracted)
 
 
 def _overview_draft(overview: Overview, limit: int | None) -> Draft:

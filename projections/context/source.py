@@ -21,6 +21,11 @@ _LEAST_SCORE = 0.002
 _PATH_SHARE = 0.08
 _JOINED = 5
 """Between how many of the best functions calls are looked for."""
+EXTRACTED_LANGUAGES = {
+    *("pdf", "word", "slides", "notebook", "csv", "jsonl", "excel", "ods", "sqlite"),
+    *("parquet", "arrow", "numpy", "hdf5", "netcdf", "matlab", "fits"),
+}
+_EXTRACTED = " (extracted text: these are not the file's own lines)"
 
 
 class Excerpt(Struct, frozen=True):
@@ -44,11 +49,23 @@ class _Piece(Struct, frozen=True):
     cost: int
 
 
+def is_extracted(language: str, text: Sequence[str], symbols: Sequence[Symbol]) -> bool:
+    """Whether what is stored of a file is its prose, its cells or an outline, with other line numbers."""
+    if language in ("json", "yaml", "xml"):
+        return any(
+            line.lstrip().startswith(f"{each.kind} {each.name}")
+            for each in symbols[:1]
+            for line in text[each.start - 1 : each.start]
+        )
+    return language in EXTRACTED_LANGUAGES
+
+
 def source_within(
     code: RankedCode,
     budget: int,
     lines_of: Callable[[str], Sequence[str]],
     symbols_of: Callable[[str], Sequence[Symbol]],
+    extracted: Callable[[str], bool] = lambda _: False,
 ) -> Source:
     blocks = [
         each.symbol for each in code.blocks if each.symbol.score >= _LEAST_SCORE or each is code.blocks[0]
@@ -70,7 +87,7 @@ def source_within(
         cost = (
             piece.cost
             + sum(_cost(n, text) for n in wanted)
-            + (not held) * (count_tokens(_heading(block)) + 3)
+            + (not held) * (count_tokens(_heading(block, extracted(block.path))) + 3)
         )
         if cost <= left:
             left -= cost
@@ -78,7 +95,7 @@ def source_within(
     out, excerpts = [], []
     for number in sorted(shown):
         block, text = blocks[number], lines_of(blocks[number].path)
-        out.append(_heading(block))
+        out.append(_heading(block, extracted(block.path)))
         runs = list(_runs(shown[number], text))
         for start, end in runs:
             out += ["…"] * (start > runs[0][0])
@@ -172,8 +189,9 @@ def _runs(numbers: set[int], text: Sequence[str]) -> Iterator[tuple[int, int]]:
             yield (found := list(run))[0], found[-1]
 
 
-def _heading(block: RankedSymbol) -> str:
-    return f"## {block.path}:{block.start}-{block.end} {block.symbol}".rstrip().replace("\n", "\\n")
+def _heading(block: RankedSymbol, extracted: bool) -> str:
+    heading = f"## {block.path}:{block.start}-{block.end} {block.symbol}".rstrip().replace("\n", "\\n")
+    return heading + _EXTRACTED * extracted
 
 
 def _numbered(number: int, text: Sequence[str]) -> str:
