@@ -69,7 +69,10 @@ def search_note(
             + " (inferred)" * (not link.certain)
             for site, link in users
         ]
-        verb = "Called" if any(link.kind == CALLS for _, link in users[:_NAMED_USERS]) else "Used"
+        # A type's users include those that call its methods.
+        is_function = sites[0].symbol.kind in ("function", "method")
+        is_called = is_function and any(link.kind == CALLS for _, link in users[:_NAMED_USERS])
+        verb = "Called" if is_called else "Used"
         defined = [
             f"{each.symbol.name} is defined at {each.path}:{each.symbol.start}." for each in places.values()
         ]

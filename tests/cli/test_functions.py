@@ -8,7 +8,9 @@ import pytest
 from lodemap.domain.facts import Symbol
 from lodemap.domain.functions import functions_of
 from lodemap.domain.token_count import count_tokens
+from lodemap.ingest.extractors.formats import FORMATS
 from lodemap.ingest.hooks.searches import searched_names
+from lodemap.projections.context.source import EXTRACTED_LANGUAGES
 from tests.commands import lodemap
 from tests.hooks import Agent
 
@@ -117,6 +119,43 @@ def test_source_hides_secrets_and_is_not_given_for_what_does_not_match(shop):
     assert (answer["source"], answer["symbols"]) == ([], [])
 
 
+CELL = {"cell_type": "code", "source": ["def beak_length():\n", "    return 3\n"]}
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "is_extracted"),
+    [
+        ("birds.ipynb", json.dumps({"cells": [CELL]}, indent=1), True),
+        ("birds.csv", "bird,beak_length\nauk,3\n", True),
+        ("birds.json", json.dumps([{"bird": n, "beak_length": 3} for n in range(30)]), True),
+        ("birds.yaml", "birds:\n" + "  - {bird: auk, beak_length: 3}\n" * 30, True),
+        ("birds.yaml", "key: auk\nbeak_length: 3\n", False),
+        ("birds.py", "def beak_length():\n    return 3\n", False),
+    ],
+    ids=["notebook", "table", "json records", "yaml records", "settings", "code"],
+)
+def test_source_says_when_its_lines_are_not_those_of_the_file(shop, path, content, is_extracted):
+    (shop.root / path).write_text(content)
+    text = context(shop, f"beak_length is wrong in {path}", "--source")["text"]
+    headings = [line for line in text.split("\n") if line.startswith(f"## {path}")]
+    assert {"not the file's own lines" in each for each in headings} == {is_extracted}
+
+
+def test_every_format_that_is_not_stored_as_it_is_counts_as_extracted():
+    assert {each.language for each in FORMATS if each.streamed} == EXTRACTED_LANGUAGES
+
+
+@pytest.mark.parametrize("task", ["--ledger is ignored", "-h hides the ledger", "- ledger", "--ledger不行"])
+def test_a_task_may_start_with_a_dash(shop, task):
+    answer = context(shop, task, "--budget=300")
+    assert answer["files"][0]["path"] == "shop/export.py"
+    assert answer["text"] == lodemap(shop.root, "context", "--json", "--budget=300", "--", task).json["text"]
+
+
+def test_a_mistyped_option_is_not_taken_for_the_task(shop):
+    assert "No such option" in lodemap(shop.root, "context", "the ledger", "--sorce").stderr
+
+
 def test_evaluate_scores_functions_and_shown_source(shop, tmp_path):
     case = {"task": ROUNDING, "expected_files": ["shop/tax.py"], "expected_lines": {"shop/tax.py": [[6, 6]]}}
     missed = case | {"expected_files": ["shop/export.py"], "expected_lines": {"shop/export.py": [[2, 2]]}}
@@ -140,6 +179,15 @@ def test_evaluate_scores_functions_and_shown_source(shop, tmp_path):
         ("ran", 'git grep -e "round_cents("', ["round_cents"]),
         ("ran", "pytest -q | grep round_cents", []),
         ("ran", "grep 'unclosed", []),
+        ("ran", "rg --color never --sort path --max-depth 3 round_cents shop", ["round_cents"]),
+        ("ran", "grep --color round_cents shop", ["round_cents"]),
+        ("ran", "grep -r -e round_cents -e Invoice shop", ["round_cents", "Invoice"]),
+        ("ran", "cd shop  \n# what's calling it\nrg -n \\\n  round_cents 2>&1", ["round_cents"]),
+        ("ran", "find . -name '*.py' | xargs -r grep -n round_cents", ["round_cents"]),
+        ("ran", "git --no-pager grep round_cents", ["round_cents"]),
+        ("ran", "pytest -q |\n grep round_cents", []),
+        ("ran", "rg --files invoices", []),
+        ("ran", "grep -r -f names.txt invoices", []),
     ],
 )
 def test_only_a_search_for_identifiers_is_met(action, text, names):
@@ -159,6 +207,15 @@ def test_a_search_is_told_the_definition_and_the_callers_once(shop):
     assert count_tokens(note) <= 150
     assert agent.shell("rg -w round_cents") == ""
     assert "is defined at" in grep(agent, "round_cents", agent_id="helper")
+
+
+def test_a_type_is_used_and_not_called(shop):
+    shop.write("--- shop/cart.py\nclass Basket:\n    def total(self):\n        return 1\n")
+    for name in ("pay", "ship"):
+        shop.write(f"--- shop/{name}.py\nfrom shop.cart import Basket\ndef {name}():\n    Basket().total()\n")
+    agent = Agent(shop.root)
+    agent.prompt("hello")
+    assert "\nUsed by " in grep(agent, "Basket")
 
 
 def test_a_search_whose_hits_say_it_all_is_told_nothing_but_for_a_signal_or_a_rule(shop):
