@@ -222,13 +222,8 @@ def test_a_search_whose_hits_say_it_all_is_told_nothing_but_for_a_signal_or_a_ru
     agent = Agent(shop.root)
     agent.prompt("hello")
     assert [grep(agent, name) for name in ("archive_invoice", "no_such_name", "refund_order")] == ["", "", ""]
-    lodemap(
-        shop.root,
-        "secrete",
-        "shop/invoice.py#symbol:archive_invoice",
-        "DANGER",
-        "The auditors read this. " * 30,
-    )
+    place, message = "shop/invoice.py#symbol:archive_invoice", "The auditors read this. " * 30
+    assert lodemap(shop.root, "secrete", place, message, "--type", "DANGER").status == 0
     lodemap(shop.root, "rule", "add", "Never change refund_order without asking finance")
     note = grep(agent, "archive_invoice")
     assert "DANGER" in note and count_tokens(note) <= 150
