@@ -62,7 +62,7 @@ JOBS = """
         def _helper(self): pass
         def close(self): self._helper()
 
-    @app.route("/")
+    @app.on_start
     def _home(): pass
     --- worker.py
     def work(job):
