@@ -64,7 +64,7 @@ class CodeExtractor(Struct, frozen=True):
             facts = captures.facts(self.grammar, root, known)
             if not (handlers := captures.inline_handlers):
                 break
-        return Extraction(facts, _syntax_problem(root) if root.has_error else "")
+        return Extraction(facts, _syntax_problem(root) if root.has_error and source.strip() else "")
 
 
 def parse(grammar: str, text: str) -> "Node":

@@ -66,8 +66,12 @@ def context(shop, *arguments):
 
 def test_functions_are_ranked_across_files(shop):
     symbols = context(shop, ROUNDING)["symbols"]
-    best = {each["symbol"]: (each["path"], each["start"], each["end"]) for each in symbols[:3]}
-    assert (best["render_invoice"], best["round_cents"]) == (("shop/invoice.py", 4, 9), ("shop/tax.py", 5, 6))
+    places = [(each["path"], each["symbol"], each["start"], each["end"]) for each in symbols]
+    assert places[0] == ("shop/invoice.py", "render_invoice", 4, 9)
+    assert places.index(("shop/tax.py", "round_cents", 5, 6)) < places.index(
+        ("shop/refund.py", "refund_order", 4, 5)
+    )
+    assert context(shop, "cents are rounded down")["symbols"][0]["symbol"] == "round_cents"
     scores = [each["score"] for each in symbols]
     assert scores == sorted(scores, reverse=True) and 0 <= scores[-1] < scores[0] < 1
 
