@@ -66,6 +66,11 @@ class DocumentAdded(Event, frozen=True):
     source: str = ""
     """Empty if the text is its own source."""
 
+    @property
+    def version(self) -> str:
+        """Another for each save, since the card is salted."""
+        return self.card[:16]
+
     def payloads(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.card, self.text, self.source)))
 

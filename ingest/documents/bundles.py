@@ -32,6 +32,7 @@ _FIELDS = (
     "Its fields are title, summary, tags, files, entities [{name, type, description}] "
     "and relationships [{from, to, type, description}]. Nothing was stored."
 )
+_STATED = ("title", "summary", "tags")
 _FRONT = re.compile(r"---\n(.{0,20000}?)\n---(?:\n|\Z)", re.DOTALL)
 _PATH = re.compile(r"[\w./@+-]+", re.ASCII)
 
@@ -86,22 +87,43 @@ def bundle_of(
 ) -> Bundle:
     """From what was already read. `metadata` is what to call it in an error, and its JSON."""
     text = redact(text)
+    given = _stated(name, text)
+    if metadata:
+        sent = _metadata(*metadata, files, translate)
+        given = replace(sent, title=sent.title or given.title)
+    return Bundle(
+        DocumentHeader(name, given, _described(name, text, given, files), others), text, redact(source)
+    )
+
+
+def revised_bundle(
+    old: Bundle, text: str, files: Mapping[str, FileEntry], moved: Callable[[str], str | None]
+) -> Bundle:
+    """With another text. Of its metadata, only what the old text stated follows the new one."""
+    name, kept, text = old.card.name, old.card.metadata, redact(text)
+    before, now = _stated(name, old.text), _stated(name, text)
+    following = {key: getattr(now, key) for key in _STATED if getattr(kept, key) == getattr(before, key)}
+    given = replace(kept, files=tuple(moved(path) or path for path in kept.files), **following)
+    card = replace(old.card, metadata=given, described=_described(name, text, given, files))
+    return Bundle(card, text, old.source)
+
+
+def _stated(name: str, text: str) -> Metadata:
+    """By the text's front matter, or else its first heading."""
     given, body = _front_matter(text)
     if not body.strip():
         raise InvalidInput(f"{name} is empty.", "Write the document first.")
-    if metadata:
-        given = _metadata(*metadata, files, translate)
-    if not given.title:
-        first = next((chunk.heading for chunk in chunks_of(body[:5000]) if chunk.heading), "")
-        given = replace(
-            given, title=first.partition(" > ")[0] or Path(name).stem[:200].strip() or name[-200:]
-        )
+    first = next((chunk.heading for chunk in chunks_of(body[:5000]) if chunk.heading), "")
+    title = given.title or first.partition(" > ")[0] or Path(name).stem[:200].strip() or name[-200:]
+    return replace(given, title=title)
+
+
+def _described(name: str, text: str, given: Metadata, files: Mapping[str, FileEntry]) -> dict[str, str]:
     named = [word.rstrip(".") for word in dict.fromkeys(_PATH.findall(text)) if "." in word or "/" in word]
     beside = [Path(os.path.normpath(Path(name).parent / word)).as_posix() for word in named]
     ends = [end for each in given.relationships for end in (each.source, each.target)]
     paths = [*given.files, *(entity.name for entity in given.entities), *ends, *named, *beside]
-    described = {path: files[path].blob for path in paths if path in files and path != name}
-    return Bundle(DocumentHeader(name, given, described, others), text, redact(source))
+    return {path: files[path].blob for path in paths if path in files and path != name}
 
 
 def _name(root: Path, file: Path) -> str:
@@ -132,7 +154,7 @@ def _front_matter(text: str) -> tuple[Metadata, str]:
     front, kept = _FRONT.match(text), {}
     with suppress(yaml.YAMLError, RecursionError):
         if front and isinstance(fields := yaml.load(front[1], yaml.BaseLoader), dict):
-            for key in ("title", "summary", "tags"):
+            for key in _STATED:
                 with suppress(msgspec.ValidationError, KeyError):
                     kept[key] = getattr(msgspec.convert({key: fields[key]}, Metadata), key)
             return Metadata(**kept), text[front.end() :]

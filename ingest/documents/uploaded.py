@@ -49,12 +49,21 @@ def uploaded_bundle(
         raise NotFound(
             f"The server's map has no text of {name}.", "Send the document's `text` with its name."
         )
-    return bundle_of(name, _clean(name, text), _clean("The source", source), metadata, files, beside)
+    text, source = _clean(name, text.encode()), _clean("The source", source.encode())
+    return bundle_of(name, text, source, metadata, files, beside)
 
 
-def _clean(name: str, text: str) -> str:
-    if len(data := text.encode()) > LARGEST_DOCUMENT:
+def uploaded_text(name: str, text: str | None, content: bytes | None) -> str | None:
+    """Whichever was sent, without a byte-order mark and with plain line ends."""
+    if text is not None and content is not None:
+        raise InvalidInput("The document came both as `text` and as `content`.", "Send one of them.")
+    data = content if text is None else text.encode()
+    return None if data is None else _clean(name, data)
+
+
+def _clean(name: str, data: bytes) -> str:
+    if len(data) > LARGEST_DOCUMENT:
         raise InvalidInput(f"{name} is over the limit of {LARGEST_DOCUMENT:,} bytes.", "Split it.")
     if (clean := decode_exactly(data)) is None:
-        raise InvalidInput(f"{name} is not text.", "Send Markdown.")
+        raise InvalidInput(f"{name} is not text.", "Save it as Markdown or plain text.")
     return clean

@@ -145,6 +145,12 @@ def _download(name: str, folder: Path) -> Path:
     return folder
 
 
+def setup_command() -> str:
+    """All that it takes to get the default model, with the extra if that is missing."""
+    extra = "" if find_spec("fastembed") else f"{install_command(['lodemap[vectors]'])} && "
+    return f"{extra}lodemap embeddings install"
+
+
 def need_fastembed() -> None:
     if find_spec("fastembed") is None:
         raise LodemapError(

@@ -69,6 +69,7 @@ class RecallEverywhere(Struct):
     related: list[ProjectRelated]
     model: str | None
     note: str
+    install: str = ""
 
 
 def merge_contexts(
@@ -146,6 +147,7 @@ def merge_recalls(
         sorted(related, key=lambda each: -each.score)[:limit],
         next((each.model for each in answers.values() if each.model), None),
         " ".join(dict.fromkeys(each.note for each in answers.values() if each.note)),
+        next((each.install for each in answers.values() if each.install), ""),
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
@@ -30,6 +31,9 @@ class DocumentSummary(Struct, kw_only=True):
     changed: list[str]
     """Those of its files that have changed or gone since it was added."""
     stale: bool
+    version: str = ""
+    origin: Literal["saved", "repository"] = "saved"
+    """A repository's decision records and design notes are recalled as they stand, without being saved."""
 
 
 class Document(Struct, frozen=True):
@@ -58,6 +62,7 @@ class Document(Struct, frozen=True):
             files=files,
             changed=changed,
             stale=bool(changed),
+            version=self.event.version,
         )
 
 

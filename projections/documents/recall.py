@@ -69,6 +69,8 @@ class RecallAnswer(Struct):
     """Tasks, signals and concepts."""
     model: str | None
     note: str
+    install: str = ""
+    """The command that adds search by meaning, if this search had to do without it."""
 
 
 def blended(text: ChunkScores, whole: float, cosines: ChunkScores | None) -> dict[str, ChunkScores]:

@@ -1,36 +1,26 @@
-"""Adding, showing and deleting documents."""
+"""Listing, showing and deleting documents."""
 
-import os
 from datetime import UTC, datetime
-from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 from msgspec import Struct, structs
 
-from lodemap.cli.app.documents.indexing import try_catching_up
-from lodemap.cli.app.operation import Arg, DryRun, Filter, Name, Names, Tool, operation
+from lodemap.cli.app.operation import Arg, DryRun, Name, Names, Tool, operation
 from lodemap.cli.app.request import Request
 from lodemap.cli.app.scrub import erasing
 from lodemap.domain.arguments import SHORTEST_ID
 from lodemap.domain.documents import (
     DocumentDeleted,
     Entity,
-    Metadata,
     Relationship,
-    chunks_of,
-    document_id,
 )
-from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
+from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.projects import Checkout
-from lodemap.ingest.documents.bundles import Bundle, read_bundle
-from lodemap.ingest.documents.uploaded import UploadedDocument, uploaded_bundle
 from lodemap.ingest.forget.file_versions import FileVersions
 from lodemap.ingest.paths import path_candidates
 from lodemap.projections.documents.projection import Document, Documents, DocumentSummary
 from lodemap.projections.moves import Moves
-from lodemap.projections.redacted import file_text
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 
@@ -46,99 +36,7 @@ class DocumentsAnswer(Struct):
     documents: list[DocumentSummary]
 
 
-class DocumentCheck(Struct):
-    id: str
-    name: str
-    title: str
-    chunks: int
-    files: list[str]
-    replaces: bool
-    """A document of this name is already saved."""
-    ok: bool = True
-
-
-_DocumentFile = Annotated[Name, Arg(metavar="FILE", positional=True)]
-_Text = Annotated[str | None, Arg("The file's content, since the server cannot read yours", flag=False)]
-_Source = Annotated[str, Arg(flag=False)]
-_Metadata = Annotated[Metadata | None, Arg(flag=False)]
-_SourceFile = Annotated[Filter | None, Arg("What the text was refined from.", "FILE", http=False)]
-_MetadataFile = Annotated[
-    Filter | None, Arg("JSON: title, summary, tags, entities and so on.", "FILE", http=False)
-]
-_Document = Annotated[Name, Arg(metavar="ID|PATH|TITLE", positional=True)]
-
-
-@operation(
-    command="document add",
-    route="POST /documents",
-    role="writer",
-    tool=Tool(
-        "document_add",
-        "Save a Markdown file or draft folder, if the user agrees.",
-        "file=name replace",
-        "text",
-    ),
-)
-def add_document(
-    request: Request,
-    name: _DocumentFile,
-    text: _Text = None,
-    source: _Source = "",
-    metadata: _Metadata = None,
-    source_file: _SourceFile = None,
-    metadata_file: _MetadataFile = None,
-    replace: Annotated[bool, Arg("Replace the document that was added from this path.")] = False,
-) -> DocumentCheck:
-    """Save a Markdown file, or a folder with document.md, source.md and metadata.json.
-
-    Over HTTP, send its `text`, or the map's copy of that file is saved.
-
-    Examples:
-      lodemap document add notes/tax.md
-      lodemap document add notes/tax.md --replace --source-file notes/meeting.txt
-    """
-
-    def decide(runner: Runner, checkout: Checkout) -> DocumentCheck:
-        given = UploadedDocument(name, text, source, metadata)
-        bundle = _bundle(request, runner, checkout, given, source_file, metadata_file)
-        checked = _check(runner, bundle)
-        if checked.replaces and not replace:
-            raise LodemapError(
-                f"{checked.name} is already saved, as {checked.id}.", "Pass --replace to replace it."
-            )
-        event, payloads = bundle.saved(runner.get(Documents).next_time(checked.id, datetime.now(UTC)))
-        request.app.log.record(checkout.project, [event], payloads, request.actor)
-        return checked
-
-    checked = request.ask(decide)
-    if request.app.resident:
-        try_catching_up(request, request.checkout())
-    return checked
-
-
-@operation(
-    command="document validate",
-    route="POST /document-check",
-    role="reader",
-    reads=True,
-    tool=Tool("document_validate", "Check a draft.", "file=name", "text"),
-)
-def validate_document(
-    request: Request,
-    name: _DocumentFile,
-    text: _Text = None,
-    source: _Source = "",
-    metadata: _Metadata = None,
-    source_file: _SourceFile = None,
-    metadata_file: _MetadataFile = None,
-) -> DocumentCheck:
-    """Check what `add` would save, and save nothing.
-
-    Examples:
-      lodemap document validate notes/tax.md --metadata-file notes/tax.json
-    """
-    given = UploadedDocument(name, text, source, metadata), source_file, metadata_file
-    return request.ask(lambda runner, checkout: _check(runner, _bundle(request, runner, checkout, *given)))
+DocumentName = Annotated[Name, Arg(metavar="ID|PATH|TITLE", positional=True)]
 
 
 @operation(
@@ -172,7 +70,7 @@ def list_documents(
     role="reader",
     tool=Tool("document_get", "Read a document.", "id=document"),
 )
-def show_document(request: Request, document: _Document) -> DocumentDetails:
+def show_document(request: Request, document: DocumentName) -> DocumentDetails:
     """Show a saved document's text, source and metadata.
 
     Examples:
@@ -180,7 +78,7 @@ def show_document(request: Request, document: _Document) -> DocumentDetails:
     """
 
     def query(runner: Runner, checkout: Checkout) -> DocumentDetails:
-        documents, found = runner.get(Documents), _named(request, runner, checkout, document)
+        documents, found = runner.get(Documents), find_document(request, runner, checkout, document)
         event, metadata = found.event, found.card.metadata
         return DocumentDetails(
             **structs.asdict(found.summarised(Moves(runner.get(Tables), checkout.id))),
@@ -194,7 +92,7 @@ def show_document(request: Request, document: _Document) -> DocumentDetails:
 
 
 @operation(command="document delete", route="DELETE /documents/{document}", role="admin")
-def delete_document(request: Request, document: _Document, dry_run: DryRun = False) -> DocumentsAnswer:
+def delete_document(request: Request, document: DocumentName, dry_run: DryRun = False) -> DocumentsAnswer:
     """Erase a document and its earlier versions, for good. The file that it was added from stays.
 
     Examples:
@@ -202,7 +100,10 @@ def delete_document(request: Request, document: _Document, dry_run: DryRun = Fal
     """
 
     def find(runner: Runner, checkout: Checkout) -> tuple[DocumentSummary, set[str], list[str]]:
-        found, moves = _named(request, runner, checkout, document), Moves(runner.get(Tables), checkout.id)
+        found, moves = (
+            find_document(request, runner, checkout, document),
+            Moves(runner.get(Tables), checkout.id),
+        )
         paths = {found.card.name, *found.card.beside}
         return found.summarised(moves), paths, sorted(paths & moves.files.keys())
 
@@ -230,38 +131,10 @@ def delete_document(request: Request, document: _Document, dry_run: DryRun = Fal
 
 def named_document(request: Request, name: str) -> str:
     """The id of the document with this path, title or start of an id."""
-    return request.ask(lambda runner, checkout: _named(request, runner, checkout, name).event.document)
+    return request.ask(lambda runner, checkout: find_document(request, runner, checkout, name).event.document)
 
 
-def _bundle(
-    request: Request,
-    runner: Runner,
-    checkout: Checkout,
-    given: UploadedDocument,
-    source: str | None,
-    metadata: str | None,
-) -> Bundle:
-    files = runner.get(Tables).files(checkout.id)
-    if request.caller or given != UploadedDocument(given.name):
-        return uploaded_bundle(given, checkout, files, partial(file_text, runner))
-
-    def place(typed: str) -> Path:
-        inside = [checkout.root / path for path in request.paths(checkout)(typed)]
-        return next(filter(os.path.lexists, [request.folder / typed, *inside]), request.folder / typed)
-
-    beside = (place(source) if source else None), (place(metadata) if metadata else None)
-    return read_bundle(checkout.root, place(given.name), *beside, files)
-
-
-def _check(runner: Runner, bundle: Bundle) -> DocumentCheck:
-    card, key = bundle.card, document_id(bundle.card.name)
-    saved = key in runner.get(Documents).library().documents
-    return DocumentCheck(
-        key, card.name, card.metadata.title or "", len(chunks_of(bundle.text)), list(card.described), saved
-    )
-
-
-def _named(request: Request, runner: Runner, checkout: Checkout, name: str) -> Document:
+def find_document(request: Request, runner: Runner, checkout: Checkout, name: str) -> Document:
     documents = runner.get(Documents).library().documents
     paths = path_candidates(checkout.root, request.folder, name)
     names = {*paths, *(f"{path}/document.md" for path in paths)}

@@ -14,7 +14,7 @@ from lodemap.domain.arguments import checked_text
 from lodemap.domain.concepts import is_named_in
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.projects import Checkout
-from lodemap.ingest.models.embedding import MODELS, embed, installed
+from lodemap.ingest.models.embedding import MODELS, embed, installed, setup_command
 from lodemap.projections.concepts.project_links import LinkedConcept
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.context.all_projects import RecallEverywhere, merge_recalls
@@ -99,9 +99,10 @@ def _recall(
                 raise
             model, note = None, f"Searched by text alone. {error.message} {error.hint}"
     elif mode == "vectors":
-        raise LodemapError("No embedding model is installed.", "Run `lodemap embeddings install`.")
+        raise LodemapError("No embedding model is installed.", f"Run `{setup_command()}`.")
     elif mode == "blend":
-        note = "Searched by text alone. `lodemap embeddings install` adds search by meaning."
+        note = "Searched by text alone, which misses other wordings. "
+        note += f"`{setup_command()}` adds search by meaning."
 
     def query(runner: Runner, checkout: Checkout) -> tuple[RecallAnswer, int]:
         library, senses, parts = runner.get(Documents).library(), senses_of(question), []
@@ -137,7 +138,8 @@ def _recall(
             for n in best_of(scores, _MOST_RELATED)
             if scores[n] >= _RELATED and (each := both[1].passages[n])
         ]
-        return RecallAnswer(results, groups, related, model.name if model else None, note), waiting
+        install = setup_command() if note else ""
+        return RecallAnswer(results, groups, related, model.name if model else None, note, install), waiting
 
     answer, waiting = request.ask(query)
     if waiting and not request.as_of:

@@ -6,13 +6,12 @@ from typing import Annotated, Any
 from lodemap.cli.app.documents.embeddings import EmbeddingsStatus, embeddings_status, install_embeddings
 from lodemap.cli.app.documents.operations import (
     DocumentDetails,
-    add_document,
     delete_document,
     list_documents,
     show_document,
-    validate_document,
 )
 from lodemap.cli.app.documents.recall import recall, recall_everywhere
+from lodemap.cli.app.documents.saving import add_document, validate_document
 from lodemap.cli.app.operation import Arg
 from lodemap.cli.terminal.call import Call
 from lodemap.cli.terminal.declare import handler, wording

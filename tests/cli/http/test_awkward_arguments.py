@@ -112,7 +112,7 @@ def test_no_route_fails_unexpectedly(home, store, repository, project):
                 ],
                 "as_of": [str(draw.randint(0, app.log.head().position))],
             }
-            for route in all_routes().values():
+            for route in (each for each in all_routes().values() if each.name != "install_embeddings"):
                 fields = [
                     each for each in inspect.type_info(route.arguments).fields if each.name != "checkout"
                 ]

@@ -35,6 +35,7 @@ def before_call(context, case, kwargs):
 """)
     options = ["--checks", CHECKS, "--phases", "fuzzing", "--max-examples", EXAMPLES, "--seed", "1"]
     options += ["--generation-database", "none", "--suppress-health-check", "all", "--no-shrink"]
+    options += ["--exclude-operation-id", "install_embeddings"]  # It would download the model.
     options += ["--header", f"Authorization: Bearer {served.token}"]
     done = subprocess.run(
         [

@@ -83,6 +83,8 @@ ROUTE_TABLE = {
     "add_document": (WRITER, NOTE),
     "validate_document": (READER, NOTE),
     "show_document": (READER, {"document": "{document}"}),
+    "edit_document": (WRITER, {"document": "{document}", "version": "{version}", "text": "Anew."}),
+    "embeddings_status": (READER, {}),
     "delete_document": (ADMIN, {"document": "{document}"}),
     "list_events": (READER, {}),
     "audit": (READER, {"target": MONEY}),
@@ -132,7 +134,9 @@ class Props(dict):
             case "task":
                 return ok(shop.post("/tasks", json={"text": new}))["id"]
             case "document":
-                return ok(shop.post("/documents", json={"name": new, "text": new}))["id"]
+                saved = ok(shop.post("/documents", json={"name": new, "text": new}))
+                self["version"] = saved["version"]
+                return saved["id"]
             case "token":
                 return ok(self.api.post("/tokens", json={"actor": new, "grants": {"shop": "reader"}}))[
                     "token"
@@ -178,7 +182,8 @@ def position(served):
 
 
 def test_the_tables_are_whole():
-    assert ROUTE_TABLE.keys() == all_routes().keys()
+    # `test_documents.py` has the roles of the one route that downloads.
+    assert {*ROUTE_TABLE, "install_embeddings"} == all_routes().keys()
     assert TOOL_TABLE.keys() == tools().keys()
     assert {name.split()[0] for name in TOOL_TABLE} == {tool["name"] for tool in listed_tools(remote=True)}
 
