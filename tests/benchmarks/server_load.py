@@ -1,10 +1,15 @@
 """Many clients at once on real servers: is any acknowledged write lost, and how quick are the answers?
 
 python -m tests.benchmarks.server_load REPOSITORY [--store sqlite] [--clients 50] [--seconds 60]
+
+With `--against COMMIT`, the servers of that commit and of this tree take turns, `--rounds` times.
 """
 
 import argparse
 import json
+import os
+import subprocess
+from unittest.mock import patch
 import random
 import statistics
 import sys
@@ -17,14 +22,40 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
+import psutil
+
 from tests.postgres import Cluster
+from tests.residents import resident_pid
 from tests.servers import Server, ok
 
 
-def main(repository, store, clients, seconds):
+def main(against, rounds, **load):
+    with tempfile.TemporaryDirectory() as folder:
+        versions = {"this tree": {}}
+        if against:
+            tree = subprocess.check_output(["git", "archive", "--prefix=lodemap/", against], cwd=Path(__file__).parents[2])
+            subprocess.run(["tar", "-x", "-C", folder], input=tree, check=True)
+            versions = {against: {"PYTHONPATH": folder}} | versions
+        failures = 0
+        for name, environment in [*versions.items()] * rounds:
+            print(f"\n== {name}")
+            with patch.dict(os.environ, environment):
+                failures += measure(**load)
+    return failures
+
+
+def cpu_seconds(processes):
+    """For each kind of process, with their children."""
+    return {
+        kind: sum(sum(each.cpu_times()[:4]) for each in group) for kind, group in processes.items() if group
+    }
+
+
+def measure(repository, store, clients, seconds):
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        url = stack.enter_context(Cluster()).new_database() if store == "postgres" else ""
+        cluster = stack.enter_context(Cluster()) if store == "postgres" else None
+        url = cluster.new_database() if cluster else ""
         servers = [
             stack.enter_context(Server(scratch / name, scratch, database=url))
             for name in "ab"[: 1 + bool(url)]
@@ -76,16 +107,29 @@ def main(repository, store, clients, seconds):
                     done.append((kind, response.status, time.monotonic() - sent, body and mark))
             return done
 
-        started = time.monotonic()
+        def processes():
+            found = {
+                "HTTP": [psutil.Process(server.process.pid) for server in servers],
+                "resident": [psutil.Process(resident_pid(server.home)) for server in servers],
+            }
+            if cluster:
+                first = psutil.Process(int((cluster.folder / "data/postmaster.pid").read_text().split()[0]))
+                found["PostgreSQL"] = [first, *first.children()]
+            return found
+
+        before, started = cpu_seconds(processes()), time.monotonic()
         with ThreadPoolExecutor(clients) as threads:
             done = [each for some in threads.map(work, range(clients)) for each in some]
         took = time.monotonic() - started
+        spent = {kind: 1000 * (now - before[kind]) / len(done) for kind, now in cpu_seconds(processes()).items()}
 
         acknowledged = Counter(mark for _, status, _, mark in done if mark and status == 200)
         held = [stored(view, tasks) for view in views]
         is_intact = ok(api.get("/log/verify"))["ok"]
     print(f"{project}, {files['total']:,} files; {len(servers)} server(s) on {store}; {clients} clients")
     print(f"{len(done):,} requests in {took:.0f} s: {len(done) / took:.0f} a second")
+    parts = ", ".join(f"{kind} {each:.1f}" for kind, each in spent.items())
+    print(f"CPU for a request: {sum(spent.values()):.1f} ms ({parts})")
     print(f"statuses: {dict(Counter(status for _, status, _, _ in done))}")
     times = defaultdict(list)
     for kind, _, elapsed, _ in done:
@@ -114,4 +158,6 @@ if __name__ == "__main__":
     parser.add_argument("--store", choices=["postgres", "sqlite"], default="postgres")
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--against", metavar="COMMIT")
+    parser.add_argument("--rounds", type=int, default=1)
     sys.exit(main(**vars(parser.parse_args())))
