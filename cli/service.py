@@ -71,6 +71,9 @@ class Service:
                 self._app = Application(self._home, reporter, resident=True)
             return self._app
 
+    def is_log_replaced(self) -> bool:
+        return bool(self._app and self._app.log.recent.is_replaced)
+
     def loaded_projects(self) -> list[str]:
         return self._app.loaded.projects() if self._app else []
 

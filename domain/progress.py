@@ -19,3 +19,13 @@ class Silent:
 
     def notice(self, message: str) -> None:
         pass
+
+
+class Notices(Silent):
+    """Keeps the notices, for a caller who gets them with the answer."""
+
+    def __init__(self) -> None:
+        self.heard: list[str] = []
+
+    def notice(self, message: str) -> None:
+        self.heard.append(message.encode(errors="replace").decode())

@@ -68,3 +68,8 @@ class LogSettings(Struct, frozen=True, forbid_unknown_fields=True):
 class SyncSettings(Struct, frozen=True, forbid_unknown_fields=True):
     tasks: bool = False
     """Whether `sync` also exchanges tasks, with their prompts."""
+
+
+class ServerSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    readers: Annotated[int, Meta(ge=0, le=64)] | None = None
+    """The most processes that answer costly reads side by side. By default one for each core, up to 4."""

@@ -16,6 +16,7 @@ from lodemap.domain.settings import (
     ExploreSettings,
     HookSettings,
     LogSettings,
+    ServerSettings,
     SignalSettings,
     SyncSettings,
 )
@@ -31,6 +32,7 @@ _TABLES: dict[str, type[Struct]] = {
     "concepts": ConceptSettings,
     "log": LogSettings,
     "sync": SyncSettings,
+    "server": ServerSettings,
 }
 _KNOWN = [f"{table}.{name}" for table, kind in _TABLES.items() for name in kind.__struct_fields__]
 _HEADER = re.compile(r"^(?=[ \t]*\[[ \t]*[A-Za-z])", re.M)
@@ -53,6 +55,10 @@ class Settings:
             self._read_apart(text, str(error))
         for name in sorted(self._values.keys() - _TABLES.keys()):
             self._blame(name, f"`{name}` is not one of the tables")
+
+    @cached_property
+    def server(self) -> ServerSettings:
+        return self._table("server", ServerSettings)
 
     @cached_property
     def hooks(self) -> HookSettings:

@@ -2,11 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import msgspec
 import sqlalchemy as sql
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.pool import StaticPool
 
 from lodemap.domain.errors import ProjectionDamaged
@@ -56,14 +58,13 @@ class SqlProjection(Projection):
 
     def commit(self, head: Head) -> None:
         self.settle()
-        self.db.execute(_CHECKPOINT.update().values(position=head.position, hash=head.hash))
+        self.db.exec_driver_sql("UPDATE checkpoint SET position = ?, hash = ?", (head.position, head.hash))
         self.db.commit()
 
     def put(self, table: sql.Table, rows: Sequence[tuple[Any, ...]]) -> None:
         """Insert or replace rows given in column order, without building a dictionary for each."""
         if rows:
-            statement = table.insert().prefix_with("OR REPLACE").compile(self._engine)
-            self.db.exec_driver_sql(str(statement), list(rows))
+            self.db.exec_driver_sql(_put_statement(table), list(rows))
 
     def rows(self, live: Projection) -> Iterator[ProjectionRow]:
         for table in self.SCHEMA.sorted_tables:
@@ -82,6 +83,11 @@ def decode_rows(kind: type[T], rows: Iterable[bytes]) -> list[T]:
         return list(map(msgspec.msgpack.Decoder(kind).decode, rows))
     except (msgspec.DecodeError, UnicodeDecodeError, TypeError) as error:
         raise ProjectionDamaged(f"a row is unreadable: {error}") from error
+
+
+@cache
+def _put_statement(table: sql.Table) -> str:
+    return str(table.insert().prefix_with("OR REPLACE").compile(dialect=sqlite.dialect()))
 
 
 def _connect(file: Path) -> sqlite3.Connection:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from msgspec import Struct
 
@@ -79,6 +79,7 @@ class Runner:
         self._running: list[Label] = []
         self._handed_out: set[type[Projection]] = set()
         self._first_use = False
+        self._remembered: dict[object, tuple[Head, Any]] = {}
 
     @property
     def reporter(self) -> Reporter:
@@ -127,6 +128,20 @@ class Runner:
             for kind, opened in self._open.items():
                 if opened.stamps is None:
                     opened.stamps = stamps(opened.projection.folder, kind.WATCHED)
+
+    def remembered(self, kind: type[P], query: Callable[[P], T]) -> T:
+        """What a method says of one projection. It waits for no turn until one of its events has come."""
+        if not self.until and (known := self._remembered.get(query)):
+            head, names = self._log.head(self._project), [event.NAME for event in kind.EVENTS]
+            news = self._log.read(
+                after=known[0].position, until=head.position, project=self._project, names=names
+            )
+            if head.position >= known[0].position and next(news, None) is None:
+                self._remembered[query] = head, known[1]
+                return cast(T, known[1])
+        found = self.answer(lambda _: (self.head(), query(self.get(kind))), first_use=True)
+        self._remembered[query] = found
+        return found[1]
 
     def head(self) -> Head:
         """The position that the present answer is for."""

@@ -46,12 +46,16 @@ class Tables(SqlProjection):
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
+        self._checkouts: dict[str, CheckoutRevision] | None = None
         self._files: dict[str, dict[str, FileEntry]] = {}
         self._commits: dict[str, Commit] | None = None
         self._histories: dict[str, tuple[str, list[Commit]]] = {}
 
     def checkouts(self) -> dict[str, CheckoutRevision]:
-        return {row[0]: CheckoutRevision(*row[1:]) for row in self.db.execute(sql.select(_CHECKOUTS))}
+        if self._checkouts is None:
+            rows = self.db.execute(sql.select(_CHECKOUTS))
+            self._checkouts = {row[0]: CheckoutRevision(*row[1:]) for row in rows}
+        return dict(self._checkouts)
 
     def state(self, checkout: str) -> CheckoutRevision:
         return self.checkouts().get(checkout, CheckoutRevision())
@@ -113,10 +117,12 @@ class Tables(SqlProjection):
     def _store(self, checkout: str, **changes: object) -> None:
         state = msgspec.structs.replace(self.state(checkout), **changes)
         self.put(_CHECKOUTS, [(checkout, *msgspec.structs.astuple(state))])
+        self._checkouts = None
 
     def _drop(self, checkout: str) -> None:
         self.db.execute(_FILES.table.delete().where(_FILES.c.checkout == checkout))
         self.db.execute(_CHECKOUTS.delete().where(_CHECKOUTS.c.id == checkout))
+        self._checkouts = None
         self._files.pop(checkout, None)
         self._histories.pop(checkout, None)
 

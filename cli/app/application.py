@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from lodemap.cli.app.loaded import PAST, LoadedProjects
 from lodemap.cli.app.parallel_index import build_text_index_in_parallel
+from lodemap.cli.app.readers import Readers
 from lodemap.cli.app.scrub import PENDING, resume
 from lodemap.cli.home import create_home, home_folder
 from lodemap.cli.resident.client import tell
@@ -44,6 +45,7 @@ class Application:
         self.erasing = threading.RLock()
         """Held from an erasure to the end of its scrub."""
         self.loaded = LoadedProjects(partial(self.unload, wait=False))
+        self.readers = Readers(home)
         self._runners: dict[str, Runner] = {}
         self._pasts: dict[str, Past] = {}
         with ExitStack() as resources:
@@ -117,17 +119,20 @@ class Application:
 
     def unload_unused(self, seconds: float) -> bool:
         """Also drops the checkouts whose folders are gone."""
+        self.readers.stop(idle_seconds=seconds)
         self.projects.drop_vanished()
         checkouts = {checkout.id for project in self.projects.list() for checkout in project.checkouts}
         return self.loaded.unload_unused(seconds, checkouts)
 
     def drop_projections(self, project: str) -> None:
+        self.readers.stop(project)
         self.unload(project)
         self.loaded.discard(project)
         shutil.rmtree(self.home / "projections" / project, ignore_errors=True)
 
     def close(self) -> None:
         self.closing.set()
+        self.readers.stop()
         for chore in list(self.chores.values()):
             chore.join()
         for project in {*self._runners, *self._pasts}:

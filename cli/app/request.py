@@ -163,7 +163,7 @@ def served_checkout(
             found = projects.locate(checkout.root)
             if found.project == project.id:
                 return found
-    scanned = runner.answer(lambda _: runner.get(Tables).checkouts(), first_use=True)
+    scanned = runner.remembered(Tables, Tables.checkouts)
     if wanted is not None and wanted not in scanned:
         raise NotFound(f"{project.name} has no checkout {wanted[:40]}.", "Leave it out for the usual one.")
     chosen = wanted or max(scanned, key=lambda each: scanned[each].revision, default="")

@@ -11,6 +11,7 @@ from itertools import product
 from pathlib import Path
 from typing import Protocol
 
+from lodemap.cli.app.readers import Readers
 from lodemap.cli.resident.wire import LOG
 from lodemap.domain.errors import LodemapError
 from lodemap.domain.payloads import Forgotten, PayloadsErased
@@ -47,6 +48,7 @@ class OpenHome(Protocol):
     projects: Projects
     intake: Intake
     scanner: Scanner
+    readers: Readers
     erasing: "threading.RLock"
 
     def runner(self, project: str, reporter: Reporter) -> Runner: ...
@@ -114,6 +116,7 @@ def drop_derived(app: OpenHome, projects: Iterable[str], reporter: Reporter) -> 
     """Projections keep old rows in free pages, so they go whole, and the next query builds them again."""
     listed = {project.id for project in app.projects.list()}
     for project in projects:
+        app.readers.stop(project)
         runner = app.runner(project, reporter)
         with runner.rebuilding:
             app.past(project).drop()

@@ -4,8 +4,10 @@ import json
 import os
 import traceback
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -13,6 +15,7 @@ from msgspec.structs import replace
 from lodemap.cli.app.all_projects import readable
 from lodemap.cli.app.application import home_on_demand
 from lodemap.cli.app.operation import Operation
+from lodemap.cli.app.readers import Read
 from lodemap.cli.app.request import Request, served_checkout
 from lodemap.cli.app.scrub import follow_erasures
 from lodemap.cli.calls.messages import Invocation, Reply, failure, failure_of
@@ -21,25 +24,19 @@ from lodemap.cli.calls.routes import all_routes
 from lodemap.cli.calls.tools import resolve_tool, trimmed
 from lodemap.cli.resident.wire import LOG
 from lodemap.domain.errors import Forbidden, InvalidInput, LodemapError, LogUnavailable
-from lodemap.domain.progress import Silent
+from lodemap.domain.progress import Notices, Silent
 from lodemap.domain.tokens import EVERY_PROJECT, OWNER
 from lodemap.ingest.tasks.records import HookRecord
 
 _WORDING = "lodemap.cli.terminal.tool_words:tool_words"
 """By name, like the commands in the manifest, since only an agent's call needs it."""
-
-
-class _Notices(Silent):
-    def __init__(self) -> None:
-        self.heard: list[str] = []
-
-    def notice(self, message: str) -> None:
-        self.heard.append(message.encode(errors="replace").decode())
+_FOR_READERS = {"context", "impact", "overview", "query", "routes"}
+"""Costly operations that need nothing but `Request.ask`."""
 
 
 def answer(message: str, local: Request) -> str:
     """`local` is the request of the process that sent the message."""
-    notices, invocation = _Notices(), msgspec.convert(json.loads(message), Invocation)
+    notices, invocation = Notices(), msgspec.convert(json.loads(message), Invocation)
     try:
         found = _run(invocation, replace(local, reporter=notices))
         # A hook's folder may hold bytes that are not UTF-8, which only `json` can escape.
@@ -67,8 +64,17 @@ def answer_alone(message: str, folder: str) -> str:
 
 def _run(invocation: Invocation, request: Request) -> object:
     request = replace(request, project=invocation.project, as_of=invocation.as_of)
-    if invocation.remote:
-        request = _remote_request(request, invocation.digest)
+    if not invocation.remote:
+        return _resolve(invocation, request)
+    try:
+        app = request.app
+    except LodemapError as error:
+        raise LogUnavailable(error.message, error.hint) from error
+    with app.log.cached():
+        return _resolve(invocation, _remote_request(request, invocation.digest))
+
+
+def _resolve(invocation: Invocation, request: Request) -> object:
     if invocation.way == "route":
         route = all_routes()[invocation.name]
         request = _authorised(request, route.operation, str(invocation.arguments.get("project", "")))
@@ -77,7 +83,7 @@ def _run(invocation: Invocation, request: Request) -> object:
         request = _served(
             replace(request, as_of=arguments.pop("as_of", None)), arguments.pop("checkout", None)
         )
-        return route.operation.function(request, **arguments)
+        return _call(route.operation, request, arguments)
     if invocation.way == "tool":
         operation, arguments, most = resolve_tool(
             invocation.name, invocation.arguments, remote=invocation.remote
@@ -88,7 +94,7 @@ def _run(invocation: Invocation, request: Request) -> object:
         if invocation.remote:
             named = request.project or (_only_project(request) if operation.over == "project" else "")
             request = _served(_authorised(request, operation, named), None)
-        found = operation.function(request, **operation.checked(arguments))
+        found = _call(operation, request, operation.checked(arguments))
         if invocation.worded and operation.tool and operation.tool.worded:
             return {"text": resolve_name(_WORDING)(operation, found, request, most)}
         return trimmed(msgspec.json.decode(msgspec.json.encode(found)), most)
@@ -96,11 +102,19 @@ def _run(invocation: Invocation, request: Request) -> object:
     return operation.function(request, **operation.checked(invocation.arguments))
 
 
+def _call(operation: Operation, request: Request, arguments: dict[str, Any]) -> object:
+    here = partial(operation.function, request, **arguments)
+    is_plain = operation.name in _FOR_READERS and not (request.as_of or arguments.get("rerank"))
+    # The home's own user has no token, and is one person.
+    if not (is_plain and request.served and request.has_token and request.app.resident):
+        return here()
+    request.take_in()
+    request.app.scan(request.served, request.reporter)
+    return request.app.readers.answer(Read(operation.name, arguments, request.served), request.reporter, here)
+
+
 def _remote_request(local: Request, digest: str | None) -> Request:
-    try:
-        app = local.app
-    except LodemapError as error:
-        raise LogUnavailable(error.message, error.hint) from error
+    app = local.app
     caller = OWNER if digest is None else app.tokens.caller(digest, datetime.now(UTC))
     follow_erasures(app, Silent())
     return Request(app, app.home, local.project, local.reporter, caller.actor, caller=caller)

@@ -18,6 +18,7 @@ from lodemap.cli.calls.messages import Invocation
 from lodemap.cli.calls.routes import PREFIX, Route, all_routes
 from lodemap.cli.http.arguments import arguments_of
 from lodemap.cli.http.authentication import IDENTITY, Authenticator
+from lodemap.cli.http.monitoring import Metrics, Readiness
 from lodemap.cli.http.openapi import openapi
 from lodemap.cli.http.security import RequestRefused, SecurityMiddleware, response_of
 
@@ -34,9 +35,12 @@ def build_site(
         by_path.setdefault(route.path, {})[route.method] = route
     # These three hold nothing of any project, and need no token.
     public = {f"{PREFIX}/openapi.json": document, "/openapi.json": document, "/health": b'{"ok":true}'}
+    metrics = Metrics(authenticator)
     addresses = [
         *(_api(authenticator, path, routes) for path, routes in by_path.items()),
         Address("/mcp", _Tools(authenticator, tools)),
+        Address("/health/ready", Readiness().respond),
+        Address("/metrics", metrics.respond),
         *(_fixed(path, content) for path, content in public.items()),
         *(
             _asset(f"/{file.relative_to(PAGE).as_posix()}", file)
@@ -54,7 +58,7 @@ def build_site(
         lifespan=lambda _: tools.run(),
     )
     site.router.redirect_slashes = False
-    return SecurityMiddleware(site, hosts)
+    return metrics.counting(SecurityMiddleware(site, hosts))
 
 
 class _Tools:

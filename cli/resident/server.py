@@ -129,7 +129,9 @@ class Resident:
                 channel.send({"pid": os.getpid(), "started": self._started, "projects": projects})
                 return
             is_ours = details[0] == INSTALLATION and is_our_log(details[3])
-            if not is_ours or self._upgrade_check.changed():
+            if "run" in self._parts and self._parts["run"].is_log_replaced():
+                self._upgrade_check.is_log_replaced = True
+            if not is_ours or self._upgrade_check.changed(hurried=self._commands > 0):
                 self.retire()
             is_hook = order == "gate" or details[1][:1] == [HOOK_CALL]
             with self._admission(is_hook, is_ours and not self._upgrade_check.is_log_replaced) as admitted:
@@ -161,7 +163,7 @@ class Resident:
         with suppress(OSError):  # A client that only nudges has hung up already.
             channel.send("taken")
         status = service.run(channel, *details)
-        self._upgrade_check.changed()
+        self._upgrade_check.changed(hurried=True)  # It notes the modules that the command imported.
         channel.send("exit", status)
 
 

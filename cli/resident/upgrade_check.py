@@ -6,6 +6,7 @@ import sysconfig
 import threading
 from collections.abc import Mapping
 from pathlib import Path
+from time import monotonic
 
 
 class UpgradeCheck:
@@ -15,13 +16,15 @@ class UpgradeCheck:
         self._log = home / "log.db"
         self._seen: dict[str, int] = {}
         self._modules = 0
+        self._looked = 0.0
         self._lock = threading.Lock()
         self._is_stale = self.is_log_replaced = False
         # Installing or upgrading any package, an extra included, touches this folder.
         self._note(sysconfig.get_path("purelib"))
         self._log_identity = 0
 
-    def changed(self) -> bool:
+    def changed(self, *, hurried: bool = False) -> bool:
+        """There are hundreds of modules, so a `hurried` call looks at them only if none has for a second."""
         with self._lock:
             if len(sys.modules) != self._modules:
                 self._modules = len(sys.modules)
@@ -31,7 +34,9 @@ class UpgradeCheck:
             identity = _stat(self._log, "st_ino")
             self.is_log_replaced |= self._log_identity not in (0, identity)
             self._log_identity = identity
-            self._is_stale |= any(_stat(file, "st_mtime_ns") != seen for file, seen in self._seen.items())
+            if not hurried or monotonic() > self._looked + 1:
+                self._looked = monotonic()
+                self._is_stale |= any(_stat(file, "st_mtime_ns") != seen for file, seen in self._seen.items())
             return self._is_stale or self.is_log_replaced
 
     def _note(self, file: str) -> None:

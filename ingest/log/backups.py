@@ -29,6 +29,10 @@ class Backups:
         found = self.folder.iterdir() if self.folder.is_dir() else ()
         return sorted((file for file in found if _NAME.fullmatch(file.name)), reverse=True)
 
+    def newest_time(self) -> float:
+        """In Unix time, or 0."""
+        return next((_time_of(each).timestamp() for each in self.files()), 0.0)
+
     def is_due(self, log: EventLog, hours: float) -> bool:
         newest = next(iter(self.files()), None)
         if newest and 0 <= time.time() - newest.stat().st_mtime < hours * 3600:
@@ -42,7 +46,7 @@ class Backups:
             self._clear_drafts()
             last = log.head().position
             # Its name must sort last even if the clock was put back.
-            earlier = (datetime.strptime(each.name[:22], f"{_TIME}%z") for each in self.files()[:1])
+            earlier = map(_time_of, self.files()[:1])
             named = max([datetime.now(UTC), *(each + timedelta(microseconds=1) for each in earlier)])
             file = self.folder / f"{named:{_TIME}}Z-{last}.jsonl.zst"
             with atomic_file(file) as draft:
@@ -71,6 +75,10 @@ def refuse_if_gone(home: Path) -> None:
             f"The log {file} is missing or empty, but it has backups.",
             f"Run `lodemap log recover`; or delete {backups.folder} to start afresh.",
         )
+
+
+def _time_of(backup: Path) -> datetime:
+    return datetime.strptime(backup.name[:22], f"{_TIME}%z")
 
 
 def position_of(backup: Path) -> int:

@@ -1,7 +1,9 @@
 """Appends to the log and reads it, on any store."""
 
+import threading
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -13,12 +15,17 @@ from lodemap.domain.log import Head
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.ingest.log import chain
+from lodemap.ingest.log.recent import RecentEvents
 from lodemap.ingest.log.sqlite import SQLiteStore
 from lodemap.ingest.log.store import AppendCondition, Conflict, ErasedPayload, Store
 from lodemap.ingest.log.verify import Verification, verify
 from lodemap.ingest.payloads import Payload
 
 _PAGE = 500
+
+
+class _Thread(threading.local):
+    is_cached = False
 
 
 class EventLog:
@@ -28,6 +35,8 @@ class EventLog:
         self.store = store
         self.path = path
         self.origin = store.origin
+        self.recent = RecentEvents(store)
+        self._thread = _Thread()
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -48,6 +57,16 @@ class EventLog:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @contextmanager
+    def cached(self) -> Iterator[None]:
+        """Meanwhile this thread may miss what other processes append, and mostly reads from memory."""
+        self.recent.refresh()
+        was_cached, self._thread.is_cached = self._thread.is_cached, True
+        try:
+            yield
+        finally:
+            self._thread.is_cached = was_cached
+
     def append(
         self,
         envelopes: Iterable[Envelope],
@@ -63,6 +82,7 @@ class EventLog:
         """
         with self.store.write() as transaction:
             if only_if and not transaction.satisfies(only_if):
+                self.recent.note(transaction.head)
                 raise Conflict
             fresh: list[Recorded] = []
             repeated: set[str] = set()
@@ -84,8 +104,9 @@ class EventLog:
             erasures = [(r.event, r.position) for r in fresh if isinstance(r.event, PayloadsErased)]
             for erasure, position in erasures:
                 transaction.erase_payloads(erasure.digests, position)
-            if missing := transaction.missing_payloads(named):
+            if missing := transaction.missing_payloads(named - {payload.digest for payload in wanted}):
                 raise ValueError(f"an event names the payload {missing[0]}, which was not given")
+        self.recent.add(fresh)
         if erasures:
             self.store.purge()
         return fresh
@@ -113,11 +134,17 @@ class EventLog:
         self.record(project, [PayloadsErased(tuple(digests), reason)], actor=actor)
 
     def head(self, project: str | None = None) -> Head:
-        return self.store.head(project)
+        return (
+            self.recent.head(project)
+            if self._thread.is_cached
+            else self.recent.note(self.store.head(project))
+        )
 
     def hash_at(self, position: int) -> str | None:
         if position == 0:
             return ""
+        if self._thread.is_cached:
+            return self.recent.hash_at(position)
         rows = self.store.rows(position - 1, position, 1)
         return chain.hash_of(rows[0]) if rows else None
 
@@ -129,6 +156,9 @@ class EventLog:
         project: str | None = None,
         names: Collection[str] | None = None,
     ) -> Iterator[Recorded]:
+        if self._thread.is_cached and (found := self.recent.read(after, until, project, names)) is not None:
+            yield from found
+            return
         while True:
             rows = self.store.rows(after, until, _PAGE, project, names)
             yield from map(chain.decode_row, rows)

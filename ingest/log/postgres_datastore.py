@@ -8,7 +8,7 @@ from typing import Any, cast
 import psycopg
 from eventsourcing.postgres import PostgresDatastore
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.rows import dict_row
+from psycopg.rows import dict_row, tuple_row
 from psycopg.types.composite import register_composite
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.pool import QueuePool
@@ -35,7 +35,8 @@ class PooledDatastore(PostgresDatastore):
             "", "", "", "", "", lock_timeout=BUSY_SECONDS, schema="lodemap", originator_id_type="text"
         )
         self.name = f"{settings.get('dbname', '')} on {settings.get('host', 'this machine')}"
-        connect: Any = lambda: psycopg.connect(autocommit=True, **settings)  # noqa: E731
+        self.enable_db_functions = True  # The recorder then appends with one statement, not five.
+        connect: Any = lambda: _connect(settings)  # noqa: E731
         self._connections = QueuePool(
             connect, MOST_CONNECTIONS, 0, BUSY_SECONDS, use_lifo=True, reset_on_return=None
         )
@@ -97,6 +98,20 @@ class PooledDatastore(PostgresDatastore):
                     "Restore it from a backup.",
                 ) from None
             raise self._unavailable(LogUnavailable, error) from None
+
+
+def _connect(settings: dict[str, Any]) -> psycopg.Connection[Any]:
+    """A pooler may run each transaction in another session, which lacks what the last one prepared."""
+    connection = psycopg.connect(autocommit=True, **settings)
+    try:
+        cursor = connection.cursor(row_factory=tuple_row).execute("SELECT pg_backend_pid()")
+        # A pooler greets a client with a process id of its own making.
+        if cursor.fetchone() != (connection.info.backend_pid,):
+            connection.prepare_threshold = None
+    except BaseException:
+        connection.close()
+        raise
+    return connection
 
 
 def _reason(error: Exception) -> str:

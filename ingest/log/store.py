@@ -119,6 +119,7 @@ class Transaction(_TableReader):
         self._store = store
         self._cursor = cursor
         self._events: list[StoredEvent] = []
+        self.last_appended = 0
 
     def select(self, statement: str, *parameters: object) -> list[Any]:
         self._cursor.execute(self._store.dialect(statement), parameters)
@@ -147,12 +148,17 @@ class Transaction(_TableReader):
         self._events.append(StoredEvent(STREAM, position, row.topic, row.state))
         if len(self._events) >= _AT_ONCE:
             self.flush()
-        self.head = Head(position, chain.hash_of(row))
+        self.head, self.last_appended = Head(position, chain.hash_of(row)), position
         return Recorded(position, self.head.hash, envelope)
 
     @cached_property
     def head(self) -> Head:
-        return self._store.head()
+        """Read on its own connection: behind a pooler, waiting writers may hold all the others."""
+        last = self.select(
+            f"SELECT originator_version, topic, state FROM lodemap.events WHERE originator_id = '{STREAM}'"
+            " ORDER BY 1 DESC LIMIT 1"
+        )
+        return Head(last[0][0], chain.hash_of(_row(*last[0]))) if last else Head()
 
     def flush(self) -> None:
         events, self._events = self._events, []
@@ -189,7 +195,9 @@ class Transaction(_TableReader):
         self._execute_many(_PUT_PAYLOAD, [(digest, position, None, None, None, None) for digest in digests])
 
     def _execute_many(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
-        if rows:
+        if len(rows) == 1:
+            self._cursor.execute(self._store.dialect(statement), rows[0])
+        elif rows:
             self._cursor.executemany(self._store.dialect(statement), rows)
 
 
@@ -202,14 +210,18 @@ class Store(_TableReader):
 
     def __init__(self) -> None:
         self._writing = threading.Lock()
+        self.last_written = 0
+        """The position of the last event that this process committed."""
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         # Writers queue here, so that they leave the other connections to readers.
-        with self._writing, self._begin() as cursor:
-            transaction = Transaction(self, cursor)
-            yield transaction
-            transaction.flush()
+        with self._writing:
+            with self._begin() as cursor:
+                transaction = Transaction(self, cursor)
+                yield transaction
+                transaction.flush()
+            self.last_written = transaction.last_appended or self.last_written
 
     def record_events(self, events: Sequence[StoredEvent]) -> None:
         """Within `write`, whose transaction the recorder joins."""

@@ -8,10 +8,9 @@ With `--against COMMIT`, the servers of that commit and of this tree take turns,
 import argparse
 import json
 import os
-import subprocess
-from unittest.mock import patch
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -20,6 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import quote, urlencode
 
 import psutil
@@ -33,7 +33,9 @@ def main(against, rounds, **load):
     with tempfile.TemporaryDirectory() as folder:
         versions = {"this tree": {}}
         if against:
-            tree = subprocess.check_output(["git", "archive", "--prefix=lodemap/", against], cwd=Path(__file__).parents[2])
+            tree = subprocess.check_output(
+                ["git", "archive", "--prefix=lodemap/", against], cwd=Path(__file__).parents[2]
+            )
             subprocess.run(["tar", "-x", "-C", folder], input=tree, check=True)
             versions = {against: {"PYTHONPATH": folder}} | versions
         failures = 0
@@ -112,6 +114,7 @@ def measure(repository, store, clients, seconds):
                 "HTTP": [psutil.Process(server.process.pid) for server in servers],
                 "resident": [psutil.Process(resident_pid(server.home)) for server in servers],
             }
+            found["readers"] = [child for each in found["resident"] for child in each.children()]
             if cluster:
                 first = psutil.Process(int((cluster.folder / "data/postmaster.pid").read_text().split()[0]))
                 found["PostgreSQL"] = [first, *first.children()]
@@ -121,7 +124,10 @@ def measure(repository, store, clients, seconds):
         with ThreadPoolExecutor(clients) as threads:
             done = [each for some in threads.map(work, range(clients)) for each in some]
         took = time.monotonic() - started
-        spent = {kind: 1000 * (now - before[kind]) / len(done) for kind, now in cpu_seconds(processes()).items()}
+        spent = {
+            kind: 1000 * (now - before.get(kind, 0)) / len(done)
+            for kind, now in cpu_seconds(processes()).items()
+        }
 
         acknowledged = Counter(mark for _, status, _, mark in done if mark and status == 200)
         held = [stored(view, tasks) for view in views]

@@ -33,6 +33,7 @@ ROUTE_TABLE = {
     "list_projects": ({"stranger", *READER}, {}),
     "add_project": (OPERATOR, {"name": "{new}"}),
     "verify": (OPERATOR, {}),
+    "measurements": ({"reader of all", "writer of all", *OPERATOR}, {}),
     "list_tokens": ({"stranger", *ADMIN}, {}),
     "create_token": (ADMIN, {"actor": "bot", "grants": {"shop": "reader"}}),
     "revoke_token": (ADMIN, {"token": "{token}"}),
