@@ -4,36 +4,32 @@ import re
 from functools import lru_cache
 
 from lodemap.domain.files import Role
+from lodemap.domain.word_set import word_set
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_BINARY = _words("""
+_BINARY = word_set("""
     png jpg jpeg gif bmp ico icns webp avif heic tif tiff psd mp3 mp4 m4a mov avi mkv webm wav ogg flac
     ttf otf woff woff2 eot zip gz tgz bz2 xz zst 7z rar tar jar war aar whl egg deb rpm dmg iso apk
     exe dll so dylib a o lib class pyc pyo pyd wasm rlib beam mo doc ppt odt
     pkl pickle onnx safetensors ckpt gguf db-wal db-shm sqlite-wal sqlite-shm sqlite3-wal sqlite3-shm
 """)
-_SOMETIMES_TEXT = _words("a lib mo doc")
-_DOCUMENTS = _words(
+_SOMETIMES_TEXT = word_set("a lib mo doc")
+_DOCUMENTS = word_set(
     "md markdown mdx rst adoc asciidoc txt text tex org rdoc pod textile pdf docx docm pptx pptm"
 )
-_CONFIG = _words("""
+_CONFIG = word_set("""
     json jsonc json5 yaml yml toml ini cfg conf config properties xml plist editorconfig gradle cmake mk
     csproj vbproj fsproj sln props targets vcxproj pbxproj xcconfig gemspec podspec bazel sbt rockspec
 """)
-_DATA = _words("""
+_DATA = word_set("""
     csv tsv jsonl ndjson geojson dat log svg wkt kml gpx arff fasta snap golden xls xlsx xlsm ods sqlite
     sqlite3 db db3 parquet pq feather arrow npy npz h5 hdf5 he5 nc nc4 mat fits fts
 """)
-_ZARR_METADATA = _words("zarr.json .zarray .zattrs")
-_TRANSLATIONS = _words("po pot xlf xliff arb strings stringsdict xcstrings")
-_MESSAGE_FORMATS = _words("json json5 yaml yml toml properties xml ini ftl resx")
-_STRUCTURED = _words("json yaml yml xml txt")
+_ZARR_METADATA = word_set("zarr.json .zarray .zattrs")
+_TRANSLATIONS = word_set("po pot xlf xliff arb strings stringsdict xcstrings")
+_MESSAGE_FORMATS = word_set("json json5 yaml yml toml properties xml ini ftl resx")
+_STRUCTURED = word_set("json yaml yml xml txt")
 
-_LOCK_FILES = _words("""
+_LOCK_FILES = word_set("""
     package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum go.work.sum packages.lock.json
     package.resolved gradle.lockfile .terraform.lock.hcl gradlew gradlew.bat mvnw mvnw.cmd
 """)
@@ -58,18 +54,18 @@ _TEST_NAME = re.compile(
     r"|[a-z0-9]Tests?\.(java|kt|scala|groovy|cs|fs|php|swift|m)$"
 )
 _PACKAGE_TEST_NAME = re.compile(r"[a-z0-9]Tests?\.(java|kt|scala|groovy)$")
-_TEST_FOLDERS = _words("""
+_TEST_FOLDERS = word_set("""
     tests __tests__ __test__ __mocks__ __snapshots__ __fixtures__ testdata test-data test_data testsuite
     unittests e2e cypress
 """)
 _TEST_FOLDER_ENDING = re.compile(r"[._-][Tt]ests$|\.\w*Tests?$|[a-z]Tests$|^(integration|unit|e2e)[_-]test$")
 _SOURCE_SET = re.compile(r"test|testFixtures|it|[a-z]\w*Test")
-_VENDOR_FOLDERS = _words("""
+_VENDOR_FOLDERS = word_set("""
     vendor vendors vendored _vendor third_party third-party thirdparty 3rdparty node_modules bower_components
     site-packages .yarn
 """)
-_EXAMPLE_FOLDERS = _words("example examples _examples sample samples demo demos docs_src playground")
-LOCALE_FOLDERS = _words("locale locales _locales i18n l10n lang langs translations messages")
+_EXAMPLE_FOLDERS = word_set("example examples _examples sample samples demo demos docs_src playground")
+LOCALE_FOLDERS = word_set("locale locales _locales i18n l10n lang langs translations messages")
 _LOCALE = re.compile(r"[a-z]{2}([_-][a-z0-9]{2,4}){0,2}")
 # Narrower for code, since lang/go.js and lang/js.ts are about programming languages.
 _SPOKEN = re.compile(r"(ar|de|en|es|fr|it|ja|ko|ms|nl|pt|ru|tr|tw|vi|zh)([_-][a-z]{2,4})?")

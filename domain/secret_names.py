@@ -1,16 +1,13 @@
 """Judges whether a name calls for a secret, and whether the value given to it is one. Hooks import it."""
 
 from lodemap.domain.randomness import is_hex, wordiness
+from lodemap.domain.word_set import word_set
 
 PASSWORD, TOKEN, DOUBTFUL = "password", "token", "doubtful"
 """The kinds of name. Any word may be a password; a doubtful name needs a value that looks generated."""
 
 HINTS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "salt", "_pat", "sig", "session", "psk")
 """Every name of some kind holds one of these."""
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 _PASSWORD_ENDS = ("password", "passwd", "passphrase", "passcode", "storepass", "keypass", "requirepass")

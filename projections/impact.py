@@ -9,12 +9,12 @@ from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.graph.differences import touched
 from lodemap.projections.graph.gaps import Gap, GapFinder
 from lodemap.projections.graph.impact import INDIRECT, ImpactAnswer, trace_impact
-from lodemap.projections.graph.projection import Graph
-from lodemap.projections.graph.targets import ImpactTarget, TargetResolver
+from lodemap.projections.graph.link_graph import LinkGraph
+from lodemap.projections.graph.steps import ImpactTarget
+from lodemap.projections.graph.targets import TargetResolver
 from lodemap.projections.links.edges import TESTS
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.projection import signals_of
-from lodemap.projections.tables import Tables
 
 _MOST_SEARCHED = 100
 
@@ -22,24 +22,21 @@ _MOST_SEARCHED = 100
 def impact_of_targets(
     runner: Runner, checkout: Checkout, spelled: Callable[[str], list[str]], names: Sequence[str], depth: int
 ) -> ImpactAnswer:
-    with runner.get(Graph).reading(checkout.id) as database:
-        known = TargetResolver(runner.get(Tables).files(checkout.id), runner, database, checkout.id, spelled)
-        targets = list(
-            dict.fromkeys(each for name in names for each in _targets(runner, checkout, known, name))
-        )
-        answer = trace_impact(database, targets, depth, overloads=known.overloads)
-        return _completed(
-            runner, checkout, GapFinder(runner, database, checkout.id, known.overloads), targets, answer
-        )
+    graph = LinkGraph(runner, checkout.id)
+    known = TargetResolver(graph, spelled)
+    targets = list(dict.fromkeys(each for name in names for each in _targets(runner, checkout, known, name)))
+    answer = trace_impact(graph, targets, depth, overloads=known.overloads)
+    return _completed(runner, checkout, GapFinder(graph, known.overloads), targets, answer)
 
 
 def impact_of_changes(runner: Runner, checkout: Checkout, diff: Diff, depth: int) -> ImpactAnswer:
     targets, lost = touched(runner, checkout.id, diff)
     if not targets:
         return ImpactAnswer([], [], [], [])
-    with runner.get(Graph).reading(checkout.id) as database:
-        finder = GapFinder(runner, database, checkout.id, {})
-        answer = _completed(runner, checkout, finder, targets, trace_impact(database, targets, depth, lost))
+    graph = LinkGraph(runner, checkout.id)
+    answer = _completed(
+        runner, checkout, GapFinder(graph, {}), targets, trace_impact(graph, targets, depth, lost)
+    )
     answer.gaps = [*(Gap("", "diff", text) for text in diff.caveats), *answer.gaps]
     return answer
 

@@ -1,6 +1,6 @@
 """Stores a kind of record in a table with one column for each field, so that people can query it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -16,6 +16,7 @@ _COLUMN_TYPES: dict[type, Any] = {
     inspect.BoolType: sql.Integer,
     inspect.FloatType: sql.Float,
 }
+_BATCH = 500
 _SEQUENCES = (inspect.ListType, inspect.VarTupleType)
 
 
@@ -37,6 +38,7 @@ class RecordTable(Generic[R]):
             name, schema, *leading, *self._columns, sql.PrimaryKeyConstraint(*key), sqlite_with_rowid=False
         )
         self.c = self.table.c
+        self.fields = list(types)
 
     def row(self, record: R, *leading: object) -> tuple[Any, ...]:
         values = list(msgspec.to_builtins(msgspec.structs.astuple(record)))
@@ -46,9 +48,13 @@ class RecordTable(Generic[R]):
 
     def select(self, db: sql.Connection, *where: sql.ColumnElement[bool]) -> list[R]:
         """In the order of the key."""
-        return self.records(
-            db.execute(sql.select(*self._columns).where(*where).order_by(*self.table.primary_key))
-        )
+        return list(self.stream(db, *where))
+
+    def stream(self, db: sql.Connection, *where: sql.ColumnElement[bool]) -> Iterator[R]:
+        """As `select`, with few rows in memory at once."""
+        found = db.execute(sql.select(*self._columns).where(*where).order_by(*self.table.primary_key))
+        for rows in found.partitions(_BATCH):
+            yield from self.records(rows)
 
     def records(self, found: Iterable[Sequence[Any]]) -> list[R]:
         rows: list[Any] = list(map(list, found))

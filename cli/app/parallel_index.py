@@ -46,7 +46,7 @@ def build_text_index_in_parallel(home: Path, project: str, runner: Runner) -> No
     try:
         links = runner.get(Links)
         for checkout in list(tables.checkouts())[:1]:
-            links.outgoing(checkout)  # Ranking needs them next, and this core would only wait.
+            links.edges(checkout)  # Ranking needs them next, and this core would only wait.
         if child.wait() == 0:
             runner.adopt(TextIndex, scratch / TextIndex.NAME)
     finally:

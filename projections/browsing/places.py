@@ -3,30 +3,16 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
 
 from lodemap.domain.anchors import Place
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.globs import glob_covers, is_glob
 from lodemap.domain.located_signals import ROOT
 from lodemap.domain.targets import Target, parse_target
-from lodemap.projections.graph.engine import Database
-from lodemap.projections.graph.projection import Graph
+from lodemap.projections.graph.link_graph import LinkGraph
 from lodemap.projections.graph.targets import TargetResolver
 from lodemap.projections.runner import Runner
 from lodemap.projections.signals.view import SignalView
-
-
-class _GraphOnDemand:
-    """Only a bare name needs the graph, which is slow to build."""
-
-    def __init__(self, runner: Runner, checkout: str) -> None:
-        self._runner = runner
-        self._checkout = checkout
-
-    def rows(self, query: str, **values: Any) -> Any:
-        with self._runner.get(Graph).reading(self._checkout) as database:
-            return database.rows(query, **values)
 
 
 def place_of(
@@ -51,11 +37,8 @@ def place_of(
                 return Place(place)
     if glob := _glob(view, spelled, typed):
         return glob
-    database = cast(Database, _GraphOnDemand(runner, view.checkout.id))
     try:
-        subject = TargetResolver(checkout_files.files, runner, database, view.checkout.id, spelled).named(
-            typed
-        )[0]
+        subject = TargetResolver(LinkGraph(runner, view.checkout.id), spelled).named(typed)[0]
     except NotFound as error:
         paths = spelled(target.path)
         if any(_exists_in(root, each) for each in paths) and checkout_files.files.keys().isdisjoint(paths):

@@ -22,7 +22,7 @@ from lodemap.projections.changes.symbols import ChangedFile, ChangedSymbol, role
 from lodemap.projections.changes.untested import changed_functions, untested
 from lodemap.projections.graph.differences import touched
 from lodemap.projections.graph.impact import trace_impact
-from lodemap.projections.graph.projection import Graph
+from lodemap.projections.graph.link_graph import LinkGraph
 from lodemap.projections.runner import Runner
 
 _TEST_DEPTH = 6
@@ -62,9 +62,9 @@ def review_changes(runner: Runner, checkout: Checkout, diff: Diff, base: str, st
     ]
     targets, lost = touched(runner, checkout.id, diff)
     functions = changed_functions(branch)
-    with runner.get(Graph).reading(checkout.id) as database:
-        reached = trace_impact(database, targets, _TEST_DEPTH, lost).tests
-        unreached, unsure = untested(branch, database, functions, bool(reached))
+    graph = LinkGraph(runner, checkout.id)
+    reached = trace_impact(graph, targets, _TEST_DEPTH, lost).tests
+    unreached, unsure = untested(branch, graph, functions, bool(reached))
     findings += unreached
     if unsure:
         gaps.append(f"The search for tests was cut short for {some_files(unsure)}.")

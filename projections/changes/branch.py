@@ -10,6 +10,7 @@ from lodemap.domain.projects import Checkout
 from lodemap.projections.changes.symbols import changed_files, changed_symbols
 from lodemap.projections.links import Links
 from lodemap.projections.links.edges import Link
+from lodemap.projections.links.former import FormerLinks
 from lodemap.projections.redacted import file_text
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
@@ -32,7 +33,7 @@ class Branch:
 
     @cached_property
     def lost_links(self) -> list[tuple[str, Link]]:
-        return self.links.lost_links(self.checkout.id, self.diff.former_facts())
+        return FormerLinks(self.links, self.checkout.id, self.diff.former_facts()).lost()
 
     def version(self, path: str) -> FileVersion:
         """A file as the work tree has it."""

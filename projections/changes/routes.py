@@ -7,6 +7,7 @@ from lodemap.domain.routes import ROUTE, as_request
 from lodemap.projections.changes.branch import Branch
 from lodemap.projections.changes.symbols import ChangedSymbol
 from lodemap.projections.links.edges import REQUESTS, USES
+from lodemap.projections.links.former import FormerLinks
 from lodemap.projections.links.routes.table import BY_FILE, ResolvedRoute
 
 
@@ -16,7 +17,7 @@ def changed_routes(branch: Branch) -> list[ChangedSymbol]:
     new = [path for path, file in branch.diff.files.items() if not file.old]
     before = {
         each.symbol: each
-        for each in branch.links.former_routes(checkout, branch.diff.former_facts(), new).routes
+        for each in FormerLinks(branch.links, checkout, branch.diff.former_facts(), new).routes.routes
     }
     now = branch.links.routes(checkout).routes
     nodes = {

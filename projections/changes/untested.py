@@ -8,9 +8,9 @@ from lodemap.domain.findings import Finding
 from lodemap.domain.functions import CALLABLE_KINDS
 from lodemap.projections.changes.branch import Branch
 from lodemap.projections.changes.symbols import ChangedSymbol
-from lodemap.projections.graph.engine import Database
 from lodemap.projections.graph.impact import trace_impact
-from lodemap.projections.graph.targets import ImpactTarget
+from lodemap.projections.graph.link_graph import LinkGraph
+from lodemap.projections.graph.steps import ImpactTarget
 from lodemap.projections.links.edges import TESTS
 
 _MOST_CHECKED, _WIDEST = 80, 30
@@ -33,7 +33,7 @@ def changed_functions(branch: Branch) -> list[ChangedSymbol]:
 
 
 def untested(
-    branch: Branch, database: Database, functions: Sequence[ChangedSymbol], any_reached: bool
+    branch: Branch, graph: LinkGraph, functions: Sequence[ChangedSymbol], any_reached: bool
 ) -> tuple[list[Finding], list[str]]:
     """Also names the functions that were not followed to the end. `any_reached` is of the whole diff."""
     incoming = branch.links_to({each.path for each in functions})
@@ -46,7 +46,7 @@ def untested(
         if any(branch.entries[path].role is Role.TEST for path in users):
             continue
         searches += any_reached
-        is_reached = any_reached and (_is_reached(database, each) if searches <= _MOST_CHECKED else None)
+        is_reached = any_reached and (_is_reached(graph, each) if searches <= _MOST_CHECKED else None)
         if is_reached is None:
             unsure.append(each.name)
         elif not is_reached:
@@ -61,10 +61,10 @@ def _words(functions: list[ChangedSymbol]) -> str:
     return f"No test is seen to reach {', '.join(each.name for each in functions)}."
 
 
-def _is_reached(database: Database, function: ChangedSymbol) -> bool | None:
+def _is_reached(graph: LinkGraph, function: ChangedSymbol) -> bool | None:
     """None if the search grew too wide. A test that is only named for the file does not count."""
     for depth in _DEPTHS:
-        answer = trace_impact(database, [ImpactTarget(function.path, function.name)], depth)
+        answer = trace_impact(graph, [ImpactTarget(function.path, function.name)], depth)
         is_called_here = bool(answer.same_file) or function.name.startswith(("test.", "tests."))
         if any(test.kinds != [TESTS] if test.depth else is_called_here for test in answer.tests):
             return True

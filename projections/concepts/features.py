@@ -6,31 +6,29 @@ from collections.abc import Collection, Iterator, Mapping
 
 from msgspec import Struct
 
+from lodemap.domain.word_set import word_set
 from lodemap.projections.concepts.folders import FileGroup, Member, singular, words_of
 
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_HANDLERS = _words("controller route router endpoint resolver viewset")
-_PAGES = _words("view page screen template")
+_HANDLERS = word_set("controller route router endpoint resolver viewset")
+_PAGES = word_set("view page screen template")
 _VIEWS = _PAGES | {"component"}
-_ENTRANCES = _HANDLERS | _words("view page screen api handler ui url")
+_ENTRANCES = _HANDLERS | word_set("view page screen api handler ui url")
 _LAYERS = (
     _ENTRANCES
     | _VIEWS
-    | _words("""
+    | word_set("""
     service mapper dao repository repo storage store slice reducer model entity domain dto vo bo schema
     serializer form validator policy presenter mailer crud usecase
 """)
 )
-_FILLERS = _words("impl imp module helper util index init mod base main app application common core rest web")
-_WRAPPERS = _FILLERS | _words(
+_FILLERS = word_set(
+    "impl imp module helper util index init mod base main app application common core rest web"
+)
+_WRAPPERS = _FILLERS | word_set(
     "src lib java kotlin resource internal pkg layout shared v1 v2 backend frontend"
 )
-_ACTIONS = _words("list show edit new create update delete detail add get set")
-TECHNICAL = _words("config build test tool bin script doc job log data server file exception middleware")
+_ACTIONS = word_set("list show edit new create update delete detail add get set")
+TECHNICAL = word_set("config build test tool bin script doc job log data server file exception middleware")
 """Any application has such folders, so a feature of the same name has no claim on them."""
 _LONGEST_PREFIX = 4
 _LARGEST_FOLDER = 40

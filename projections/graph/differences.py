@@ -2,10 +2,11 @@
 
 from lodemap.domain.diffs import Diff, FileDiff
 from lodemap.domain.routes import ROUTE
-from lodemap.projections.graph.steps import GraphStep
-from lodemap.projections.graph.targets import ImpactTarget, subjects_at
+from lodemap.projections.graph.steps import GraphStep, ImpactTarget
+from lodemap.projections.graph.targets import subjects_at
 from lodemap.projections.links import Links
 from lodemap.projections.links.edges import INHERITS, OVERRIDES, REQUESTS, TESTS
+from lodemap.projections.links.former import FormerLinks
 from lodemap.projections.projection import Sources
 
 
@@ -28,7 +29,7 @@ def touched(sources: Sources, checkout: str, diff: Diff) -> tuple[list[ImpactTar
             link.certain,
             line=link.line,
         )
-        for path, link in sources.get(Links).lost_links(checkout, diff.former_facts())
+        for path, link in FormerLinks(sources.get(Links), checkout, diff.former_facts()).lost()
         if link.kind == REQUESTS or (link.kind != TESTS and link.path in changed)
     ]
     return subjects, steps

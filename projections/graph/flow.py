@@ -6,45 +6,46 @@ from collections.abc import Collection, Iterable
 from msgspec import structs
 
 from lodemap.domain.facts import DATA_PARTS, PARTS, WRITES
+from lodemap.domain.files import Role
 from lodemap.domain.targets import part_target
-from lodemap.projections.graph.engine import Database
-from lodemap.projections.graph.steps import STEP_COLUMNS, GraphStep, step_of
-from lodemap.projections.graph.targets import ImpactTarget
-from lodemap.projections.links.edges import DATA_KINDS, NAMING_KINDS
+from lodemap.projections.graph.link_graph import LinkGraph
+from lodemap.projections.graph.steps import GraphStep, ImpactTarget
+from lodemap.projections.links.edges import DATA_KINDS, NAMING_KINDS, USES
 
 WRITTEN = "written"
 """The kind of a dependent that is the output of the file through which it is reached."""
-POINTERS = "|".join(kind.upper() for kind in (*DATA_KINDS, *NAMING_KINDS))
+POINTERS = frozenset((*DATA_KINDS, *NAMING_KINDS))
 
 
 class Flow:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, graph: LinkGraph) -> None:
+        self._graph = graph
+        self._outputs: dict[str, list[GraphStep]] = defaultdict(list)
         self._kinds: dict[ImpactTarget, str] = {}
         self._opened: set[str] = set()
-        self._outputs: dict[str, list[GraphStep]] = defaultdict(list)
-        self.data = {row[0] for row in database.rows("MATCH (f:File) WHERE f.role = 'data' RETURN f.path")}
-        """The files of data, and those that the project writes."""
+        self._written: set[str] = set()
         # Writing a row changes no table's shape, so it is not followed into a database.
-        for row in database.rows(
-            f"MATCH (a)-[r:{WRITES.upper()}]->(b:File) WHERE NOT b.language IN ['sql', 'sqlite']"
-            " RETURN a.path, a.name, b.path, r.certain"
-        ):
-            writer, output = ImpactTarget(row[0], row[1] or ""), ImpactTarget(row[2])
-            self._outputs[writer.path].append(GraphStep(output, writer, (WRITTEN,), row[3]))
-            self.data.add(output.path)
+        targets = graph.links.edges(graph.checkout).reached_by(WRITES)
+        files = [
+            ImpactTarget(path) for path in targets if graph.files[path].language not in ("sql", "sqlite")
+        ]
+        for step in graph.steps_to(files, [WRITES]):
+            self._outputs[step.source.path].append(
+                GraphStep(step.target, step.source, (WRITTEN,), step.certain)
+            )
+            self._written.add(step.target.path)
+
+    def is_data(self, path: str) -> bool:
+        """Whether it is a file of data, or one that the project writes."""
+        file = self._graph.files.get(path)
+        return path in self._written or bool(file and file.role is Role.DATA)
 
     def part_kinds(self, subjects: Collection[ImpactTarget]) -> dict[ImpactTarget, str]:
         """Those of the subjects that are parts, such as sheets and sections, with their kinds."""
         if paths := {each.path for each in subjects if each.symbol} - self._opened:
             self._opened |= paths
-            rows = self._database.rows(
-                "UNWIND $paths AS path MATCH (s:Symbol) WHERE s.path = path AND s.kind IN $kinds"
-                " RETURN s.path, s.name, s.kind",
-                paths=list(paths),
-                kinds=sorted(PARTS),
-            )
-            self._kinds.update((ImpactTarget(path, name), kind) for path, name, kind in rows)
+            parts = self._graph.links.symbols(self._graph.checkout, paths, PARTS)
+            self._kinds.update((ImpactTarget(path, each.name), each.kind) for path, each in reversed(parts))
         return {each: self._kinds[each] for each in subjects if each in self._kinds}
 
     def names(self, subjects: Collection[ImpactTarget]) -> list[str]:
@@ -56,13 +57,9 @@ class Flow:
         parts = [each for each, kind in self.part_kinds(symbols).items() if kind in DATA_PARTS | {"key"}]
         if not parts:
             return []
-        rows = self._database.rows(
-            f"MATCH (a)-[r:USES|{POINTERS}]->(b) WHERE b.path IN $paths RETURN {STEP_COLUMNS}",
-            paths=list({each.path for each in parts}),
-        )
         # A file is taken as a whole, as one function may open the data and another name the column.
         users: dict[tuple[ImpactTarget, str], list[GraphStep]] = defaultdict(list)
-        for step in map(step_of, rows):
+        for step in self._graph.steps_into({each.path for each in parts}, POINTERS | {USES}):
             is_inside = step.source.path == step.target.path
             users[step.source if is_inside else ImpactTarget(step.source.path), step.target.path].append(step)
         found = []

@@ -10,16 +10,17 @@ from msgspec import Struct
 from lodemap.domain.facts import DECORATOR, PARTS, PRIVATE, PUBLIC, Symbol, decode_symbols
 from lodemap.domain.files import Role
 from lodemap.domain.shared_names import ENVIRONMENT
-from lodemap.projections.graph.engine import Database
-from lodemap.projections.graph.targets import ImpactTarget, Overloads
-from lodemap.projections.links import Links
+from lodemap.domain.word_set import word_set
+from lodemap.projections.graph.link_graph import LinkGraph
+from lodemap.projections.graph.steps import ImpactTarget
+from lodemap.projections.graph.targets import Overloads
 from lodemap.projections.links.dispatch import constructed
+from lodemap.projections.links.edges import INHERITS, OVERRIDES
 from lodemap.projections.links.languages import family_of
 from lodemap.projections.links.languages.rules import Rules
 from lodemap.projections.links.places import stem_of
 from lodemap.projections.links.routes.linking import UNMATCHED_REQUESTS
 from lodemap.projections.links.routes.table import ResolvedRoute
-from lodemap.projections.projection import Sources
 from lodemap.projections.text.index import TextIndex
 from lodemap.projections.text.terms import term, words
 
@@ -34,62 +35,14 @@ _HARMLESS = re.compile(
     r"|contextmanager|dataclass|deprecated|suppresswarnings|safevarargs|nullable|nonnull|notnull|obsolete"
     r"|returnvalue)$"
 )
-_CALLED_IMPLICITLY = frozenset(
-    [
-        "main",
-        "init",
-        "toString",
-        "equals",
-        "hashCode",
-        "compareTo",
-        "finalize",
-        "close",
-        "readObject",
-        "writeObject",
-        "readResolve",
-        "writeReplace",
-        "readObjectNoData",
-        "String",
-        "Error",
-        "Unwrap",
-        "Is",
-        "As",
-        "MarshalJSON",
-        "UnmarshalJSON",
-        "MarshalText",
-        "UnmarshalText",
-        "MarshalYAML",
-        "UnmarshalYAML",
-        "MarshalXML",
-        "UnmarshalXML",
-        "Scan",
-        "Value",
-        "toJSON",
-        "valueOf",
-        "then",
-        "ToString",
-        "Equals",
-        "GetHashCode",
-        "Dispose",
-        "DisposeAsync",
-        "GetEnumerator",
-        "Deconstruct",
-        "Main",
-        "to_s",
-        "inspect",
-        "each",
-        "method_missing",
-        "respond_to_missing?",
-        "inherited",
-        "included",
-        "__toString",
-        "__get",
-        "__set",
-        "__call",
-        "__callStatic",
-        "__invoke",
-        "__destruct",
-    ]
+_CALLED_IMPLICITLY = word_set(
+    """
+    main init toString equals hashCode compareTo finalize close readObject writeObject readResolve
+    writeReplace readObjectNoData String Error Unwrap Is As MarshalJSON UnmarshalJSON MarshalText
+    UnmarshalText MarshalYAML UnmarshalYAML MarshalXML UnmarshalXML Scan Value toJSON valueOf then ToString
+    Equals GetHashCode Dispose DisposeAsync GetEnumerator Deconstruct Main to_s inspect each method_missing
+    respond_to_missing? inherited included __toString __get __set __call __callStatic __invoke __destruct
+    """
 )
 _COMMENT_STARTS = ("//", "/*", "* ", "# ", "-- ")
 
@@ -104,15 +57,13 @@ class Gap(Struct, frozen=True):
 
 
 class GapFinder:
-    def __init__(
-        self, sources: Sources, database: Database, checkout: str, overloads: Mapping[ImpactTarget, Overloads]
-    ) -> None:
-        self._sources = sources
-        self._database = database
-        self._checkout = checkout
+    def __init__(self, graph: LinkGraph, overloads: Mapping[ImpactTarget, Overloads]) -> None:
+        self._graph = graph
+        self._sources = graph.sources
+        self._checkout = graph.checkout
         self._overloads = overloads
-        self._links = sources.get(Links)
-        self._files = self._links.files(checkout)
+        self._links = graph.links
+        self._files = graph.files
 
     def find(self, targets: Sequence[ImpactTarget], direct: set[str]) -> list[Gap]:
         """`direct` has the files that the answer lists as linked to the targets themselves."""
@@ -241,22 +192,17 @@ class GapFinder:
         )
         if not (bases := {base.partition("<")[0] for each in chain(*declared) for base in each.bases}):
             return []
-        inside = self._database.rows(
-            "MATCH (a:Symbol)-[:INHERITS|OVERRIDES]->(b:Symbol) WHERE a.id IN $ids RETURN b.name",
-            ids=[str(owner), str(method)],
-        )
-        known = {name for row in inside for name in row[0].split(".")}
+        inside = self._graph.steps_from((owner, method), (INHERITS, OVERRIDES))
+        known = {name for step in inside for name in step.target.symbol.split(".")}
         return sorted(base for base in bases if base.rpartition(".")[2] not in known)
 
     def _namesakes(self, name: str) -> set[str]:
         """The files in which the name is explained by another symbol that has it."""
-        rows = self._database.rows(
-            "MATCH (a)-[]->(b:Symbol) WHERE b.name = $name OR ends_with(b.name, $ending)"
-            " RETURN DISTINCT a.path",
-            name=name,
-            ending=f".{name}",
+        holders = (
+            *self._links.links_to_name(self._checkout, name),
+            *self._links.symbols_named(self._checkout, name),
         )
-        return {row[0] for row in rows}
+        return {path for path, _ in holders}
 
     def _mentions(self, target: ImpactTarget, name: str, explained: set[str]) -> Iterator[Gap]:
         corpus = self._sources.get(TextIndex).corpus(self._checkout)

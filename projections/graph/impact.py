@@ -1,16 +1,16 @@
 """What a change to some files or symbols reaches: dependents by depth, dependencies, and the tests to run."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from msgspec import Struct, structs
 
 from lodemap.domain.facts import INCLUDES
-from lodemap.projections.graph.engine import Database
 from lodemap.projections.graph.flow import POINTERS, WRITTEN, Flow
 from lodemap.projections.graph.gaps import Gap
-from lodemap.projections.graph.steps import STEP_COLUMNS, GraphStep, step_of
-from lodemap.projections.graph.targets import ImpactTarget, Overloads
+from lodemap.projections.graph.link_graph import LinkGraph
+from lodemap.projections.graph.steps import GraphStep, ImpactTarget
+from lodemap.projections.graph.targets import Overloads
 from lodemap.projections.links.dispatch import constructed
 from lodemap.projections.links.edges import (
     CALLS,
@@ -19,16 +19,18 @@ from lodemap.projections.links.edges import (
     INHERITS,
     KINDS,
     NAMING_KINDS,
+    OVERRIDES,
     REQUESTS,
     TESTS,
     USES,
 )
 
-_REFERENCES = f"CALLS|USES|INHERITS|REQUESTS|{POINTERS}"
+_REFERENCES = POINTERS | {CALLS, USES, INHERITS, REQUESTS}
 _PASSIVE = frozenset(NAMING_KINDS) - {INCLUDES} | {TESTS}
 """A change goes no further than a file that only names what changed."""
 INDIRECT = "indirect"
 """The kind of a link to other code of the target's file, which leads to the target."""
+_KINDS = (*KINDS, WRITTEN)
 _CODE_KINDS = (IMPORTS, INHERITS, CALLS, USES)
 
 
@@ -71,21 +73,20 @@ class ImpactAnswer(Struct):
 
 
 def trace_impact(
-    database: Database,
+    graph: LinkGraph,
     subjects: Sequence[ImpactTarget],
     depth: int,
     former: Iterable[GraphStep] = (),
     overloads: Mapping[ImpactTarget, Overloads] | None = None,
 ) -> ImpactAnswer:
     """`former` holds the links that led to those of the subjects that no longer exist."""
-    walk = _Walk(database, subjects, dict(overloads or {}))
+    walk = _Walk(graph, subjects, dict(overloads or {}))
     dependents = walk.dependents(depth, [*former])
-    testing = {row[0] for row in database.rows("MATCH (f:File) WHERE f.has_tests RETURN f.path")}
-    tests = [Dependent(path, 0, path, [TESTS], True, []) for path in sorted(walk.own_paths & testing)]
-    tests += (each for each in dependents if each.path in testing)
+    tests = [Dependent(p, 0, p, [TESTS], True, []) for p in sorted(walk.own_paths) if graph.has_tests(p)]
+    tests += (each for each in dependents if graph.has_tests(each.path))
     if not tests:
         # Code that only a framework calls has no link, but its file may have a test named for it.
-        namesakes = [step for step in walk.file_steps(walk.own_paths) if step.namesake]
+        namesakes = [step for step in graph.file_steps_to(walk.own_paths) if step.namesake]
         tests = _summed((structs.replace(step, kinds=(TESTS,), line=0) for step in namesakes), 1)
     dependents = _summed(walk.within, 0) + [each for each in dependents if each.kinds != [TESTS]]
     return ImpactAnswer(
@@ -99,10 +100,10 @@ def trace_impact(
 
 class _Walk:
     def __init__(
-        self, database: Database, subjects: Sequence[ImpactTarget], overloads: dict[ImpactTarget, Overloads]
+        self, graph: LinkGraph, subjects: Sequence[ImpactTarget], overloads: dict[ImpactTarget, Overloads]
     ) -> None:
-        self._database = database
-        self.flow = Flow(database)
+        self._graph = graph
+        self.flow = Flow(graph)
         self.within: list[GraphStep] = []
         """The steps to the other parts of a target's own file."""
         self.same_file: list[GraphStep] = []
@@ -123,7 +124,7 @@ class _Walk:
         for depth in range(1, deepest + 1):
             before = set(reached)
             steps = self._symbol_steps({each for each in frontier if each.symbol}, reached, depth == 1)
-            steps += self.file_steps({each.path for each in frontier if not each.symbol})
+            steps += self._graph.file_steps_to({each.path for each in frontier if not each.symbol})
             steps += self.flow.outputs(sorted(frontier | (reached.keys() - before)), fed)
             steps = [step for step in steps if self._matters(step)]
             fed.update(step.source.path for step in steps if not {*step.kinds}.isdisjoint(DATA_KINDS))
@@ -151,39 +152,17 @@ class _Walk:
             or not _PASSIVE.issuperset(step.kinds)
             or target.path in self._files
             or target in self._symbols
-            or target.path in self.flow.data
+            or self.flow.is_data(target.path)
         )
 
     def dependencies(self) -> list[Dependency]:
-        steps = self._file_query("a", self._files)
-        if self._symbols:
-            rows = self._database.rows(
-                f"MATCH (a:Symbol)-[r:{_REFERENCES}]->(b) WHERE a.id IN $ids RETURN {STEP_COLUMNS}",
-                ids=[str(each) for each in self._symbols],
-            )
-            steps += map(step_of, rows)
+        steps = self._graph.file_steps_from(self._files) + self._graph.steps_from(self._symbols, _REFERENCES)
         outward = [
             GraphStep(step.target, step.source, step.kinds, step.certain, step.weight)
             for step in steps
             if step.target.path not in self.own_paths and step.kinds != (TESTS,)
         ]
         return [Dependency(each.path, each.kinds, each.certain, each.symbols) for each in _summed(outward, 1)]
-
-    def file_steps(self, paths: Collection[str]) -> list[GraphStep]:
-        return self._file_query("b", paths)
-
-    def _file_query(self, end: str, paths: Collection[str]) -> list[GraphStep]:
-        if not paths:
-            return []
-        rows = self._database.rows(
-            f"UNWIND $paths AS path MATCH (a:File)-[r:DEPENDS_ON]->(b:File) WHERE {end}.path = path"
-            " RETURN a.path, b.path, r.kinds, r.certain, r.links, r.namesake, r.line",
-            paths=list(paths),
-        )
-        return [
-            GraphStep(ImpactTarget(a), ImpactTarget(b), tuple(kinds.split()), *rest)
-            for a, b, kinds, *rest in rows
-        ]
 
     def _symbol_steps(
         self, symbols: set[ImpactTarget], reached: dict[ImpactTarget, bool], are_targets: bool
@@ -206,7 +185,7 @@ class _Walk:
             nearby: dict[ImpactTarget, bool] = {}
             parts = self.flow.part_kinds(symbols)
             for step in (
-                *self._of_overloads(self._steps_to(symbols)),
+                *self._of_overloads(self._graph.steps_to(symbols, _REFERENCES | {IMPORTS})),
                 *self._dispatched(symbols),
                 *self.flow.around(symbols),
             ):
@@ -236,15 +215,6 @@ class _Walk:
             symbols, is_direct = set(nearby), False
         return steps
 
-    def _steps_to(
-        self, symbols: Iterable[ImpactTarget], links: str = f"IMPORTS|{_REFERENCES}", condition: str = ""
-    ) -> list[GraphStep]:
-        ids = [str(each) for each in symbols]
-        query = f"UNWIND $ids AS id MATCH (a)-[r:{links}]->(b:Symbol) WHERE b.id = id{condition}"
-        return (
-            list(map(step_of, self._database.rows(f"{query} RETURN {STEP_COLUMNS}", ids=ids))) if ids else []
-        )
-
     def _of_overloads(self, steps: list[GraphStep]) -> list[GraphStep]:
         """A call to another overload counts only if some overload calls one that is meant."""
         if not self._overloads:
@@ -261,12 +231,9 @@ class _Walk:
 
     def _dispatched(self, symbols: set[ImpactTarget]) -> list[GraphStep]:
         """The calls to the methods that some symbols override or implement, as steps to those symbols."""
-        if not (ids := [str(each) for each in symbols if "." in each.symbol]):
-            return []
         implementations: dict[ImpactTarget, list[GraphStep]] = {}
-        query = "UNWIND $ids AS id MATCH (a:Symbol)-[r:OVERRIDES]->(b:Symbol) WHERE a.id = id"
-        rows = self._database.rows(f"{query} RETURN {STEP_COLUMNS}", ids=ids)
-        for step in (*map(step_of, rows), *self._mixed_in(symbols & self._symbols)):
+        overrides = self._graph.steps_from((each for each in symbols if "." in each.symbol), [OVERRIDES])
+        for step in (*overrides, *self._mixed_in(symbols & self._symbols)):
             meant = self._overloads.get(step.source)
             if meant is None or not step.line or step.line in meant.first_lines:
                 implementations.setdefault(step.target, []).append(step)
@@ -274,45 +241,40 @@ class _Walk:
             structs.replace(
                 call, target=override.source, certain=False, overloads=0, through=call.target.symbol
             )
-            for call in self._steps_to(implementations, "CALLS|USES", " AND NOT r.exact")
+            for call in self._graph.steps_to(implementations, (CALLS, USES), exact=False)
             for override in implementations[call.target]
             if not (call.overloads and override.overloads) or call.overloads & override.overloads
         ]
 
     def _mixed_in(self, methods: set[ImpactTarget]) -> list[GraphStep]:
         """A class that inherits a method implements with it the one of that name in its other bases."""
-        pairs = [
-            dict(zip(("owner", "name"), str(m).rsplit(".", 1), strict=True))
-            for m in methods
-            if "." in m.symbol and not constructed(m.symbol)
-        ]
-        if not pairs:
-            return []
-        rows = self._database.rows(
-            "UNWIND $pairs AS pair MATCH (a:Symbol)<-[:INHERITS]-(c:Symbol)-[:INHERITS]->(b:Symbol)"
-            " WHERE a.id = pair.owner AND b.id <> a.id"
-            " RETURN DISTINCT a.path, a.name, b.path, b.name, pair.name",
-            pairs=pairs,
-        )
-        return [
-            GraphStep(
-                ImpactTarget(a, f"{owner}.{name}"), ImpactTarget(b, f"{base}.{name}"), (INHERITS,), False
-            )
-            for a, owner, b, base, name in rows
-        ]
+        members: dict[ImpactTarget, list[ImpactTarget]] = {}
+        for each in methods:
+            if "." in each.symbol and not constructed(each.symbol):
+                members.setdefault(ImpactTarget(each.path, each.symbol.rpartition(".")[0]), []).append(each)
+        owners: dict[ImpactTarget, set[ImpactTarget]] = {}
+        for step in self._graph.steps_to(members, [INHERITS]):
+            if step.source.symbol:
+                owners.setdefault(step.source, set()).add(step.target)
+        pairs = {
+            (method, ImpactTarget(base.path, f"{base.symbol}.{method.symbol.rpartition('.')[2]}"))
+            for step in self._graph.steps_from(owners, [INHERITS])
+            if (base := step.target).symbol
+            for owner in owners[step.source] - {base}
+            for method in members[owner]
+        }
+        return [GraphStep(method, other, (INHERITS,), False) for method, other in sorted(pairs)]
 
     def _overrides(self) -> list[GraphStep]:
         """A method's signature binds the methods that override it."""
-        steps = self._steps_to((each for each in self._symbols if "." in each.symbol), "OVERRIDES")
+        steps = self._graph.steps_to((each for each in self._symbols if "." in each.symbol), [OVERRIDES])
         return [structs.replace(step, kinds=(INHERITS,)) for step in steps if self._is_meant(step)]
 
     def _with_members(self, symbols: set[ImpactTarget]) -> set[ImpactTarget]:
         if not symbols:
             return symbols
-        rows = self._database.rows(
-            "UNWIND $paths AS path MATCH (s:Symbol) WHERE s.path = path RETURN s.path, s.name, s.kind",
-            paths=list({each.path for each in symbols}),
-        )
+        kinds = self._graph.symbol_kinds({each.path for each in symbols})
+        rows = [(path, name, kind) for path, named in kinds.items() for name, kind in named.items()]
         functions = {
             ImpactTarget(path, name) for path, name, kind in rows if kind in ("method", "constructor")
         }
@@ -346,24 +308,27 @@ def _summed(steps: Iterable[GraphStep], depth: int) -> list[Dependent]:
     ranked = []
     for path, every in by_path.items():
         found = [step for step in every if not step.is_indirect] or every
-        best = min(found, key=lambda step: (not step.certain, -step.weight, step.target))
-        shown = min(
-            found,
-            key=lambda s: (not s.line, IMPORTS in s.kinds, CALLS not in s.kinds, bool(s.through), s.line),
-        )
-        kinds = [kind for kind in (*KINDS, WRITTEN) if any(kind in step.kinds for step in found)]
+        best = shown = found[0]
+        if len(found) > 1:
+            best = min(found, key=lambda step: (not step.certain, -step.weight, step.target))
+            shown = min(
+                found,
+                key=lambda s: (
+                    not s.line,
+                    IMPORTS in s.kinds,
+                    CALLS not in s.kinds,
+                    bool(s.through),
+                    s.line,
+                    s.through,
+                ),
+            )
+        present = {kind for step in found for kind in step.kinds}
+        kinds = [kind for kind in _KINDS if kind in present]
         symbols = sorted({step.source.symbol for step in found} - {""})
-        weight = sum(step.weight * (1 + step.certain) for step in found)
-        is_mention = bool(best.target.symbol) and {*kinds} <= {IMPORTS, USES}
-        is_naming = set(kinds) <= set(NAMING_KINDS)
-        rank = (
-            best.is_indirect,
-            not any(step.namesake for step in found),
-            is_naming,
-            is_mention,
-            -weight,
-            path,
-        )
+        weight = sum([step.weight * (1 + step.certain) for step in found])
+        is_mention = bool(best.target.symbol) and present <= {IMPORTS, USES}
+        is_namesake = any(step.namesake for step in found)
+        rank = best.is_indirect, not is_namesake, present.issubset(NAMING_KINDS), is_mention, -weight, path
         kinds = [INDIRECT] if best.is_indirect else kinds
         ranked.append(
             (

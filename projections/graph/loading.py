@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from lodemap.domain.facts import Symbol, decode_symbols
+from lodemap.domain.facts import decode_symbols
 from lodemap.domain.targets import symbol_target
 from lodemap.projections.graph.engine import Database
 from lodemap.projections.links import Links
@@ -18,7 +18,7 @@ from lodemap.projections.links.edges import (
     TESTS,
     USES,
 )
-from lodemap.projections.links.inference import holds_tests
+from lodemap.projections.links.inference import holds_tests, is_inline_tests
 from lodemap.projections.projection import ProjectionRow, Sources
 
 _ANY_TO_ANY = "FROM Symbol TO Symbol, FROM Symbol TO File, FROM File TO Symbol, FROM File TO File"
@@ -106,7 +106,7 @@ class Loader:
         for path in sorted(paths):
             file = self._files[path]
             defined = decode_symbols(self._sources.payload(file.facts)) if file.facts else ()
-            has_tests = bool(file.facts) and (holds_tests(file) or any(map(_is_inline_tests, defined)))
+            has_tests = bool(file.facts) and (holds_tests(file) or any(map(is_inline_tests, defined)))
             files[path] = (path, file.language or "unknown", file.role.value, has_tests)
             # Overloads share one node, which is placed at the first that has a body.
             for symbol in sorted(
@@ -118,32 +118,17 @@ class Loader:
 
     def _load_relationships(self, paths: Collection[str], symbols: Mapping[str, _Row]) -> int:
         self._database.load("DEFINES", ((row[1], name) for name, row in symbols.items()))
-        edges = [edge for path in sorted(paths) for edge in self._links.dependencies(self._checkout, path)]
+        edges = self._links.edges(self._checkout).leaving(paths)
         rows: dict[tuple[str, str, str], list[_Row]] = defaultdict(list)
-        lines: dict[tuple[str, str], tuple[bool, int]] = {}
         for path, links in self._links.links(self._checkout, paths):
             for link in links:
                 start, end = _node(path, link.source), _node(link.path, link.symbol)
                 rows[link.kind.upper(), start[0], end[0]].append(
                     (start[1], end[1], link.certain, link.line, link.overloads, link.exact)
                 )
-                if link.line and link.path != path and link.kind != OVERRIDES:
-                    line = link.kind == IMPORTS, link.line  # A use says more than its import.
-                    lines[path, link.path] = min(line, lines.get((path, link.path), line))
         self._database.load(
             "DEPENDS_ON",
-            (
-                (
-                    e.source,
-                    e.target,
-                    " ".join(e.kinds),
-                    e.count,
-                    e.certain,
-                    e.namesake,
-                    lines.get((e.source, e.target), (0, 0))[1],
-                )
-                for e in edges
-            ),
+            ((e.source, e.target, " ".join(e.kinds), e.count, e.certain, e.namesake, e.line) for e in edges),
         )
         for (table, *ends), found in rows.items():
             self._database.load(table, found, (ends[0], ends[1]))
@@ -167,7 +152,3 @@ def contents(database: Database) -> Iterator[ProjectionRow]:
 
 def _node(path: str, symbol: str) -> tuple[str, str]:
     return ("Symbol", symbol_target(path, symbol)) if symbol else ("File", path)
-
-
-def _is_inline_tests(symbol: Symbol) -> bool:
-    return symbol.kind == "module" and symbol.name in ("test", "tests")

@@ -1,15 +1,27 @@
-"""One step along the graph's links."""
-
-from typing import Any
+"""One step along the links, and the files and symbols at its ends."""
 
 from msgspec import Struct
 
-from lodemap.projections.graph.targets import ImpactTarget
+from lodemap.domain.shared_names import ENVIRONMENT
+from lodemap.domain.targets import symbol_target
 
-STEP_COLUMNS = "a.path, a.name, b.path, b.name, label(r), r.certain, r.line, r.overloads"
+
+class ImpactTarget(Struct, frozen=True, order=True, gc=False):
+    """A whole file, or one symbol of it."""
+
+    path: str
+    symbol: str = ""
+
+    @property
+    def is_variable(self) -> bool:
+        """One of the environment, which belongs to no file more than to another."""
+        return self.symbol.startswith(f"{ENVIRONMENT}:")
+
+    def __str__(self) -> str:
+        return symbol_target(self.path, self.symbol) if self.symbol else self.path
 
 
-class GraphStep(Struct, frozen=True):
+class GraphStep(Struct, frozen=True, gc=False):
     """One link, or a sum of them, from `source` to `target`."""
 
     source: ImpactTarget
@@ -24,16 +36,3 @@ class GraphStep(Struct, frozen=True):
     """What the source names, if that is not the thing asked about."""
     is_indirect: bool = False
     """It ends at other code of the target's file, which leads to the target."""
-
-
-def step_of(row: list[Any]) -> GraphStep:
-    """From a row of `STEP_COLUMNS`."""
-    source_path, source, target_path, target, kind, certain, line, overloads = row
-    return GraphStep(
-        ImpactTarget(source_path, source or ""),
-        ImpactTarget(target_path, target or ""),
-        (kind.lower(),),
-        certain,
-        line=line,
-        overloads=overloads,
-    )

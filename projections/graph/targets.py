@@ -10,33 +10,17 @@ from msgspec import Struct
 
 from lodemap.domain.errors import InvalidInput, NotFound
 from lodemap.domain.facts import PARTS, Symbol, decode_symbols
-from lodemap.domain.files import FileEntry
+from lodemap.domain.files import FileEntry, Role
 from lodemap.domain.routes import ANY_METHOD, METHODS, as_request
 from lodemap.domain.shared_names import ENVIRONMENT, TABLE
 from lodemap.domain.targets import SYMBOL, Target, parse_target, part_target, parts_named, symbol_target
-from lodemap.projections.graph.engine import Database
-from lodemap.projections.links import Links
+from lodemap.projections.graph.link_graph import LinkGraph
+from lodemap.projections.graph.steps import ImpactTarget
 from lodemap.projections.links.dispatch import bit
 from lodemap.projections.links.routes import matching
-from lodemap.projections.projection import Sources
 
 _MOST_CHOICES = 8
 _ROUTE = re.compile(rf"(?i)(?:({'|'.join((*METHODS, ANY_METHOD))}) ++|(?=/|https?://))(\S++)")
-
-
-class ImpactTarget(Struct, frozen=True, order=True):
-    """A whole file, or one symbol of it."""
-
-    path: str
-    symbol: str = ""
-
-    @property
-    def is_variable(self) -> bool:
-        """One of the environment, which belongs to no file more than to another."""
-        return self.symbol.startswith(f"{ENVIRONMENT}:")
-
-    def __str__(self) -> str:
-        return symbol_target(self.path, self.symbol) if self.symbol else self.path
 
 
 class Overloads(Struct, frozen=True):
@@ -47,14 +31,15 @@ class Overloads(Struct, frozen=True):
 
 
 class TargetResolver(Struct, frozen=True):
-    files: Mapping[str, FileEntry]
-    sources: Sources
-    database: Database
-    checkout: str
+    graph: LinkGraph
     spellings: Callable[[str], Sequence[str]]
     """The paths from the checkout's root that a path, as the user typed it, may mean."""
     overloads: dict[ImpactTarget, Overloads] = {}
     """Filled in for each target whose lines lie in only some of a function's overloads."""
+
+    @property
+    def files(self) -> Mapping[str, FileEntry]:
+        return self.graph.files
 
     def named(self, text: str) -> list[ImpactTarget]:
         # A file's own name may look like `path:line`.
@@ -71,7 +56,8 @@ class TargetResolver(Struct, frozen=True):
         if target.lines or target.part:
             return self._within(self._file(target.path), target)
         for folder in self.spellings(target.path):
-            if inside := [path for path in self.files if not folder or path.startswith(f"{folder}/")]:
+            prefix = folder and f"{folder}/"
+            if inside := [path for path in self.files if path.startswith(prefix)]:
                 return [ImpactTarget(path) for path in sorted(inside)]
         if self._ending_in(target.path) or re.search(r"/|\\[^\\]*\.", target.path):
             return [ImpactTarget(self._file(target.path))]
@@ -79,7 +65,7 @@ class TargetResolver(Struct, frozen=True):
 
     def _routes(self, method: str, url: str, *, must: bool) -> list[ImpactTarget]:
         """By any spelling of its parameters, with values for them, or without its prefix."""
-        every = self.sources.get(Links).routes(self.checkout).routes
+        every = self.graph.links.routes(self.graph.checkout).routes
         path = as_request(re.sub(r"\A\w+://[^/]*|\?(?!\}).*", "", url))
         found = [each for each in every if each.symbol == f"{method} {url}"]
         for is_test in (False, True):
@@ -97,10 +83,11 @@ class TargetResolver(Struct, frozen=True):
         return list(dict.fromkeys(ImpactTarget(each.path, each.symbol) for each in found))
 
     def _tables(self, name: str) -> list[ImpactTarget]:
-        rows = self.database.rows("MATCH (s:Symbol) WHERE s.kind IN ['table', 'view'] RETURN s.path, s.name")
-        if found := sorted(ImpactTarget(*row) for row in rows if row[1].lower() == name.lower()):
+        rows = self.graph.links.symbols_of_kinds(self.graph.checkout, (TABLE, "view"))
+        tables = {ImpactTarget(path, each.name) for path, each in rows}
+        if found := sorted(each for each in tables if each.symbol.lower() == name.lower()):
             return found
-        hint = _suggestion(_similar_names(name, {row[1] for row in rows}))
+        hint = _suggestion(_similar_names(name, {each.symbol for each in tables}))
         raise NotFound(f"The project has no table {name}.", hint or "Search for it with `lodemap query`.")
 
     def _in_store(self, target: Target) -> list[ImpactTarget]:
@@ -110,11 +97,12 @@ class TargetResolver(Struct, frozen=True):
             ImpactTarget(path, symbol.name)
             for path, entry in sorted(self.files.items())
             if entry.language == "zarr" and entry.facts and path.startswith(folders)
-            for symbol in decode_symbols(self.sources.payload(entry.facts))
+            for symbol in decode_symbols(self.graph.sources.payload(entry.facts))
         ]
 
     def _ending_in(self, typed: str) -> list[str]:
-        return sorted(path for path in self.files if path.endswith(f"/{typed}"))
+        ending = f"/{typed}"
+        return sorted([path for path in self.files if path.endswith(ending)])
 
     def _file(self, typed: str) -> str:
         paths = [path for path in self.spellings(typed) if path in self.files][:1] or self._ending_in(typed)
@@ -136,9 +124,9 @@ class TargetResolver(Struct, frozen=True):
 
     def _within(self, path: str, target: Target) -> list[ImpactTarget]:
         entry = self.files[path]
-        symbols = decode_symbols(self.sources.payload(entry.facts)) if entry.facts else ()
+        symbols = decode_symbols(self.graph.sources.payload(entry.facts)) if entry.facts else ()
         if target.lines:
-            text = (self.sources.payload(entry.text) if entry.text else None) or b""
+            text = (self.graph.sources.payload(entry.text) if entry.text else None) or b""
             length = text.removesuffix(b"\n").count(b"\n") + 1
             if target.lines[0] > length:
                 raise NotFound(f"{path} has no line {target.lines[0]}.", f"It ends at line {length}.")
@@ -148,7 +136,7 @@ class TargetResolver(Struct, frozen=True):
             for each in targets:
                 self._narrow(each, [symbol for symbol in symbols if symbol.name == each.symbol], lines)
             return targets
-        symbols += tuple(self.sources.get(Links).added_symbols(self.checkout, path).get(path, ()))
+        symbols = tuple(each for _, each in self.graph.links.symbols(self.graph.checkout, [path]))
         if target.part != SYMBOL:
             return [ImpactTarget(path, _part(entry, symbols, target).name)]
         names = {symbol.name for symbol in symbols}
@@ -177,18 +165,11 @@ class TargetResolver(Struct, frozen=True):
 
     def _bare(self, typed: str) -> list[ImpactTarget]:
         name = _dotted(typed)
-        rows = self.database.rows(
-            "MATCH (f:File)-[:DEFINES]->(s:Symbol)"
-            " WHERE s.name IN [$name, $variable] OR ends_with(s.name, $ending)"
-            " RETURN s.path, s.name, s.kind = 'declaration', f.role <> 'source', s.kind",
-            name=name,
-            ending=f".{name}",
-            variable=f"{ENVIRONMENT}:{name}",
-        )
-        if variables := sorted(ImpactTarget(*row[:2]) for row in rows if row[4] == ENVIRONMENT):
+        kinds = self.graph.kinds_named(name) | self.graph.kinds_named(f"{ENVIRONMENT}:{name}")
+        if variables := sorted(each for each, kind in kinds.items() if kind == ENVIRONMENT):
             return variables
-        if not rows:
-            names = [row[0] for row in self.database.rows("MATCH (s:Symbol) RETURN DISTINCT s.name")]
+        if not kinds:
+            names = self.graph.links.symbol_names(self.graph.checkout)
             hint = _suggestion(_similar_names(name, names) or self._similar_paths(typed))
             raise NotFound(
                 f"The project has no file, folder or symbol {typed}.",
@@ -196,15 +177,14 @@ class TargetResolver(Struct, frozen=True):
             )
         # Source is meant before tests, a body before a declaration, and a whole name before its end.
         ranks = {
-            ImpactTarget(path, found): (
+            each: (
                 kind in ("section", "key"),
-                kind in PARTS or aside,
-                declared,
-                found != name,
+                kind in PARTS or self.files[each.path].role is not Role.SOURCE,
+                kind == "declaration",
+                each.symbol != name,
             )
-            for path, found, declared, aside, kind in rows
+            for each, kind in kinds.items()
         }
-        kinds = {ImpactTarget(row[0], row[1]): row[4] for row in rows}
         best = min(ranks.values())
         # A table is one thing, however many schemas and migrations define it.
         if sum(rank == best for rank in ranks.values()) > 1 and any(
@@ -212,7 +192,7 @@ class TargetResolver(Struct, frozen=True):
         ):
             choices = sorted(ranks, key=lambda each: (ranks[each], each))
             raise _ambiguous(typed, [part_target(each.path, kinds[each], each.symbol) for each in choices])
-        return [subject for subject, rank in ranks.items() if rank == best]
+        return sorted(subject for subject, rank in ranks.items() if rank == best)
 
 
 def _part(entry: FileEntry, symbols: Sequence[Symbol], target: Target) -> Symbol:

@@ -44,6 +44,8 @@ class FileEdge(Struct, frozen=True, array_like=True, gc=False):
     """At least one of them is certain."""
     namesake: bool = False
     """The source is a test that is named for the target."""
+    line: int = 0
+    """The first use, or else the first import; 0 if no one line makes the edge."""
 
 
 def sum_links(path: str, links: Iterable[Link], namesakes: Iterable[str] = ()) -> tuple[FileEdge, ...]:
@@ -55,7 +57,9 @@ def sum_links(path: str, links: Iterable[Link], namesakes: Iterable[str] = ()) -
     for target, found in by_target.items():
         kinds = tuple(filter({link.kind for link in found}.__contains__, KINDS))
         count = len({(x.source, x.kind, x.symbol) for x in found if x.kind != TESTS}) or 1
-        edges.append(FileEdge(path, target, kinds, count, any(x.certain for x in found), target in namesakes))
+        _, line = min(((x.kind == IMPORTS, x.line) for x in found if x.line), default=(False, 0))
+        certain = any(x.certain for x in found)
+        edges.append(FileEdge(path, target, kinds, count, certain, target in namesakes, line))
     return tuple(sorted(edges, key=strength))
 
 

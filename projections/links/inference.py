@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
 
-from lodemap.domain.facts import Declaration
-from lodemap.domain.files import Role
+from lodemap.domain.facts import Declaration, Symbol
+from lodemap.domain.files import FileEntry, Role
 from lodemap.projections.links.index import LinkIndex, MappedFile
 from lodemap.projections.links.interface import Interface
 from lodemap.projections.links.places import Destination, folder_of, stem_of, upwards
@@ -84,7 +84,11 @@ def methods_named(
     ]
 
 
-def holds_tests(file: MappedFile) -> bool:
+def is_inline_tests(symbol: Symbol) -> bool:
+    return symbol.kind == "module" and symbol.name in ("test", "tests")
+
+
+def holds_tests(file: MappedFile | FileEntry) -> bool:
     """Python's runners go by a file's name; the rest of its test folders is fixtures."""
     return (
         file.role is Role.TEST

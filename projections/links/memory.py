@@ -1,38 +1,72 @@
-"""What the links projection holds in memory of one checkout."""
+"""What resolving keeps in memory: a checkout's files with what they offer, and files' decoded facts."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from sys import intern
 
-from lodemap.projections.links.edges import FileEdge
-from lodemap.projections.links.index import MappedFile
-from lodemap.projections.links.routes.table import RouteTable
+from msgspec.structs import replace
+
+from lodemap.domain.facts import FileFacts, decode_facts
+from lodemap.domain.files import FileEntry
+from lodemap.projections.links.index import LinkIndex, MappedFile
+from lodemap.projections.links.interface import Interface, describe
+from lodemap.projections.links.resolver import offers
+from lodemap.projections.projection import Sources
+
+KEPT_INTERFACES = 400
 
 
-class CheckoutMemory:
-    """Each part is loaded when it is first needed."""
+class FactsCache:
+    """Reads each payload of facts once, until `trim`."""
 
-    def __init__(self) -> None:
-        self.files: dict[str, MappedFile] | None = None
-        self.offers: dict[str, set[str]] = defaultdict(set)
-        self.routes: RouteTable | None = None
-        self.outgoing: dict[str, tuple[FileEdge, ...]] | None = None
-        self.incoming: dict[str, dict[str, FileEdge]] = defaultdict(dict)
+    def __init__(self, sources: Sources) -> None:
+        self.payloads: dict[str, bytes | None] = {}
+        self._sources = sources
+        self._interfaces: dict[str, Interface] = {}
 
-    def replace_file(self, old: MappedFile | None, new: MappedFile | None) -> None:
-        assert self.files is not None
+    def payload(self, digest: str) -> bytes | None:
+        if digest not in self.payloads:
+            self.payloads[digest] = self._sources.payload(digest) if digest else None
+        return self.payloads[digest]
+
+    def facts(self, digest: str) -> FileFacts:
+        return decode_facts(self.payload(digest))
+
+    def interface(self, digest: str) -> Interface:
+        # Put back at the end, so that the least recently used are the ones dropped.
+        interface = self._interfaces.pop(digest, None) or describe(self.facts(digest))
+        self._interfaces[digest] = interface
+        return interface
+
+    def mapped(self, entry: FileEntry) -> MappedFile:
+        file = MappedFile(entry.path, entry.role, entry.language, entry.facts, blob=entry.blob)
+        return replace(file, offers=offers(file, self.interface(entry.facts)))
+
+    def trim(self) -> None:
+        self.payloads.clear()
+        self._interfaces = dict(list(self._interfaces.items())[-KEPT_INTERFACES:])
+
+
+class MappedFiles:
+    """One state of a checkout."""
+
+    def __init__(self, files: Iterable[MappedFile]) -> None:
+        self.by_path: dict[str, MappedFile] = {}
+        self._offers: dict[str, list[str]] = defaultdict(list)
+        for file in files:
+            self.replace(None, file)
+
+    def replace(self, old: MappedFile | None, new: MappedFile | None) -> None:
         if old:
-            del self.files[old.path]
+            del self.by_path[old.path]
             for key in old.offers:
-                self.offers[key].discard(old.path)
+                self._offers[key].remove(old.path)
         if new:
-            self.files[new.path] = new
+            # Many files have the same keys and language.
+            new = replace(new, offers=tuple(map(intern, new.offers)), language=intern(new.language))
+            self.by_path[new.path] = new
             for key in new.offers:
-                self.offers[key].add(new.path)
+                self._offers[key].append(new.path)
 
-    def replace_edges(self, path: str, edges: tuple[FileEdge, ...]) -> None:
-        if self.outgoing is None or self.outgoing.get(path, ()) == edges:
-            return
-        for edge in self.outgoing.get(path, ()):
-            del self.incoming[edge.target][path]
-        for edge in edges:
-            self.incoming[edge.target][path] = edge
-        self.outgoing[path] = edges
+    def index(self, facts: FactsCache) -> LinkIndex:
+        return LinkIndex(self.by_path, self._offers, facts.interface)

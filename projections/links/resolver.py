@@ -105,7 +105,8 @@ class Resolution(Struct, frozen=True):
     consulted: set[int]
     unfollowed: dict[str, set[int]]
     """The lines that call a name on a receiver of unknown type, and negated, those on a library's type."""
-    symbols: list[Symbol]
+    symbols: tuple[Symbol, ...]
+    added: list[Symbol]
     """The routes, tables and variables of the environment that linking adds to the file's own."""
 
 
@@ -205,7 +206,9 @@ class _File:
         for each in self._facts.symbols if added else ():
             added.pop(each.name, None)
         symbols = sorted(added.values(), key=lambda each: (each.start, each.name))
-        return Resolution([*links, *overrides], edges, self._index.consulted, self._unfollowed, symbols)
+        return Resolution(
+            [*links, *overrides], edges, self._index.consulted, self._unfollowed, self._facts.symbols, symbols
+        )
 
     def _targets(self) -> dict[str, bool]:
         """The other files linked to so far, and whether any link to each is certain."""

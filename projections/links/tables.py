@@ -1,7 +1,9 @@
 """The tables of the `links` projection. Files with equal symbols or links share those rows."""
 
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
+from zlib import crc32
 
 import sqlalchemy as sql
 
@@ -17,8 +19,9 @@ RESOLVED = sql.Table(
     SCHEMA,
     *(sql.Column(name, sql.Text, primary_key=True) for name in ("checkout", "path")),
     *(sql.Column(name, sql.Integer, index=True) for name in ("symbol_set", "added_set", "link_set")),
-    *(sql.Column(name, sql.LargeBinary) for name in ("stamp", "edges", "consulted")),
+    sql.Column("stamp", sql.LargeBinary),
     sql.Column("unfollowed", sql.Text),
+    *(sql.Column(name, sql.LargeBinary) for name in ("edges", "consulted")),
 )
 COMPILED = sql.Table(
     "compiled",
@@ -41,6 +44,7 @@ SETS: dict[str, RecordTable[Any]] = {
         ("id", "number"),
         sql.Column("id", sql.Integer),
         sql.Column("number", sql.Integer),
+        sql.Column("lookup", sql.Integer, index=True),
     )
     for name, kind in (("symbol_set", Symbol), ("added_set", Symbol), ("link_set", Link))
 }
@@ -61,3 +65,23 @@ for _view in (
 
 def set_id(encoded: bytes) -> int:
     return int.from_bytes(blake2b(encoded, digest_size=8).digest(), signed=True)
+
+
+def lookup_key(record: Symbol | Link) -> int:
+    """Short to index, and shared by some others, so what is found by it must be checked."""
+    return link_key(record.path, record.symbol) if isinstance(record, Link) else name_key(record.name)
+
+
+def name_key(name: str) -> int:
+    """Case and qualifiers do not count."""
+    return crc32(name.rpartition(".")[2].lower().encode(errors="replace")) >> 9
+
+
+@lru_cache(maxsize=4096)
+def link_key(path: str, symbol: str) -> int:
+    """Of where a link leads. The links to all symbols of one name lie together, within `link_keys`."""
+    return name_key(symbol) << 24 | crc32(f"{path}#{symbol}".encode(errors="replace")) >> 8
+
+
+def link_keys(name: str) -> tuple[int, int]:
+    return name_key(name) << 24, name_key(name) << 24 | 0xFFFFFF

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from lodemap.domain.expressions import FUNCTION, GENERIC, LIST, MAP, TUPLE, UNION
+from lodemap.domain.word_set import word_set
 from lodemap.projections.links.places import Destination
 
 
@@ -27,39 +28,37 @@ LIBRARY_OBJECT = Value()
 SELF = "self"
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-TRANSPARENT = _words(
+TRANSPARENT = word_set(
     "Box Rc Arc Mutex RwLock RefCell Cow Pin MutexGuard Ref RefMut unique_ptr shared_ptr Readonly Partial"
     " Required NonNullable Pick Omit Final ClassVar Annotated Mapped Nullable"
 )
 """Types whose members are those of their first argument."""
-_WRAPPERS = _words(
+_WRAPPERS = word_set(
     "Promise PromiseLike Task ValueTask Future CompletableFuture Awaitable Option Optional Result Generator"
     " Iterator AsyncGenerator AsyncIterator ContextManager Lazy ThreadLocal WeakReference SoftReference"
     " AtomicReference Supplier optional Pointer ShallowRef"
 )
-_BUILT_IN = _words("string str int long float double boolean bool char bytes list dict set array vec option")
-_MAPS = _words("dict Dict Mapping MutableMapping defaultdict OrderedDict")
+_BUILT_IN = word_set(
+    "string str int long float double boolean bool char bytes list dict set array vec option"
+)
+_MAPS = word_set("dict Dict Mapping MutableMapping defaultdict OrderedDict")
 """A loop over one of these gives its keys, and one over any other map gives pairs."""
-_GIVE_AN_ELEMENT = _words(
+_GIVE_AN_ELEMENT = word_set(
     "get getmut getordefault getvalueordefault computeifabsent setdefault first firstordefault getfirst last"
     " lastordefault getlast single singleordefault elementat at pop popleft popfront popback shift peek poll"
     " pollfirst polllast remove removefirst removelast next previous dequeue front back top unwrap"
     " unwrapor unwraporelse unwrapordefault expect orelse orelseget orelsethrow value result load nth"
 )
-_GIVE_THE_SAME = _words(
+_GIVE_THE_SAME = word_set(
     "stream iterator listiterator iter itermut intoiter filter where sorted orderby orderbydescending"
     " distinct limit skip take rev reverse reversed slice sublist concat copy clone cloned copied asref asmut"
     " asderef tolist toarray tovec asenumerable findfirst findany maperr ok okor okorelse context withcontext"
     " configureawait peekable or"
 )
-GIVE_THEIR_TYPE_ARGUMENT = _words(
+GIVE_THEIR_TYPE_ARGUMENT = word_set(
     "GetService GetRequiredService Resolve Deserialize DeserializeObject Of For CreateInstance collect parse"
 )
-KEEP_THE_TYPE = _words(
+KEEP_THE_TYPE = word_set(
     "new default from clone unwrap expect lock read write borrow borrow_mut as_ref as_mut to_owned dup copy"
 )
 """Where a project's type has no such method, it is derived, or belongs to a `TRANSPARENT` wrapper."""

@@ -1,12 +1,13 @@
 """All that ranking knows of one checkout: its text, its history and the links between its files."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 from msgspec import Struct
 
 from lodemap.domain.commits import Commit
-from lodemap.projections.links.edges import FileEdge
+from lodemap.projections.links.edge_table import EdgeTable
 from lodemap.projections.links.projection import Links
 from lodemap.projections.projection import Sources
 from lodemap.projections.ranking.history import History
@@ -17,8 +18,6 @@ from lodemap.projections.text.postings import add_up
 from lodemap.projections.text.terms import Integers, Scores
 
 _INFERRED = 0.6
-
-Outgoing = dict[str, tuple[FileEdge, ...]]
 
 
 class LinkWeights(Struct, frozen=True):
@@ -46,7 +45,8 @@ class _CachedIndex(Struct, frozen=True):
     paths: Paths
     revision: int
     commits: Sequence[Commit]
-    outgoing: Outgoing
+    table: EdgeTable
+    changes: int
 
 
 def load_ranking_index(sources: Sources, checkout: str) -> RankingIndex:
@@ -58,36 +58,22 @@ def load_ranking_index(sources: Sources, checkout: str) -> RankingIndex:
         if isinstance(corpus.derived, _CachedIndex) and corpus.derived.paths is corpus.paths
         else None
     )
-    if last and last.revision == revision:
-        outgoing, edges = last.outgoing, last.ranking_index.edges
-    else:
-        outgoing = dict(sources.get(Links).outgoing(checkout))
-        edges = _edges(outgoing, corpus.paths, last)
+    table = last.table if last and last.revision == revision else sources.get(Links).edges(checkout)
+    is_same = last is not None and last.table is table and last.changes == table.changes
+    edges = last.ranking_index.edges if last and is_same else link_weights(table, corpus.paths)
     history = (
         last.ranking_index.history if last and last.commits is commits else History(commits, corpus.paths)
     )
     ranking_index = RankingIndex(corpus, history, edges)
-    corpus.derived = _CachedIndex(ranking_index, corpus.paths, revision, commits, outgoing)
+    corpus.derived = _CachedIndex(ranking_index, corpus.paths, revision, commits, table, table.changes)
     return ranking_index
 
 
-def _edges(outgoing: Outgoing, paths: Paths, last: _CachedIndex | None) -> LinkWeights:
-    """Only the edges of the files whose links have changed since `last` are numbered anew."""
-    number, before = paths.number, last.outgoing if last else {}
-    changed = [path for path, edges in outgoing.items() if before.get(path) is not edges]
-    changed += before.keys() - outgoing.keys() if len(before) > len(outgoing) - len(changed) else ()
-    if last and not changed:
-        return last.ranking_index.edges
-    new = [edge for path in changed for edge in outgoing.get(path, ())]
-    source = np.array([number[edge.source] for edge in new], np.int64)
-    target = np.array([number[edge.target] for edge in new], np.int64)
-    weight = np.log1p([edge.count for edge in new]) * np.where([edge.certain for edge in new], 1, _INFERRED)
-    if last:
-        old = last.ranking_index.edges
-        kept = ~np.isin(old.source, [number.get(path, -1) for path in changed])
-        source = np.concatenate([old.source[kept], source])
-        target = np.concatenate([old.target[kept], target])
-        weight = np.concatenate([old.weight[kept], weight])
+def link_weights(table: EdgeTable, paths: Paths) -> LinkWeights:
+    number = paths.number
+    renumbered = np.fromiter(map(number.get, table.paths, repeat(-1)), np.int64)
+    source, target = renumbered[table.source], renumbered[table.target]
+    weight = np.log1p(table.fields["count"], dtype=float) * np.where(table.fields["certain"], 1, _INFERRED)
     # Sums of floats depend on their order, and answers must not depend on the order of scans.
     order = np.argsort(source * len(number) + target, kind="stable")
     source, target, weight = source[order], target[order], weight[order]

@@ -63,6 +63,37 @@ def test_refused_words_are_fine_as_text():
     assert checked(query) == query
 
 
+CALLERS = "query", "--cypher", "MATCH (a)-[:CALLS]->(b {name: 'add'}) RETURN a.name", "--json"
+
+
+def test_the_graph_is_built_only_for_cypher_and_rebuilt_when_damaged(repository, home):
+    shop = repository(SHOP)
+    lodemap(shop.root, "context", "cart total")
+    assert lodemap(shop.root, "impact", "add").status == 0
+    assert not list(home.rglob("*.kuzu"))
+    before = lodemap(shop.root, *CALLERS).json
+    (file,) = home.rglob("*.kuzu")
+    file.write_bytes(random.Random(1).randbytes(file.stat().st_size))
+
+    outcome = lodemap(shop.root, *CALLERS)
+
+    assert outcome.json == before
+    assert "Rebuilding the graph" in outcome.stderr
+
+
+def test_each_worktree_has_its_own_graph_until_it_is_removed(repository, home, tmp_path):
+    shop = repository(SHOP)
+    shop.git("worktree", "add", "-q", tmp_path / "other")
+    (tmp_path / "other/shop/cart.py").unlink()
+
+    assert lodemap(tmp_path / "other", *CALLERS).json["results"] == []
+    assert lodemap(shop.root, *CALLERS).json["results"] == [{"a.name": "Cart.total"}]
+    assert len(list(home.rglob("*.kuzu"))) == 2
+    shutil.rmtree(tmp_path / "other")
+    lodemap(shop.root, *CALLERS)
+    assert len(list(home.rglob("*.kuzu"))) == 1
+
+
 @pytest.fixture
 def ask_graph(home):
     def ask(folder, question):

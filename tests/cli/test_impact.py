@@ -1,6 +1,3 @@
-import random
-import shutil
-
 import pytest
 
 from tests.commands import lodemap
@@ -195,30 +192,12 @@ def test_a_diff_needs_git_and_a_commit_that_exists(shop, repository):
     )
 
 
-def test_the_graph_is_built_only_when_asked_and_rebuilt_when_damaged(shop, home):
-    lodemap(shop.root, "context", "cart total")
-    assert not list(home.rglob("*.kuzu"))
-    before = impact(shop.root, "add")
-    (file,) = home.rglob("*.kuzu")
-    file.write_bytes(random.Random(1).randbytes(file.stat().st_size))
-
-    outcome = lodemap(shop.root, "impact", "add", "--json")
-
-    assert outcome.json == before
-    assert "Rebuilding the graph" in outcome.stderr
-
-
-def test_each_worktree_has_its_own_graph_until_it_is_removed(shop, home, tmp_path):
+def test_each_worktree_has_its_own_links(shop, tmp_path):
     shop.git("worktree", "add", "-q", tmp_path / "other")
     (tmp_path / "other/shop/receipt.py").unlink()
 
     assert depths(impact(tmp_path / "other", "show")) == {}
     assert "shop/receipt.py" in depths(impact(shop.root, "show"))
-    assert len(list(home.rglob("*.kuzu"))) == 2
-    shutil.rmtree(tmp_path / "other")
-    lodemap(shop.root, "scan")
-    impact(shop.root, "show")
-    assert len(list(home.rglob("*.kuzu"))) == 1
 
 
 def test_odd_names_of_files_and_of_the_home_survive(repository, monkeypatch, tmp_path):

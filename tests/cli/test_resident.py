@@ -66,7 +66,7 @@ def test_a_client_imports_nothing_heavy(shop):
     assert not imported & {"click", "msgspec", "numpy", "sqlalchemy"}
 
 
-def test_simultaneous_first_commands_share_one_resident_and_its_graph(shop, home):
+def test_simultaneous_first_commands_share_one_resident(shop, home):
     command = [*PROGRAM, "impact", "src/shop/money.py"]
     clients = [subprocess.Popen(command, cwd=shop.root, stdout=subprocess.PIPE, text=True) for _ in range(4)]
     rival = subprocess.Popen(

@@ -7,41 +7,39 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from lodemap.domain.word_set import word_set
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 
-def _types(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-CALLS = _types(
+CALLS = word_set(
     "call call_expression invocation_expression method_invocation member_call_expression"
     " scoped_call_expression function_call_expression nullsafe_member_call_expression new_expression"
     " object_creation_expression macro_invocation"
 )
-FUNCTIONS = _types(
+FUNCTIONS = word_set(
     "lambda lambda_expression arrow_function function_expression func_literal closure_expression"
     " anonymous_function anonymous_function_creation_expression lambda_literal do_block"
 )
-MEMBERS = _types(
+MEMBERS = word_set(
     "attribute member_expression selector_expression field_access member_access_expression field_expression"
     " navigation_expression scoped_identifier qualified_name class_constant_access_expression"
 )
-OBJECTS = _types("object hash dictionary array_creation_expression")
-LISTS = _types(
+OBJECTS = word_set("object hash dictionary array_creation_expression")
+LISTS = word_set(
     "array list tuple array_expression element_value_array_initializer collection_literal symbol_array"
     " string_array array_creation_expression collection_expression set literal_value"
 )
-_WRAPPERS = _types(
+_WRAPPERS = word_set(
     "parenthesized_expression await await_expression reference_expression unary_expression try_expression"
     " non_null_expression as_expression satisfies_expression generic_function expression_list"
     " literal_element annotated_lambda"
 )
-_ARGUMENT_LISTS = _types(
+_ARGUMENT_LISTS = word_set(
     "arguments argument_list annotation_argument_list attribute_argument_list value_arguments token_tree"
 )
-_PAIRS = _types(
+_PAIRS = word_set(
     "pair keyword_argument element_value_pair argument attribute_argument value_argument"
     " array_element_initializer"
 )

@@ -78,13 +78,14 @@ def test_a_change_is_followed_though_the_old_facts_were_erased(tmp_path):
     assert found.links() == {"cart.py imports money.py", "till.py imports money.py"}
 
 
-def test_a_files_edges_are_kept_while_they_are_true(tmp_path):
+def test_an_edit_that_only_moves_lines_is_no_change_to_the_edges(tmp_path):
     found = Map(tmp_path / "map").change(LIBRARY)
-    edges, own = found.projection.file_edges(CHECKOUT), found.projection.outgoing(CHECKOUT)["cart.py"]
+    edges, changes = found.projection.file_edges(CHECKOUT), found.projection.edges(CHECKOUT).changes
 
     found.change({"cart.py": "\n" + LIBRARY["cart.py"]})
 
-    assert found.projection.outgoing(CHECKOUT)["cart.py"] is own
+    assert found.projection.edges(CHECKOUT).changes == changes
+    assert found.projection.dependencies(CHECKOUT, "cart.py")[0].line == edges[0].line + 1
     assert [(edge.source, edge.kinds) for edge in edges] == [
         ("cart.py", ("imports", "calls")),
         ("till.py", ("imports",)),
