@@ -1,6 +1,5 @@
 """What the resident serves: commands, calls of operations and the gate, on one long-lived application."""
 
-import ctypes
 import gc
 import sys
 import threading
@@ -80,9 +79,11 @@ class Service:
     def unload_unused(self, seconds: float) -> None:
         if self._app and self._app.unload_unused(seconds):
             gc.collect()
-            # glibc keeps what was freed unless it is asked to give it back.
-            if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-                trim(0)
+            self.release_memory()
+
+    def release_memory(self) -> None:
+        if self._app:
+            self._app.release_memory()
 
     def back_up(self) -> None:
         """In the background, if it is due."""

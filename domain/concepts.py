@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -103,6 +104,7 @@ class ConceptsProposed(Event, frozen=True):
         return (self.content,)
 
 
+@lru_cache(4096)
 def slug(name: str) -> str:
     """Names that differ only in case and punctuation are one name."""
     return re.sub(r"[\W_]+", "-", name.casefold()).strip("-")

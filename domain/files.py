@@ -1,8 +1,10 @@
 """A file of a checkout, as a scan saw it."""
 
 from enum import StrEnum
+from sys import intern
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 
 class Role(StrEnum):
@@ -21,7 +23,7 @@ class Role(StrEnum):
     BINARY = "binary"
 
 
-class FileEntry(Struct, frozen=True, array_like=True):
+class FileEntry(Struct, frozen=True, array_like=True, gc=False):
     """One version of one file. It depends on the bytes, the path and the extractor's version alone."""
 
     path: str
@@ -42,3 +44,8 @@ class FileEntry(Struct, frozen=True, array_like=True):
     """The payload that holds its `FileFacts`."""
     problem: str = ""
     """Why it was skipped, or only partly understood."""
+
+    def __post_init__(self) -> None:
+        """The scanner and several projections each hold every entry, and so can share its strings."""
+        for name in ("path", "blob", "language", "extractor", "text", "facts"):
+            force_setattr(self, name, intern(getattr(self, name)))

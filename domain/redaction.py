@@ -6,6 +6,7 @@ A secret is known by its format, by the name or the words before it, or by being
 from lodemap.domain import secret_names as names
 from lodemap.domain.randomness import decoded_text, is_hex, is_random
 from lodemap.domain.secret_formats import FORMATS
+from lodemap.domain.word_set import word_set
 
 REDACTED = "[redacted]"
 
@@ -22,21 +23,19 @@ _ASSIGNED = (
 )
 _SETTERS = (" set ", "ENV ", "setx ", "setenv ", "machine ", "config ", "admin ", "nmcli ")
 """After these, a space is enough between a name and its value."""
-_LINKING_WORDS = names.word_set("is was to be now as use it's 's are 是 为 - — = / ->")
-_PUBLIC_LABELS = names.word_set("""
+_LINKING_WORDS = word_set("is was to be now as use it's 's are 是 为 - — = / ->")
+_PUBLIC_LABELS = word_set("""
     id ids uid uuid guid sha md h hash checksum sum digest commit revision version etag nonce integrity list
     fingerprint cursor trace request public pubkey publishable address serial cid tx site sitekey
 """)
 _PUBLIC_PREFIXES = tuple(
-    names.word_set("""
+    word_set("""
     toolu_ msg_ req_ call_ chatcmpl- resp_ run_ thread_ asst_ file- org- org_ user_ cus_ pi_ ch_ sub_ evt_ in_
     price_ prod_ acct_ pm_ pk_ dpl_ prj_ bafy bc1 age1
     """)
 )
 _ADJECTIVE_ENDS = tuple(
-    names.word_set(
-        "ed ing ly ble al ive nt ct ry ure less id ic ous ful ate ete en wn where ways text ter times"
-    )
+    word_set("ed ing ly ble al ive nt ct ry ure less id ic ous ful ate ete en wn where ways text ter times")
 )
 _LOGIN_WORDS = (
     "passw",
@@ -51,7 +50,7 @@ _LOGIN_WORDS = (
     "登录",
     "账号",
 )
-_ALGORITHMS = tuple(names.word_set("sha argon pbkdf base64 utf aes rsa oauth hs256 rs256 ed25519 x509"))
+_ALGORITHMS = tuple(word_set("sha argon pbkdf base64 utf aes rsa oauth hs256 rs256 ed25519 x509"))
 _LETTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _NAME_MASK = bytes(120 if chr(code) in _LETTERS else 32 for code in range(256))
 _PASSWORD_MASK = bytes.maketrans(b"\"'`:,;?=()", b" " * 10)

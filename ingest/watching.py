@@ -18,7 +18,7 @@ POLL_SECONDS = 2.0
 
 def watched_folders(root: Path, excluded: Collection[str]) -> list[str]:
     """The folders that a scan lists, and the Git directories, whose changes mean a commit or a switch."""
-    listing = TreeWalk(root, excluded, Silent()).run()
+    listing, _ = TreeWalk(root, excluded, Silent()).run()
     git = [os.path.dirname(rule) for rule in listing.rules if os.path.basename(rule) == "index"]
     return sorted({*(str(root / folder) for folder in listing.folders), *git})
 

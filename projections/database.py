@@ -32,7 +32,7 @@ class SqlProjection(Projection):
     """Declare tables on `SCHEMA`, write through `self.db`, and put deferred work in `settle`."""
 
     SCHEMA: ClassVar[sql.MetaData]
-    WATCHED = (".db", ".db-wal")
+    WATCHED: ClassVar[tuple[str, ...]] = (".db", ".db-wal")
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)

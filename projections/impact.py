@@ -22,6 +22,7 @@ _MOST_SEARCHED = 100
 def impact_of_targets(
     runner: Runner, checkout: Checkout, spelled: Callable[[str], list[str]], names: Sequence[str], depth: int
 ) -> ImpactAnswer:
+    runner.head_start(runner)
     graph = LinkGraph(runner, checkout.id)
     known = TargetResolver(graph, spelled)
     targets = list(dict.fromkeys(each for name in names for each in _targets(runner, checkout, known, name)))

@@ -66,5 +66,8 @@ class Projection(ABC):
         """
         raise NotImplementedError
 
+    def release_memory(self) -> None:  # noqa: B027
+        """Called when nothing has been asked for a moment: drop what is quick to get again."""
+
     @abstractmethod
     def close(self) -> None: ...

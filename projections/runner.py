@@ -198,6 +198,17 @@ class Runner:
         label = read_label(self.folder / kind.NAME)
         return label if label and label.version == kind.VERSION else None
 
+    def is_built(self, kind: type[Projection]) -> bool:
+        return kind in self._open or self.label(kind) is not None
+
+    def release_memory(self) -> None:
+        if self._turn.acquire(blocking=False):
+            try:
+                for opened in self._open.values():
+                    opened.projection.release_memory()
+            finally:
+                self._turn.release()
+
     def payload(self, digest: str) -> bytes | None:
         try:
             return self._log.payload(digest)

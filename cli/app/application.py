@@ -1,6 +1,8 @@
 """The one place where the log, the scanner and the projections are wired together."""
 
+import ctypes
 import shutil
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -10,8 +12,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from lodemap.cli.app.first_map import FirstMap
 from lodemap.cli.app.loaded import PAST, LoadedProjects
-from lodemap.cli.app.parallel_index import build_text_index_in_parallel
+from lodemap.cli.app.parallel_index import build_in_parallel
 from lodemap.cli.app.readers import Readers
 from lodemap.cli.app.scrub import PENDING, resume
 from lodemap.cli.home import create_home, home_folder
@@ -19,7 +22,7 @@ from lodemap.cli.resident.client import tell
 from lodemap.domain.errors import InvalidInput, LodemapError, NotFound
 from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
-from lodemap.domain.scans import ScanReport
+from lodemap.domain.scans import ScanFinished, ScanReport
 from lodemap.ingest.hooks.exclusion import Exclusion
 from lodemap.ingest.log.backups import refuse_if_gone
 from lodemap.ingest.log.opening import database_url, open_log
@@ -46,6 +49,10 @@ class Application:
         """Held from an erasure to the end of its scrub."""
         self.loaded = LoadedProjects(partial(self.unload, wait=False))
         self.readers = Readers(home)
+        self.first_maps: dict[str, FirstMap] = {}
+        """By checkout. They end soon after `closing` is set."""
+        self._starting_map = threading.Lock()
+        self._looked_at: set[str] = set()
         self._runners: dict[str, Runner] = {}
         self._pasts: dict[str, Past] = {}
         with ExitStack() as resources:
@@ -72,6 +79,30 @@ class Application:
         self.loaded.use(checkout.project, checkout.id)
         return self.scanner.scan(checkout, full=full, reporter=reporter)
 
+    def first_map(self, checkout: Checkout) -> FirstMap | None:
+        """The mapping that is under way, or that starts now because the project was never scanned."""
+        project = checkout.project
+        with self._starting_map:
+            if project not in self._looked_at and self.resident and checkout.on_disk:
+                self._looked_at.add(project)
+                if next(self.log.read(project=project, names=[ScanFinished.NAME]), None) is None:
+                    work = partial(self.map_fully, checkout)
+                    self.first_maps[checkout.id] = FirstMap(
+                        checkout.root, self.scanner.excluded, work, self.closing
+                    )
+                    self.first_maps[checkout.id].start()
+        found = self.first_maps.get(checkout.id)
+        return found if found and found.is_alive() else None
+
+    def map_fully(self, checkout: Checkout, reporter: Reporter) -> None:
+        """Scan, and load all that ranking needs."""
+        from lodemap.projections.ranking.index import load_ranking_index
+
+        self.scan(checkout, reporter)
+        runner = self.runner(checkout.project, reporter)
+        runner.answer(runner.head_start, first_use=True)
+        runner.answer(lambda _: load_ranking_index(runner, checkout.id), first_use=True)
+
     def exclusion(self) -> Exclusion:
         return Exclusion(read_settings(self.home).hooks.exclude)
 
@@ -95,7 +126,7 @@ class Application:
         )
         runner.reporter, runner.head_start = (
             reporter,
-            partial(build_text_index_in_parallel, self.home, project),
+            partial(build_in_parallel, self.home, project),
         )
         runner.embed = self._embed
         runner.on_use = partial(self.loaded.use, project)
@@ -117,6 +148,14 @@ class Application:
         parts = [each for each in (self._runners.get(project), self._pasts.get(project)) if each]
         return all([self.scanner.unload(project, wait=wait), *(part.close(wait=wait) for part in parts)])
 
+    def release_memory(self) -> None:
+        """Give back what the next answer can quickly get again. Projects that are in use are passed over."""
+        for runner in list(self._runners.values()):
+            runner.release_memory()
+        # glibc keeps what was freed unless it is asked to give it back.
+        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+            trim(0)
+
     def unload_unused(self, seconds: float) -> bool:
         """Also drops the checkouts whose folders are gone."""
         self.readers.stop(idle_seconds=seconds)
@@ -133,7 +172,7 @@ class Application:
     def close(self) -> None:
         self.closing.set()
         self.readers.stop()
-        for chore in list(self.chores.values()):
+        for chore in (*self.chores.values(), *self.first_maps.values()):
             chore.join()
         for project in {*self._runners, *self._pasts}:
             self.unload(project)

@@ -10,6 +10,7 @@ from lodemap.cli.app.concepts.project_links import linked
 from lodemap.cli.app.operation import UNBOUNDED, Arg, Text, Tool, operation
 from lodemap.cli.app.request import Request
 from lodemap.domain.arguments import checked_text
+from lodemap.domain.overview_questions import asks_for_overview
 from lodemap.projections.concepts.project_links import LinkedConcept
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.context.all_projects import ContextEverywhere, merge_contexts
@@ -37,7 +38,7 @@ def context_everywhere(
     places = project_requests(request)
 
     def ask(name: str, share: int = budget) -> ContextAnswer:
-        return context(places[name], task, limit, share, source=source)
+        return context(places[name], task, limit, share, source=source, provisional=False)
 
     return merge_contexts(
         task,
@@ -71,6 +72,13 @@ def context(
         bool, Arg("Spend one call to the explorer's model on reordering the best files.", http=False)
     ] = False,
     source: WithSource = False,
+    provisional: Annotated[
+        bool | None,
+        Arg(
+            "While a large project is first mapped: answer at once, or wait as JSON does.",
+            flag="--provisional/--wait",
+        ),
+    ] = None,
 ) -> ContextAnswer:
     """Show the files and lines to start a task from.
 
@@ -83,6 +91,13 @@ def context(
       lodemap context "who sends the invoice?" --all-projects
     """
     task = checked_text(task, 'lodemap context "sessions expire too early"')
+    if provisional is None:
+        provisional = request.in_words or request.by_agent
+    first_map = request.first_map() if provisional and not rerank else None
+    if first_map and asks_for_overview(task, request.checkout().name):
+        first_map = None
+    if first_map and (early := first_map.ask(lambda index: index.answer(task, limit, budget, source))):
+        return early
     first: Sequence[str] = ()
     if rerank:
         from lodemap.cli.app.explore import preferred_files  # Nothing else here needs an HTTP client.

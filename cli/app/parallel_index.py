@@ -1,6 +1,7 @@
-"""Builds a large project's text index in another process while this one builds its links.
+"""Builds a large project's links and text index side by side, each in a process of its own.
 
-It only saves time: if that process fails, the runner builds the index as usual.
+That uses a second core, and the memory that building takes goes when the process ends. If one fails, the
+runner builds its projection as usual.
 """
 
 import gc
@@ -9,54 +10,74 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections.abc import Collection
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
+from pkgutil import resolve_name
 
-from lodemap.domain.files import FileEntry, Role
+from lodemap.domain.files import Role
 from lodemap.domain.log import Head
+from lodemap.domain.progress import Silent
 from lodemap.ingest.log.opening import open_log
+from lodemap.projections.projection import Projection
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
 from lodemap.projections.text.index import TextIndex
 
 FEWEST_FILES = 2000
 _FEWEST_LARGER_FILES, _FEWEST_BYTES = 300, 3_000_000
-"""Below these, starting a process costs more than it saves."""
+"""Below these, a project is mapped so soon that no other process, and no provisional answer, is worth it."""
+_KINDS = ("lodemap.projections.links:Links", "lodemap.projections.text.index:TextIndex")
+"""By name, so that each process imports only its own."""
 
 
-def build_text_index_in_parallel(home: Path, project: str, runner: Runner) -> None:
-    """Call it within `Runner.answer`. It does nothing once the index exists."""
-    if runner.label(TextIndex) or (os.cpu_count() or 1) < 2:
+def is_large(files: int, code_sizes: Iterable[int]) -> bool:
+    """`code_sizes` are those of its source files and tests."""
+    return files >= FEWEST_FILES or (files >= _FEWEST_LARGER_FILES and sum(code_sizes) >= _FEWEST_BYTES)
+
+
+def build_in_parallel(home: Path, project: str, runner: Runner) -> None:
+    """Call it within `Runner.answer`. It does nothing once both exist."""
+    kinds: dict[str, type[Projection]] = {name: resolve_name(name) for name in _KINDS}
+    if not (missing := [name for name, kind in kinds.items() if not runner.is_built(kind)]):
         return
     tables = runner.get(Tables)
-    if not any(_is_large(tables.files(checkout).values()) for checkout in tables.checkouts()):
+    if not any(
+        is_large(
+            len(files), (f.size for f in files.values() if f.text and f.role in (Role.SOURCE, Role.TEST))
+        )
+        for files in map(tables.files, tables.checkouts())
+    ):
         return
-    from lodemap.projections.links import Links  # Not above: the other process starts sooner without it.
-
     head, scratch = tables.checkpoint(), runner.folder / "second-core"
     shutil.rmtree(scratch, ignore_errors=True)
-    arguments = [home, project, scratch, head.position, head.hash]
-    child = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, *map(str, arguments)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-    )
-    try:
-        links = runner.get(Links)
-        for checkout in list(tables.checkouts())[:1]:
-            links.edges(checkout)  # Ranking needs them next, and this core would only wait.
-        if child.wait() == 0:
-            runner.adopt(TextIndex, scratch / TextIndex.NAME)
-    finally:
-        child.communicate()  # Closes its input, which ends it.
-        shutil.rmtree(scratch, ignore_errors=True)
+    with ExitStack() as running:
+        running.callback(shutil.rmtree, scratch, ignore_errors=True)
+        children = {}
+        for name in missing:
+            arguments = [name, home, project, scratch / kinds[name].NAME, head.position, head.hash]
+            children[kinds[name]] = running.enter_context(  # Leaving closes its input, which ends it.
+                subprocess.Popen(
+                    [sys.executable, "-P", "-m", __name__, *map(str, arguments)],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.DEVNULL,
+                    env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                    text=True,
+                )
+            )
+        for kind, child in children.items():
+            for line in child.stdout or ():
+                done, total, label = line.split(maxsplit=2)
+                runner.reporter.progress(label.strip(), int(done), int(total))
+            if child.wait() == 0:
+                runner.adopt(kind, scratch / kind.NAME / kind.NAME)
 
 
-def _is_large(files: Collection[FileEntry]) -> bool:
-    size = sum(each.size for each in files if each.text and each.role in (Role.SOURCE, Role.TEST))
-    return len(files) >= FEWEST_FILES or (len(files) >= _FEWEST_LARGER_FILES and size >= _FEWEST_BYTES)
+class _Progress(Silent):
+    def progress(self, label: str, done: int, total: int) -> None:
+        if done % 50 == 0 or done == total:
+            print(done, total, label, flush=True)  # noqa: T201
 
 
 def _end_with_parent() -> None:
@@ -64,13 +85,20 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _build(home: str, project: str, scratch: str, position: str, chain: str) -> None:
+def _prepare(runner: Runner, kind: type[Projection]) -> None:
+    if isinstance(built := runner.get(kind), TextIndex):
+        for checkout in list(runner.get(Tables).checkouts())[:1]:
+            built.corpus(checkout)
+
+
+def _build(kind: str, home: str, project: str, scratch: str, position: str, chain: str) -> None:
     gc.disable()
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with open_log(Path(home)) as log:
         runner = Runner(log, project, Path(scratch), until=Head(int(position), chain))
         runner.strict = True  # Any trouble is left for the parent to meet and report.
-        runner.get(TextIndex)
+        runner.reporter = _Progress()
+        runner.answer(lambda _: _prepare(runner, resolve_name(kind)))
         runner.close()
     os._exit(0)  # Freeing it all takes a while.
 

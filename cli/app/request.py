@@ -11,6 +11,7 @@ from typing import TypeVar
 from msgspec import Struct, field
 
 from lodemap.cli.app.application import Application
+from lodemap.cli.app.first_map import FirstMap
 from lodemap.domain.errors import NotFound
 from lodemap.domain.moments import parse_moment
 from lodemap.domain.progress import Reporter, Silent
@@ -58,6 +59,8 @@ class Request(Struct, frozen=True):
     """The checkout that was chosen for such a caller, so that one request never sees two."""
     by_agent: bool = False
     """Whether `folder` is only where an agent was started, and no person chose it."""
+    in_words: bool = False
+    """Whether the answer is printed for someone to read, and not as JSON for a program."""
 
     ask_secret: Callable[[str], str] = lambda _: ""
     """Prompts the caller, where there is a terminal."""
@@ -138,10 +141,16 @@ class Request(Struct, frozen=True):
         if self.as_of:
             return self.look(query)
         checkout = self.checkout()
+        if first_map := self.app.first_maps.get(checkout.id):
+            first_map.wait(self.reporter)
         scanned = self.app.scan(checkout, self.reporter)
         return self.app.runner(checkout.project, self.reporter).answer(
             lambda runner: query(runner, checkout), first_use=scanned.added == scanned.files
         )
+
+    def first_map(self) -> FirstMap | None:
+        """What can answer provisionally, while a large project is first mapped."""
+        return None if self.as_of else self.app.first_map(self.checkout())
 
     def look(self, query: Callable[[Runner, Checkout], T]) -> T:
         """Run a query on what the log holds, or held, without looking at the disk."""

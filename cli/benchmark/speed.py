@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
+from statistics import median
 
 import msgspec
 import psutil
@@ -21,7 +22,8 @@ from lodemap.domain.errors import LodemapError
 from lodemap.domain.progress import Reporter
 
 _IDLE_SECONDS = 2
-_STEPS = 16
+_STEPS = 26
+_IMPACT_TARGETS = 9
 
 
 class Peer(Struct, frozen=True):
@@ -75,11 +77,41 @@ class _SpeedRun:
             yield self.figure("rg", self.watch.typical(search, allowed=(0, 1)))
 
     def first_use(self) -> Iterator[Figure]:
+        prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "speed", "prompt": self._task}
+        given = msgspec.json.encode(prompt | {"cwd": str(self.watch.folder)})
+        seconds, reply = self.watch.run([*self.lodemap, "hook", "claude"], stdin=given)
+        yield self.figure("first reply to a prompt", seconds)
+        yield self.figure("places in that reply", reply.count("  lines: "), "files")
+        self.stop()
+        shutil.rmtree(self._home)
         with sampling(lambda: megabytes(self._resident()) if self._resident() else 0) as memory:
             seconds, _ = self.watch.run(self._ask)
+            waited, _ = self.watch.run([*self.lodemap, "context", "--wait", "--", self._task])
         yield self.figure("first answer", seconds, baseline="parsing alone")
+        yield self.figure("first full answer", seconds + waited, baseline="parsing alone")
         yield self.figure("peak memory", max(memory), "MB")
         yield self.figure("warm answer", self.watch.typical(self._ask), baseline="python -c pass")
+
+    def impacts(self, parsing: Parsing) -> Iterator[Figure]:
+        """Of the middle line of several source files, spread over the larger half."""
+        larger = parsing.files[len(parsing.files) // 2 :]
+        warm, edited = [], []
+        for path in larger[:: -max(1, len(larger) // _IMPACT_TARGETS)][:_IMPACT_TARGETS]:
+            file = self.watch.folder / path
+            original = file.read_bytes()
+            middle = original.count(b"\n") // 2 + 1
+            ask = [*self.lodemap, "impact", "--", f"{path}:{middle}"]
+            warm.append(self.watch.typical(ask))
+            file.write_bytes(original + b"\n")
+            edited.append(self.watch.run(ask)[0])
+            file.write_bytes(original)
+        yield self.figure("warm impact", median(warm), baseline="python -c pass")
+        yield self.figure("slowest warm impact", max(warm), baseline="python -c pass")
+        yield self.figure("impact after an edit", median(edited), baseline="python -c pass")
+
+    def idling(self) -> Iterator[Figure]:
+        self.watch.run(self._ask)
+        time.sleep(_IDLE_SECONDS)
         resident = psutil.Process(self._resident())
         used = sum(resident.cpu_times()[:2])
         time.sleep(_IDLE_SECONDS)
@@ -87,12 +119,25 @@ class _SpeedRun:
         yield self.figure("idle resident", resident.memory_info().rss / 1e6, "MB")
 
     def changes(self, parsing: Parsing) -> Iterator[Figure]:
-        """Edits a source file of middling size, then goes back to what was seen before."""
+        """Edits a source file of middling size, then adds and removes a copy of it."""
         file = self.watch.folder / parsing.files[len(parsing.files) // 2]
         original, edits = file.read_bytes(), count(1)
         seconds = self.watch.typical(self._ask, lambda: file.write_bytes(b"\n" * next(edits) + original))
         yield self.figure("answer after an edit", seconds, baseline="git status")
         file.write_bytes(original)
+        copy = file.with_stem(f"{file.stem}_copy")
+
+        def add_or_remove() -> None:
+            if copy.exists():
+                copy.unlink()
+            else:
+                copy.write_bytes(b"\n" * next(edits) + original)
+
+        seconds = self.watch.typical(self._ask, add_or_remove)
+        yield self.figure("answer after adding or removing", seconds, baseline="answer after an edit")
+        copy.unlink(missing_ok=True)
+
+    def switching(self) -> Iterator[Figure]:
         self.watch.run(["git", "switch", "--quiet", "--detach", self._last_commits(50)[-1]])
         self._scan()
         self.watch.run(["git", "checkout", "--quiet", "-"])
@@ -107,7 +152,7 @@ class _SpeedRun:
         ask = [*self.lodemap, "context", "--json", "--limit=50", "--", self._task]
         _, before = self.watch.run(ask)
         seconds, _ = self.watch.run([*self.lodemap, "replay", "--reset"])
-        yield self.figure("rebuilding the projections", seconds, baseline="first answer")
+        yield self.figure("rebuilding the projections", seconds, baseline="first full answer")
         status = msgspec.json.decode(self.watch.run([*self.lodemap, "status", "--json"])[1])
         yield self.figure("indexed text", status["text_bytes"] / 1e6, "MB")
         yield self._disk("disk")
@@ -188,7 +233,8 @@ def measure_speed(
         printed = trial.watch.run([sys.executable, "-P", "-m", "lodemap.cli.benchmark.parsing"])[1]
         parsing = msgspec.json.decode(printed, type=Parsing)
         figures: list[Figure] = []
-        stages = [trial.baselines(parsing), trial.first_use(), trial.changes(parsing), trial.rebuilding()]
+        stages = [trial.baselines(parsing), trial.first_use(), trial.changes(parsing), trial.impacts(parsing)]
+        stages += [trial.idling(), trial.switching(), trial.rebuilding()]
         stages += [trial.ageing(commits, reporter)] if commits else []
         try:
             for stage in (*stages, *(trial.peer(peer, reporter) for peer in peers)):

@@ -19,11 +19,13 @@ class Stopwatch:
         self.environment = environment
         self._runs = runs
 
-    def run(self, command: Sequence[str], allowed: Sequence[int] = (0,)) -> tuple[float, str]:
+    def run(
+        self, command: Sequence[str], allowed: Sequence[int] = (0,), stdin: bytes = b""
+    ) -> tuple[float, str]:
         """The seconds that one run takes, and what it prints."""
         started = perf_counter()
         done = subprocess.run(
-            command, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL, capture_output=True
+            command, cwd=self.folder, env=self.environment, input=stdin, capture_output=True
         )
         seconds = perf_counter() - started
         if done.returncode not in allowed:

@@ -30,6 +30,9 @@ class _ReaderRequest(Request, frozen=True):
         assert self.served
         return self.served
 
+    def first_map(self) -> None:
+        return None
+
     def ask(self, query: Callable[[Runner, Checkout], T]) -> T:
         return self.look(query)
 

@@ -26,6 +26,7 @@ from lodemap.cli.resident.wire import HOOK_CALL, INSTALLATION, LOG, Channel
 
 IDLE_SECONDS = 1800.0
 """It exits after this long without a command, and unloads a project after a third of it."""
+_QUIET_SECONDS = 1.0
 _LONGEST_BUSY_SECONDS = 3600
 _LARGEST_LOG = 1_000_000
 _PARTS = {"run": "lodemap.cli.service:Service", "gate": "lodemap.cli.app.signals.gate:Gate"}
@@ -46,6 +47,7 @@ class Resident:
         """How many are running, hooks' aside."""
         self._is_retiring = False
         self._left = threading.Event()
+        self._was_used = threading.Event()
         self._threads: list[threading.Thread] = []
         self._starting = {order: threading.Lock() for order in _PARTS}
         self._parts: dict[str, Any] = {}
@@ -56,6 +58,7 @@ class Resident:
         signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=self.retire).start())
         self._spawn(threading.Thread(target=self._part, args=("run",)))
         self._spawn(threading.Thread(target=self._keep_house))
+        self._spawn(threading.Thread(target=self._release_when_quiet))
         with closing(self._endpoint):
             while not self._left.is_set():
                 if channel := self._endpoint.accept():
@@ -64,6 +67,7 @@ class Resident:
 
     def finish(self) -> None:
         self._left.set()
+        self._was_used.set()
         for thread in self._threads:
             thread.join()
         self._exit_if_home_moved()
@@ -106,6 +110,15 @@ class Resident:
             except Exception:
                 traceback.print_exc()
         return None
+
+    def _release_when_quiet(self) -> None:
+        while self._was_used.wait() and not self._left.wait(_QUIET_SECONDS / 4):
+            if not self._commands and time.monotonic() - self._last_used >= _QUIET_SECONDS:
+                self._was_used.clear()
+                if "run" in self._parts:
+                    self._parts["run"].release_memory()
+                if self._left.is_set():
+                    return
 
     def _part(self, order: str) -> Any:
         with self._starting[order]:
@@ -155,6 +168,7 @@ class Resident:
             with self._state:
                 self._commands -= admitted and not is_hook
                 self._last_used = time.monotonic()
+            self._was_used.set()
             if self._is_retiring:
                 self.retire()
 

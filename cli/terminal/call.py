@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from lodemap.cli.app.application import Application
 from lodemap.cli.app.operation import OPERATIONS, Arg
@@ -25,7 +26,8 @@ class Call(Struct, frozen=True):
 
     def run(self, function: Callable[..., T], **arguments: Any) -> T:
         """Call an operation, with its arguments checked."""
-        return function(self.request, **OPERATIONS[function.__name__].checked(arguments))
+        request = replace(self.request, in_words=not self.as_json)
+        return function(request, **OPERATIONS[function.__name__].checked(arguments))
 
     def run_apart(self, function: Callable[..., T], **arguments: Any) -> T:
         """The same, for a command that lasts: it holds the home no longer than the call does."""

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from lodemap.domain.commits import HISTORY_DEPTH, Commit
 from lodemap.domain.paths import storable_bytes
@@ -41,14 +41,20 @@ def new_commits(git: Git, head: str, recorded: Mapping[str, bool], covered: str 
     return _describe(git, wanted)
 
 
+def latest_commits(git: Git, count: int) -> list[Commit]:
+    """Newest first. Quicker than `new_commits`, as it finds no rename of a file that was also edited."""
+    commits = git.run("rev-list", f"--max-count={count}", "--no-merges", "HEAD", "--").decode().split()
+    return _describe(git, commits, _DETAIL[1:])
+
+
 def _ancestors(git: Git, *revisions: str) -> dict[str, list[str]]:
     listed = git.run("rev-list", "--parents", f"--max-count={HISTORY_DEPTH}", *revisions, "--")
     return {commit: parents for commit, *parents in map(str.split, listed.decode().splitlines())}
 
 
-def _describe(git: Git, commits: list[str]) -> list[Commit]:
+def _describe(git: Git, commits: list[str], details: Sequence[Sequence[str]] = _DETAIL) -> list[Commit]:
     options = ("--stdin", "--always", "--root", "-r", "-z", "--encoding=UTF-8", _FORMAT)
-    for detail in _DETAIL:
+    for detail in details:
         try:
             return _parse(git.run("diff-tree", *options, *detail, lines=commits), git.shallow_edge())
         except GitFailed:

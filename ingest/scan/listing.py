@@ -5,11 +5,12 @@ import time
 import zlib
 from collections.abc import Collection
 from pathlib import Path
+from sys import intern
 
 from msgspec import Struct, structs
 
 from lodemap.domain.ignore import GIT_IGNORE, OWN_IGNORE, IgnoreFile, verdict
-from lodemap.domain.progress import Reporter
+from lodemap.domain.progress import Reporter, Silent
 from lodemap.ingest.git import Git, GitFailed
 from lodemap.ingest.reading import MAX_TEXT_BYTES
 from lodemap.ingest.scan.stamps import changed_paths, stamp
@@ -22,12 +23,14 @@ _TOOL_OUTPUT = frozenset(
 )
 """Left out unless tracked, even where nobody wrote an ignore file."""
 _TOOL_FOLDER_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG", "conda-meta")
+_SIGNS = frozenset((".git", GIT_IGNORE, OWN_IGNORE, *_TOOL_FOLDER_MARKERS))
+"""The names that bear on a folder's other entries."""
+_NO_SIGNS = frozenset[str]()
 
 
 class Listing(Struct):
     """The names are the operating system's, relative to the root."""
 
-    files: list[str] = []
     folders: dict[str, int] = {}
     """The stamp of each folder that was listed, by its path: "" or one that ends in a slash."""
     names: dict[str, int] = {}
@@ -67,6 +70,17 @@ class _FolderRules(Struct, frozen=True):
         return (path.casefold() if self.ignores_case else path) in self.tracked
 
 
+class _Visited(Struct, frozen=True, gc=False):
+    scope: _FolderRules
+    signs: frozenset[str]
+    files: tuple[str, ...]
+    folders: tuple[str, ...]
+
+
+_Contents = tuple[list[str], list[tuple[str, _FolderRules]]]
+"""A folder's own files, and the folders to enter with their rules."""
+
+
 def entries_of(folder: str) -> dict[str, bool] | None:
     """Each name in a folder and whether it is a folder itself, or None if that cannot be read."""
     try:
@@ -87,44 +101,79 @@ def checksum(entries: dict[str, bool] | None) -> int:
     return -1 if entries is None else zlib.crc32(ascii(sorted(entries.items())).encode())
 
 
+class ListingChange(Struct):
+    added: list[str] = []
+    removed: list[str] = []
+
+
 class TreeWalk:
+    """Walks once, and can then list a single folder again for as long as the rules hold."""
+
     def __init__(self, root: Path, excluded: Collection[str], reporter: Reporter) -> None:
         self._root = os.path.join(root, "")
         self._excluded = excluded
         self._reporter = reporter
         self._now = time.time_ns()
         self._listing = Listing()
+        self._visited: dict[str, _Visited] = {}
 
-    def run(self) -> Listing:
-        pending = [("", _FolderRules())]
+    def run(self) -> tuple[Listing, list[str]]:
+        """Also returns the files, sorted."""
+        files = sorted(self._walk([("", _FolderRules())]))
+        self._reporter = Silent()  # It belongs to the request that asked first.
+        return self._listing, files
+
+    def revisit(self, folder: str, entries: dict[str, bool] | None) -> ListingChange | None:
+        """Take in that a folder now holds these. None if that may change the rules, and needs a new walk."""
+        before = self._visited.get(folder)
+        if before is None or entries is None or before.signs != _SIGNS.intersection(entries):
+            return None
+        self._now = time.time_ns()
+        files, below = self._admit(folder, before.scope, entries)
+        gone, new = (
+            {*before.folders}.difference(dict(below)),
+            [b for b in below if b[0] not in before.folders],
+        )
+        if gone or new:
+            self._listing.folders = dict(self._listing.folders)  # A watcher knows them by this object.
+        removed = [*{*before.files}.difference(files)]
+        while gone:
+            if (old := self._visited.pop(each := gone.pop(), None)) is None:
+                return None
+            del self._listing.folders[each], self._listing.names[each]
+            removed += old.files
+            gone.update(old.folders)
+        return ListingChange([*{*files}.difference(before.files), *self._walk(new)], removed)
+
+    def _walk(self, pending: list[tuple[str, _FolderRules]]) -> list[str]:
+        found = []
         while pending:
-            pending += self._visit(*pending.pop())
-        self._listing.files.sort()
-        return self._listing
+            files, below = self._visit(*pending.pop())
+            found += files
+            pending += below
+        return found
 
-    def _visit(self, folder: str, scope: _FolderRules) -> list[tuple[str, _FolderRules]]:
+    def _visit(self, folder: str, scope: _FolderRules) -> _Contents:
         listing = self._listing
         place = self._root + folder
         listing.folders[folder] = stamp(place, self._now)
         entries = entries_of(place)
         listing.names[folder] = checksum(entries)
         if entries is None:
-            if folder:
-                listing.files.append(folder[:-1])  # Reading it then tells why it was skipped.
-            return []
+            return [folder[:-1]] * bool(folder), []  # Reading it then tells why it was skipped.
         if ".git" in entries:
             # Watched even if it is no repository yet, because `git init` or a clone may be under way.
             git = Git.of(Path(place))
             if git is None:
                 self._watch(place + ".git")
             elif git.folder != git.shared and git.shared in scope.repositories:
-                return []  # A linked worktree is a checkout of its own.
+                return [], []  # A linked worktree is a checkout of its own.
             else:
                 scope = self._enter_repository(git, folder, scope)
         elif (
             folder and not scope.tracks(folder[:-1]) and any(sign in entries for sign in _TOOL_FOLDER_MARKERS)
         ):
-            return []
+            return [], []
         if GIT_IGNORE in entries:
             scope = structs.replace(
                 scope, git_rules=scope.git_rules + self._rules(place + GIT_IGNORE, folder, scope.ignores_case)
@@ -133,23 +182,28 @@ class TreeWalk:
             scope = structs.replace(
                 scope, own_rules=scope.own_rules + self._rules(place + OWN_IGNORE, folder)
             )
-        below = []
+        return self._admit(folder, scope, entries)
+
+    def _admit(self, folder: str, scope: _FolderRules, entries: dict[str, bool]) -> _Contents:
+        place, files, below = self._root + folder, [], []
         for name, is_folder in entries.items():
-            path = folder + name
+            path = intern(folder + name)
             own = verdict(scope.own_rules, path, is_folder) if scope.own_rules else None
             if own or name in _VCS_FOLDERS or (is_folder and place + name in self._excluded):
                 continue
             tracked = scope.tracks(path)
             if tracked and not is_folder:
-                listing.files.append(path)
+                files.append(path)
             elif tracked:
                 below.append((path + "/", scope))
             elif own is False or not (name in _TOOL_OUTPUT or self._ignored(scope, path, is_folder)):
                 if is_folder:
                     below.append((path + "/", structs.replace(scope, tracked=frozenset())))
                 else:
-                    listing.files.append(path)
-        return below
+                    files.append(path)
+        signs = _SIGNS.intersection(entries) or _NO_SIGNS
+        self._visited[folder] = _Visited(scope, signs, tuple(files), tuple(path for path, _ in below))
+        return files, below
 
     def _ignored(self, scope: _FolderRules, path: str, is_folder: bool) -> bool:
         if verdict(scope.git_rules, path, is_folder):
@@ -181,7 +235,7 @@ class TreeWalk:
             names = []
         for name in names:
             while name and folder + name not in tracked:
-                tracked.add(folder + name)
+                tracked.add(intern(folder + name))
                 name = name.rpartition("/")[0]
         files = (
             os.path.join(self._root + folder, os.path.expanduser(global_rules)),

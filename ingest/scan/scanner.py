@@ -56,14 +56,14 @@ class Scanner:
         self._projects: dict[str, _ProjectCache] = {}
         # A home inside a project would otherwise change with every scan of it.
         own = [cache_folder, log.path.parent] if log.path else [cache_folder]
-        self._excluded = frozenset(map(os.path.realpath, own))
+        self.excluded = frozenset(map(os.path.realpath, own))
 
     def scan(self, checkout: Checkout, *, full: bool = False, reporter: Reporter = _SILENT) -> ScanReport:
         """Record what changed on disk. `full` trusts nothing from earlier scans, and reads every file."""
         with self._locked(checkout, reporter, afresh=full) as (cached, scan_state):
             tree = cached.trees.get(checkout.id)
             if tree is None:
-                tree = WorkTree(checkout.root, self._folder / f"{checkout.id}.stamps", self._excluded)
+                tree = WorkTree(checkout.root, self._folder / f"{checkout.id}.stamps", self.excluded)
             git = Git.of(checkout.root)
             try:
                 head, branch = git.head() if git else ("", "")

@@ -6,6 +6,7 @@ import stat
 import time
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
+from sys import intern
 
 from msgspec import Struct
 
@@ -20,7 +21,7 @@ from lodemap.ingest.reading import LINK, MAX_TEXT_BYTES, SECRET, TOO_LARGE, Cont
 from lodemap.ingest.scan import cache
 from lodemap.ingest.scan.blob_ids import LIVE, blob_id
 from lodemap.ingest.scan.inotify import InotifyWatch
-from lodemap.ingest.scan.listing import Listing, TreeWalk, checksum, entries_of
+from lodemap.ingest.scan.listing import Listing, ListingChange, TreeWalk, checksum, entries_of
 from lodemap.ingest.scan.stamps import UNSURE, changed_paths, stamp
 
 
@@ -35,7 +36,7 @@ class _StampTable(Struct, array_like=True):
         return cls(os.fsencode("\0".join(table)), list(table.values()))
 
     def table(self) -> dict[str, int]:
-        return dict(zip(os.fsdecode(self.names).split("\0"), self.values, strict=False))
+        return dict(zip(map(intern, os.fsdecode(self.names).split("\0")), self.values, strict=False))
 
 
 class _CachedTree(Struct):
@@ -54,6 +55,7 @@ class WorkTree:
         self._excluded = excluded
         self._unsaved = False
         self._listing = Listing()
+        self._walk: TreeWalk | None = None
         self._stamps: dict[str, int] = {}
         self.blobs: dict[str, str] = {}
         """Every file by its storable path, with its blob's id, or "" if it must be read to know that."""
@@ -64,8 +66,11 @@ class WorkTree:
         self._always_checked: set[str] = set()
         """Files to stat even without an inotify event: those just written, and hard links."""
         if cached := cache.load(file, _CachedTree):
-            self._listing = Listing([], cached.folders.table(), cached.names.table(), cached.rules.table())
-            self._stamps, self.blobs = cached.files.table(), cached.blobs
+            self._listing = Listing(cached.folders.table(), cached.names.table(), cached.rules.table())
+            self._stamps, self.blobs = (
+                cached.files.table(),
+                {intern(p): intern(blob) for p, blob in cached.blobs.items()},
+            )
 
     def refresh(self, reporter: Reporter, *, full: bool = False) -> None:
         """Bring `blobs` up to date with the disk."""
@@ -79,18 +84,20 @@ class WorkTree:
             self._find_changes(reporter, touched, now, full)
         except BaseException:
             self._inotify.close()  # Those that were read are spent.
+            self._listing = Listing()
             raise
 
     def _find_changes(self, reporter: Reporter, touched: set[str] | None, now: int, full: bool) -> None:
-        if full or not self._listing_is_current(touched, now):
-            listing = TreeWalk(self._root, self._excluded, reporter).run()
+        if full or not self._update_listing(touched, now):
+            self._listing, self._walk = Listing(), TreeWalk(self._root, self._excluded, reporter)
+            listing, files = self._walk.run()
             if listing.names[""] == checksum(None):
                 raise LodemapError(
                     f"The folder {storable(str(self._root))} cannot be read.",
                     "Check that it is still there and that you may read it.",
                 )
-            self._stamps = {name: self._stamps.get(name, UNSURE) for name in listing.files}
-            self.blobs = {path: self.blobs.get(path, "") for path in map(storable, listing.files)}
+            self._stamps = {name: self._stamps.get(name, UNSURE) for name in files}
+            self.blobs = {path: self.blobs.get(path, "") for path in map(storable, files)}
             self._listing = listing
             self._unsaved = True
             touched = self.maybe_changed = None
@@ -103,18 +110,33 @@ class WorkTree:
             if self.maybe_changed is not None:
                 self.maybe_changed.add(storable(name))
 
-    def _listing_is_current(self, touched: set[str] | None, now: int) -> bool:
+    def _update_listing(self, touched: set[str] | None, now: int) -> bool:
+        """Take in the files that came and went. False if the whole tree must be walked."""
         listing = self._listing
         if not listing.folders or not listing.rules_are_current(now):
             return False
         # An editor that saves by renaming touches the folder, but leaves the same names in it.
-        for folder in changed_paths(self._prefix, _among(listing.folders, touched)):
-            current = stamp(self._prefix + folder, now)
-            if checksum(entries_of(self._prefix + folder)) != listing.names[folder]:
-                return False
-            listing.folders[folder] = current
+        for folder in sorted(changed_paths(self._prefix, _among(listing.folders, touched))):
+            if folder not in listing.folders:
+                continue  # It went with a folder above it.
+            current, entries = stamp(self._prefix + folder, now), entries_of(self._prefix + folder)
+            if checksum(entries) != listing.names[folder]:
+                if not self._walk or (change := self._walk.revisit(folder, entries)) is None:
+                    return False
+                self._take_in(change)
+            listing.folders[folder], listing.names[folder] = current, checksum(entries)
             self._unsaved = True
         return True
+
+    def _take_in(self, change: ListingChange) -> None:
+        for name in change.removed:
+            self._stamps.pop(name, None)
+            self.blobs.pop(storable(name), None)
+        for name in change.added:
+            self._stamps[name], self.blobs[storable(name)] = UNSURE, ""
+        self._always_checked.update(change.added)
+        if self.maybe_changed is not None:
+            self.maybe_changed.update(map(storable, (*change.added, *change.removed)))
 
     def read(self, paths: Sequence[str]) -> Iterator[Content | FileEntry]:
         """Each file's bytes, or its entry if it is not to be read. One that has vanished is left out."""
@@ -133,7 +155,7 @@ class WorkTree:
             if found.blob.startswith(LIVE):
                 before = UNSURE  # It can change through its journal alone.
             self._unsaved |= (self.blobs[path], self._stamps[name]) != (found.blob, before)
-            self.blobs[path], self._stamps[name] = found.blob, before
+            self.blobs[path], self._stamps[name] = intern(found.blob), before
             yield found
 
     def save(self) -> None:

@@ -88,7 +88,9 @@ def review_changes(runner: Runner, checkout: Checkout, diff: Diff, base: str, st
 def _other_tests(branch: Branch) -> Iterator[str]:
     """Those named for a changed file, though no link may show why, and those that a `conftest.py` serves."""
     for path in branch.diff.files:
-        yield from (edge.source for edge in branch.links.tests(branch.checkout.id, path) if edge.namesake)
+        yield from (
+            edge.source for edge in branch.links.edges(branch.checkout.id).tests(path) if edge.namesake
+        )
         if posixpath.basename(path) == "conftest.py":
             folder = path.removesuffix("conftest.py")
             inside = (p for p in branch.entries if p.startswith(folder) and p.endswith(".py"))

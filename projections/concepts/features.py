@@ -1,8 +1,8 @@
 """Finds an application's features from paths alone: one subject, named in several layers."""
 
-import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -30,6 +30,7 @@ _WRAPPERS = _FILLERS | word_set(
 _ACTIONS = word_set("list show edit new create update delete detail add get set")
 TECHNICAL = word_set("config build test tool bin script doc job log data server file exception middleware")
 """Any application has such folders, so a feature of the same name has no claim on them."""
+_REMEMBERED_NAMES = 20_000
 _LONGEST_PREFIX = 4
 _LARGEST_FOLDER = 40
 _SURE, _LIKELY = 0.95, 0.7
@@ -57,8 +58,9 @@ def find_features(sources: Collection[str], settings: Collection[str] = ()) -> d
     large = {
         folder for folder, size in sizes.items() if size > min(_LARGEST_FOLDER, max(len(sources) / 3, 8))
     }
-    files = [_read(path, large) for path in sorted(sources) if "/." not in f"/{path}"]
-    statements = (_read(path, large) for path in sorted(settings) if path.endswith(".xml"))
+    reader = _PathReader(large)
+    files = [reader.read(path) for path in sorted(sources) if "/." not in f"/{path}"]
+    statements = (reader.read(path) for path in sorted(settings) if path.endswith(".xml"))
     files += (file for file in statements if file.layer in ("mapper", "dao") and file.subject)
     _drop_prefixes(files)
     features, spellings = _Features(files), _spellings(sources)
@@ -71,6 +73,7 @@ def find_features(sources: Collection[str], settings: Collection[str] = ()) -> d
     return groups
 
 
+@lru_cache(_REMEMBERED_NAMES)
 def subject_in(name: str) -> Subject:
     return tuple(map(_singular, words_of(name)))
 
@@ -81,8 +84,37 @@ def _singular(word: str) -> str:
     return word if len(word) <= 3 or word.endswith(("ss", "us", "is")) else singular(word)
 
 
-def _read(path: str, large: set[str]) -> _File:
-    folder, name = posixpath.split(path)
+class _PathReader:
+    """Reads each folder once."""
+
+    def __init__(self, large: set[str]) -> None:
+        self._large = large
+        self._folders: dict[str, tuple[str, list[Subject], list[Subject]]] = {}
+
+    def read(self, path: str) -> _File:
+        folder, _, name = path.rpartition("/")
+        subject, layer, is_shared, is_index = _read_name(name)
+        if folder not in self._folders:
+            self._folders[folder] = self._read_folder(folder)
+        folder_layer, inner, outer = self._folders[folder]
+        return _File(path, subject, layer or folder_layer, inner, [] if is_shared else outer, is_index)
+
+    def _read_folder(self, folder: str) -> tuple[str, list[Subject], list[Subject]]:
+        layer, inner, outer = "", list[Subject](), list[Subject]()
+        for name in reversed(folder.split("/")):
+            subject = subject_in(name)
+            if name.startswith(("[", "(")):
+                pass  # In a router that goes by folders, a parameter or a group.
+            elif len(subject) == 1 and subject[0] in _LAYERS:
+                layer, inner, outer = layer or subject[0], inner + outer, []
+            elif not _WRAPPERS.issuperset(subject) and name not in self._large:
+                outer.append(subject)
+        return layer, inner, outer[:2]
+
+
+@lru_cache(_REMEMBERED_NAMES)
+def _read_name(name: str) -> tuple[Subject, str, bool, bool]:
+    """Its subject and its layer, whether it is shared by features, and whether it is an index."""
     stem = (name.rpartition(".")[0] or name).removesuffix(".html").removesuffix(".blade")
     whole = subject_in("" if stem.startswith("[") else stem)
     words, layer = list(whole), ""
@@ -93,18 +125,8 @@ def _read(path: str, large: set[str]) -> _File:
         words.append(whole[0])  # `PageController` is about pages.
     if words[:1] == ["i"] and name[:1] == "I":
         words.pop(0)
-    inner, outer = list[Subject](), list[Subject]()
-    while folder:
-        subject = subject_in(posixpath.basename(folder))
-        if posixpath.basename(folder).startswith(("[", "(")):
-            pass  # In a router that goes by folders, a parameter or a group.
-        elif len(subject) == 1 and subject[0] in _LAYERS:
-            layer, inner, outer = layer or subject[0], inner + outer, []
-        elif not _WRAPPERS.issuperset(subject) and posixpath.basename(folder) not in large:
-            outer.append(subject)
-        folder = posixpath.dirname(folder)
     is_shared = not words and whole[:1] in (("base",), ("common",), ("application",))
-    return _File(path, tuple(words), layer, inner, [] if is_shared else outer[:2], "index" in whole)
+    return tuple(words), layer, is_shared, "index" in whole
 
 
 def _drop_prefixes(files: list[_File]) -> None:
@@ -146,7 +168,7 @@ class _Features:
             for subject in self._named_by(file):
                 key = _key(subject)
                 self._layers[key].add(file.layer)
-                self._folders[key].add(posixpath.dirname(file.path))
+                self._folders[key].add(file.path.rpartition("/")[0])
                 self._subjects[key] = max(subject, self._subjects.get(key, ()), key=len)
             if file.layer in _HANDLERS and (file.subject or file.inner) and "/_" not in f"/{file.path}":
                 alone.update(map(_key, self._named_by(file)))
@@ -156,7 +178,7 @@ class _Features:
         self._found = found | alone if is_application else found
 
     def of(self, file: _File) -> tuple[Subject, Member] | None:
-        for subject, member in self._claims(file):
+        for subject, member in self._claims(file) if self._found else ():
             if feature := self._feature_of(subject, file):
                 return feature, member
         return None
@@ -187,7 +209,7 @@ class _Features:
         """What may be its feature, the likeliest first."""
         named = Member(_SURE, f"its {file.layer}, by name" if file.layer else "named for it")
         in_folder = Member(_SURE, "in a folder that is named for it")
-        key, folder = _key(file.subject), posixpath.dirname(file.path)
+        key, folder = _key(file.subject), file.path.rpartition("/")[0]
         if file.inner and _key(file.inner[0] + file.subject) in self._layers:
             yield file.inner[0] + file.subject, named
         if file.layer in _PAGES:

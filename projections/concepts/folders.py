@@ -7,58 +7,18 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from lodemap.domain.concepts import slug
+from lodemap.domain.word_set import word_set
 
-_WRAPPERS = frozenset(
-    [
-        "src",
-        "source",
-        "sources",
-        "lib",
-        "libs",
-        "main",
-        "java",
-        "kotlin",
-        "scala",
-        "pkg",
-        "internal",
-        "packages",
-        "crates",
-        "include",
-        "com",
-        "org",
-        "app",
-    ]
+_WRAPPERS = word_set(
+    "src source sources lib libs main java kotlin scala pkg internal packages crates include com org app"
 )
 """Folders that say nothing of what is in them, and do not count as a level."""
 _CONTAINERS = frozenset(["core", "contrib", "modules", "apps", "features", "plugins", "extensions"])
 """The same, but they do count."""
-_LAYERS = frozenset(
-    [
-        "api",
-        "backend",
-        "command",
-        "component",
-        "controller",
-        "dao",
-        "dto",
-        "handler",
-        "helper",
-        "hook",
-        "impl",
-        "loader",
-        "mapper",
-        "model",
-        "repository",
-        "route",
-        "router",
-        "schema",
-        "service",
-        "store",
-        "type",
-        "util",
-        "view",
-    ]
-)
+_LAYERS = word_set("""
+    api backend command component controller dao dto handler helper hook impl loader mapper model repository
+    route router schema service store type util view
+""")
 _PLAIN = (
     _LAYERS | _WRAPPERS | {"init", "index", "mod", "base", "common", "core", "test", "spec", "setup", "doc"}
 )

@@ -1,6 +1,6 @@
 """Ranks files for a task, adds the other sections, and fits it all in the budget."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from msgspec import Struct
@@ -54,6 +54,7 @@ from lodemap.projections.tasks.recall import (
     summarise,
 )
 from lodemap.projections.tasks.topics import subject_terms
+from lodemap.projections.text.corpus import Corpus
 from lodemap.projections.text.index import TextIndex
 
 _SHOWN_TASKS = 3
@@ -86,6 +87,8 @@ class ContextAnswer(Struct, kw_only=True):
     """For a question about the project as a whole. `files` are then its entry points."""
     rules: list[Rule] = []
     threads: list[Handover] = []
+    provisional: bool = False
+    """The project is still being mapped, so this is from paths, source text and Git history alone."""
     text: str
     """The answer in words, within the budget."""
     tokens: int
@@ -119,6 +122,19 @@ class Draft(Struct):
         of_files = [key for file in self.shown for key in file_keys(file)]
         return of_files + [item.key for section in self.sections for item in section.items]
 
+    def answer(self, limit: int | None, *, provisional: bool = False) -> ContextAnswer:
+        return ContextAnswer(
+            match=self.match,
+            files=self.shown if limit is None else self.ranked,
+            symbols=self.symbols,
+            source=self.source.excerpts,
+            overview=self.overview,
+            provisional=provisional,
+            text=self.text,
+            tokens=count_tokens(self.text),
+            **{section.name: [item.value for item in section.items] for section in self.sections},
+        )
+
 
 def answer_task(
     runner: Runner,
@@ -132,16 +148,7 @@ def answer_task(
 ) -> ContextAnswer:
     """With a limit, `files` holds that many whatever the budget. Without, it holds what `text` shows."""
     draft = draft_answer(runner, checkout, task, limit=limit, budget=budget, first=first, source=source)
-    return ContextAnswer(
-        match=draft.match,
-        files=draft.shown if limit is None else draft.ranked,
-        symbols=draft.symbols,
-        source=draft.source.excerpts,
-        overview=draft.overview,
-        text=draft.text,
-        tokens=count_tokens(draft.text),
-        **{section.name: [item.value for item in section.items] for section in draft.sections},
-    )
+    return draft.answer(limit)
 
 
 def draft_answer(
@@ -213,18 +220,24 @@ def draft_answer(
         sections[place] = section = section.without(known.told, excluded).fitted(budget, left)
         left -= count_tokens(section.text) + 1 if section.items else 0
     draft = Draft(match, opening, ranking.files, [], sections, symbols=code.functions(_SYMBOLS))
-    if source and ranking.match == "good" and left >= _LEAST_FOR_SOURCE:
-        listed = fit_files(ranking.files, max(int(LIST_SHARE * left), _LEAST_FOR_SOURCE // 2))
-        spent = sum(count_tokens(file_words(each)) + 1 for each in listed)
-        draft.source = _source(runner, checkout, code, left - spent - 1)
-        draft.shown = listed
-    if not draft.source.text:
-        draft.shown = fit_files(ranking.files, left + count_tokens(opening), opening)
+    with_source = source and ranking.match == "good"
+    fill_with_files(
+        draft, code, left, (lambda: runner.get(TextIndex).corpus(checkout.id)) if with_source else None
+    )
     return draft
 
 
-def _source(runner: Runner, checkout: Checkout, code: RankedCode, budget: int) -> Source:
-    corpus = runner.get(TextIndex).corpus(checkout.id)
+def fill_with_files(draft: Draft, code: RankedCode, left: int, corpus: Callable[[], Corpus] | None) -> None:
+    """Spend the tokens that are left on the files; given a corpus, mostly on their code."""
+    if corpus and left >= _LEAST_FOR_SOURCE:
+        draft.shown = fit_files(draft.ranked, max(int(LIST_SHARE * left), _LEAST_FOR_SOURCE // 2))
+        spent = sum(count_tokens(file_words(each)) + 1 for each in draft.shown)
+        draft.source = _source(corpus(), code, left - spent - 1)
+    if not draft.source.text:
+        draft.shown = fit_files(draft.ranked, left + count_tokens(draft.opening), draft.opening)
+
+
+def _source(corpus: Corpus, code: RankedCode, budget: int) -> Source:
     number = corpus.paths.number
     lines_of = cache(lambda path: corpus.lines(number[path]))
     symbols_of = cache(lambda path: corpus.outline(number[path]).symbols)

@@ -13,7 +13,9 @@ from lodemap.domain.projects import Checkout
 from lodemap.domain.tasks import OVERVIEW
 from lodemap.domain.token_count import count_tokens
 from lodemap.projections.context.answer import draft_answer
+from lodemap.projections.context.budget import file_words, fit_files
 from lodemap.projections.context.memory import may_tell, rule_section, thread_section
+from lodemap.projections.context.provisional import ProvisionalIndex
 from lodemap.projections.context.sections import task_section
 from lodemap.projections.context.selection import conversation_of
 from lodemap.projections.runner import Runner
@@ -25,6 +27,8 @@ from lodemap.projections.tasks.threads import threads_of
 _SOURCE = "this repository's map and past tasks"
 _OPENING = "Where this request probably starts:"
 _BEHIND = "Where this request probably starts (the map is behind the latest edits):"
+_PROVISIONAL = "Where this request probably starts (provisional: the project is still being mapped):"
+_PROVISIONAL_FILES, _LIKELY = 3, 0.08
 _MAPPING = "Lodemap is mapping this project in the background."
 _TOOLS = (
     "Its tools: context (where to start), impact (what a change reaches), history (what was done before), "
@@ -82,6 +86,18 @@ def prompt_briefing(
         return None
     text = f"{opening}\n{draft.text}" if draft.shown else draft.text
     return Briefing(fenced(text, _SOURCE), draft.keys, [file.path for file in draft.shown])
+
+
+def provisional_briefing(
+    index: ProvisionalIndex, budget: int, excluded: ExcludedPaths, prompt: str
+) -> Briefing:
+    """It has no keys, so that the full map may name a file again, with its tests and warnings."""
+    ranking = index.rank(prompt, _PROVISIONAL_FILES, excluded)
+    likely = [file for file in ranking.files if ranking.match == "good" and file.share >= _LIKELY]
+    if not (files := fit_files(likely, budget - count_tokens(fenced(_PROVISIONAL, _SOURCE)) - 1)):
+        return Briefing(fenced(f"{_MAPPING} {_TOOLS}", _SOURCE))
+    text = "\n".join([_PROVISIONAL, *map(file_words, files)])
+    return Briefing(fenced(text, _SOURCE), paths=[file.path for file in files])
 
 
 def _overview(runner: Runner, checkout: Checkout, budget: int, excluded: ExcludedPaths) -> str:

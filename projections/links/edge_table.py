@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import count
+from sys import intern
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from lodemap.projections.links.edges import KINDS, FileEdge
+from lodemap.projections.links.edges import KINDS, TESTS, FileEdge, strength
 
 _FIELDS = np.dtype([("kinds", "<u2"), ("count", "<u4"), ("certain", "?"), ("namesake", "?"), ("line", "<u4")])
 _BITS = {kind: 1 << place for place, kind in enumerate(KINDS)}
@@ -42,7 +43,7 @@ class EdgeTable:
     def replace(self, edges: Mapping[str, PackedEdges]) -> None:
         """Give some files these edges in place of those that they had."""
         targets = [target for each in edges.values() for target in each.targets]
-        new = [path for path in dict.fromkeys([*edges, *targets]) if path not in self._numbers]
+        new = [intern(path) for path in dict.fromkeys([*edges, *targets]) if path not in self._numbers]
         self._numbers.update(zip(new, count(len(self.paths))))
         self.paths += new
         owners = self._numbered(edges)
@@ -68,6 +69,11 @@ class EdgeTable:
 
     def reaching(self, paths: Collection[str]) -> list[FileEdge]:
         return self._edges(self._places(self.target, paths))
+
+    def tests(self, path: str) -> list[FileEdge]:
+        """The edges from a file's tests: those named for it, then the strongest."""
+        places = self._places(self.target, [path])
+        return sorted(self._edges(places[self.fields["kinds"][places] & _BITS[TESTS] > 0]), key=strength)
 
     def reached_by(self, kind: str) -> set[str]:
         """The files that some link of a kind leads into."""

@@ -62,8 +62,8 @@ class MappedFiles:
             for key in old.offers:
                 self._offers[key].remove(old.path)
         if new:
-            # Many files have the same keys and language.
-            new = replace(new, offers=tuple(map(intern, new.offers)), language=intern(new.language))
+            path, language, facts, blob = map(intern, (new.path, new.language, new.facts, new.blob))
+            new = MappedFile(path, new.role, language, facts, tuple(map(intern, new.offers)), blob)
             self.by_path[new.path] = new
             for key in new.offers:
                 self._offers[key].append(new.path)

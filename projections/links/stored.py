@@ -13,7 +13,7 @@ from lodemap.domain.errors import ProjectionDamaged
 from lodemap.domain.facts import Symbol
 from lodemap.projections.database import SqlProjection, decode_rows
 from lodemap.projections.links.edge_table import EdgeTable, PackedEdges
-from lodemap.projections.links.edges import TESTS, FileEdge, Link, strength
+from lodemap.projections.links.edges import FileEdge, Link, strength
 from lodemap.projections.links.routes.table import RouteTable
 from lodemap.projections.links.tables import SCHEMA, SETS, link_key, link_keys, name_key
 from lodemap.projections.projection import Sources
@@ -64,10 +64,6 @@ class StoredLinks(SqlProjection):
     def dependents(self, checkout: str, path: str) -> Sequence[FileEdge]:
         """The edges to a file, strongest first. Those of its tests are among them."""
         return sorted(self.edges(checkout).reaching([path]), key=strength)
-
-    def tests(self, checkout: str, path: str) -> Sequence[FileEdge]:
-        """The edges from a file's tests: those named for it, then the strongest."""
-        return [edge for edge in self.dependents(checkout, path) if TESTS in edge.kinds]
 
     def routes(self, checkout: str) -> RouteTable:
         if checkout not in self._routes:

@@ -10,7 +10,7 @@ import numpy as np
 from lodemap.projections.ranking.evidence import Columns
 from lodemap.projections.ranking.model import LENGTH, softmax
 from lodemap.projections.ranking.shortlist import Shortlist
-from lodemap.projections.text.corpus import stem
+from lodemap.projections.text.paths import stem
 from lodemap.projections.text.terms import Scores
 
 _WORD = re.compile(r"[a-z0-9]++(?:[-_][a-z0-9]++)*+")

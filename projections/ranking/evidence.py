@@ -16,8 +16,9 @@ from lodemap.projections.ranking.passages import PassageScores, read_closely
 from lodemap.projections.ranking.query import Query, build_query
 from lodemap.projections.ranking.quotes import Quotes, find_quotes
 from lodemap.projections.ranking.task_text import read_wording
-from lodemap.projections.text.corpus import Corpus, stem
+from lodemap.projections.text.corpus import Corpus
 from lodemap.projections.text.outline import Outline
+from lodemap.projections.text.paths import stem
 from lodemap.projections.text.postings import greatest
 from lodemap.projections.text.terms import Field, Integers, Scores, terms
 

@@ -1,6 +1,6 @@
 """Answers "where do I start?": the files and lines that a task is most likely about."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -9,18 +9,19 @@ from msgspec.structs import replace
 
 from lodemap.domain.files import Role
 from lodemap.domain.paths import NOTHING_EXCLUDED, ExcludedPaths
+from lodemap.projections.links.edges import Link
 from lodemap.projections.links.projection import Links
 from lodemap.projections.projection import Sources
 from lodemap.projections.ranking.blocks import FILES
 from lodemap.projections.ranking.comparison import comparison_columns
 from lodemap.projections.ranking.evidence import Evidence, gather, passage_columns
 from lodemap.projections.ranking.functions import RankedCode, rank_code
-from lodemap.projections.ranking.index import load_ranking_index
+from lodemap.projections.ranking.index import RankingIndex, load_ranking_index
 from lodemap.projections.ranking.model import RankingModel, shipped_models, softmax
 from lodemap.projections.ranking.reasons import reasons
 from lodemap.projections.ranking.relevance import chance_of_relevance
 from lodemap.projections.ranking.shortlist import SHORTLISTED, open_files
-from lodemap.projections.text.corpus import Paths
+from lodemap.projections.text.paths import Paths
 
 MatchQuality = Literal["good", "weak", "none"]
 
@@ -98,8 +99,31 @@ def rank_files(
     The candidates in `first` are put first, in that order, whatever their scores. `with_code` ranks
     their functions too.
     """
-    ranking_index, models = load_ranking_index(sources, checkout), shipped_models()
-    paths = ranking_index.corpus.paths
+    ranking_index = load_ranking_index(sources, checkout)
+    return rank_indexed(
+        ranking_index,
+        task,
+        limit=limit,
+        leads=leads,
+        first=first,
+        excluded=excluded,
+        with_code=with_code,
+        links_of=lambda paths: dict(sources.get(Links).links(checkout, paths)),
+    )
+
+
+def rank_indexed(
+    ranking_index: RankingIndex,
+    task: str,
+    *,
+    limit: int | None = None,
+    leads: Sequence[Lead] = (),
+    first: Sequence[str] = (),
+    excluded: ExcludedPaths = NOTHING_EXCLUDED,
+    with_code: bool = False,
+    links_of: Callable[[set[str]], dict[str, list[Link]]] | None = None,
+) -> Ranking:
+    models, paths = shipped_models(), ranking_index.corpus.paths
     leads = [lead for lead in leads if lead.path in paths.number]
     evidence = gather(
         ranking_index, task, wanted=limit or 0, also=tuple(paths.number[lead.path] for lead in leads)
@@ -133,7 +157,6 @@ def rank_files(
     if limit is None:
         likely = max(_WEAK_FILES, int((shares >= _UNLIKELY_FILE).sum()))
         limit = {"good": min(_USUAL_FILES, likely), "weak": _WEAK_FILES, "none": 0}[match]
-    links = sources.get(Links)
     files = []
     for candidate in order[:limit]:
         entry = ranking_index.corpus.entries[evidence.files[candidate]]
@@ -141,8 +164,8 @@ def rank_files(
             ranking_index, evidence, candidate
         )
         share = float(shares[candidate])
-        tests = [edge.source for edge in links.tests(checkout, entry.path)]
-        dependencies = [edge.target for edge in links.dependencies(checkout, entry.path)]
+        tests = [edge.source for edge in ranking_index.table.tests(entry.path)]
+        dependencies = [edge.target for edge in ranking_index.table.leaving([entry.path])]
         files.append(
             RankedFile(
                 entry.path,
@@ -158,7 +181,8 @@ def rank_files(
     if not (with_code and files):
         return Ranking(match, files)
     chosen = best[: FILES if match == "good" else _WEAK_FILES]
-    found = dict(links.links(checkout, {shortlist.files[each].path for each in chosen}))
+    opened = {shortlist.files[each].path for each in chosen}
+    found = links_of(opened) if links_of else {path: [] for path in opened}
     return Ranking(match, files, rank_code(shortlist, chosen, compared, found, models.functions, relevance))
 
 

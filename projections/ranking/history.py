@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lodemap.domain.commits import HISTORY_DEPTH, Commit
 from lodemap.projections.ranking.query import Query
-from lodemap.projections.text.corpus import Paths
+from lodemap.projections.text.paths import Paths
 from lodemap.projections.text.postings import (
     Matches,
     Postings,
@@ -27,6 +27,7 @@ from lodemap.projections.text.terms import Integers, Scores, Terms, terms
 _PRESUMED_TRUST = 0.4
 _DOUBT = 6
 """How many changes it takes for a term's record to count as much as the presumption."""
+_MOST_NAMES = 64
 _SWEEPING = 30
 """A commit that changes more files than this says nothing about any of them."""
 
@@ -40,16 +41,12 @@ class HistoryEvidence(Struct, frozen=True):
 class History:
     """A checkout's commits, newest first, with their files under today's names."""
 
-    def __init__(self, commits: Sequence[Commit], paths: Paths) -> None:
-        self.commits = [commit for commit in commits if commit.files]
+    def __init__(self, subjects: "Subjects", paths: Paths) -> None:
+        self.subjects, self.commits = subjects, subjects.commits
         self._files = len(paths.all)
-        self._commit, self._file = _changes(self.commits, paths)
-        sizes = np.array([len(commit.files) for commit in self.commits], np.int64)
-        self._share = 1 / np.sqrt(sizes[self._commit])
-        packed = [_subject_terms(commit.subject) for commit in self.commits]
-        lengths = np.array([len(each) // 4 for each in packed], np.int64)
-        words = np.frombuffer(b"".join(packed), np.uint32)
-        self._by_commit = _SubjectIndex(words, np.repeat(np.arange(len(packed)), lengths), len(packed))
+        self._commit, self._file = _changes(subjects, paths)
+        self._share = 1 / np.sqrt(subjects.sizes[self._commit])
+        self._by_commit, words, lengths = subjects.index, subjects.words, subjects.lengths
         starts = np.cumsum(lengths) - lengths
         each_change = spans(starts[self._commit], lengths[self._commit])
         self._by_file = _SubjectIndex(
@@ -123,6 +120,32 @@ class History:
         return add_up(self._file, values, self._files)
 
 
+class Subjects:
+    """What is worked out from the commits alone, and so outlasts files' coming and going."""
+
+    def __init__(self, commits: Sequence[Commit]) -> None:
+        self.commits = [commit for commit in commits if commit.files]
+        self.sizes = np.array([len(commit.files) for commit in self.commits], np.int64)
+        packed = [_subject_terms(commit.subject) for commit in self.commits]
+        self.lengths = np.array([len(each) // 4 for each in packed], np.int64)
+        self.words = np.frombuffer(b"".join(packed), np.uint32)
+        self.index = _SubjectIndex(self.words, np.repeat(np.arange(len(packed)), self.lengths), len(packed))
+        self.changed: list[tuple[str, ...]] = []
+        """For each change to a file, the names that the file has had since, the latest first."""
+        indexes, later = [], dict[str, tuple[str, ...]]()
+        for index, commit in enumerate(self.commits):
+            if len(commit.files) <= _SWEEPING:
+                self.changed += [later.get(path) or later.setdefault(path, (path,)) for path in commit.files]
+                indexes += [index] * len(commit.files)
+            later.update(
+                {
+                    old: (*later.get(new, (new,)), *later.get(old, (old,)))[:_MOST_NAMES]
+                    for old, new in commit.renames
+                }
+            )
+        self.commit_of_change = np.array(indexes, np.int64)
+
+
 class _SubjectIndex:
     """Subjects' words, gathered by commit or by file."""
 
@@ -145,18 +168,14 @@ class _SubjectIndex:
         return total(found, saturation(found, self._lengths, b=0.5), weights, len(self._lengths))
 
 
-def _changes(commits: Sequence[Commit], paths: Paths) -> tuple[Integers, Integers]:
-    numbers = dict(paths.number)
-    pairs: list[int] = []
-    for index, commit in enumerate(commits):
-        if len(commit.files) <= _SWEEPING:
-            for path in commit.files:
-                if path in numbers:
-                    pairs += index, numbers[path]
-        if commit.renames:
-            numbers.update({old: numbers[new] for old, new in commit.renames if new in numbers})
-    both = np.array(pairs, np.int64)
-    return both[0::2].copy(), both[1::2].copy()
+def _changes(subjects: Subjects, paths: Paths) -> tuple[Integers, Integers]:
+    """The commit and the file of each change to a file that still exists."""
+    number = paths.number
+    now = {
+        names: next((number[each] for each in names if each in number), -1) for names in set(subjects.changed)
+    }
+    files = np.fromiter(map(now.__getitem__, subjects.changed), np.int64)
+    return subjects.commit_of_change[files >= 0], files[files >= 0]
 
 
 @lru_cache(4 * HISTORY_DEPTH)

@@ -10,10 +10,11 @@ from lodemap.domain.commits import Commit
 from lodemap.projections.links.edge_table import EdgeTable
 from lodemap.projections.links.projection import Links
 from lodemap.projections.projection import Sources
-from lodemap.projections.ranking.history import History
+from lodemap.projections.ranking.history import History, Subjects
 from lodemap.projections.tables import Tables
-from lodemap.projections.text.corpus import Corpus, Paths
+from lodemap.projections.text.corpus import Corpus
 from lodemap.projections.text.index import TextIndex
+from lodemap.projections.text.paths import Paths
 from lodemap.projections.text.postings import add_up
 from lodemap.projections.text.terms import Integers, Scores
 
@@ -35,7 +36,9 @@ class LinkWeights(Struct, frozen=True):
 class RankingIndex(Struct, frozen=True):
     corpus: Corpus
     history: History
+    table: EdgeTable
     edges: LinkWeights
+    """The table's, by the corpus's numbers."""
 
 
 class _CachedIndex(Struct, frozen=True):
@@ -45,7 +48,6 @@ class _CachedIndex(Struct, frozen=True):
     paths: Paths
     revision: int
     commits: Sequence[Commit]
-    table: EdgeTable
     changes: int
 
 
@@ -53,19 +55,27 @@ def load_ranking_index(sources: Sources, checkout: str) -> RankingIndex:
     tables = sources.get(Tables)
     corpus = sources.get(TextIndex).corpus(checkout)
     revision, commits = tables.state(checkout).revision, tables.history(checkout)
-    last = (
-        corpus.derived
-        if isinstance(corpus.derived, _CachedIndex) and corpus.derived.paths is corpus.paths
-        else None
+    last = corpus.derived if isinstance(corpus.derived, _CachedIndex) else None
+    table = (
+        last.ranking_index.table if last and last.revision == revision else sources.get(Links).edges(checkout)
     )
-    table = last.table if last and last.revision == revision else sources.get(Links).edges(checkout)
-    is_same = last is not None and last.table is table and last.changes == table.changes
-    edges = last.ranking_index.edges if last and is_same else link_weights(table, corpus.paths)
-    history = (
-        last.ranking_index.history if last and last.commits is commits else History(commits, corpus.paths)
-    )
-    ranking_index = RankingIndex(corpus, history, edges)
-    corpus.derived = _CachedIndex(ranking_index, corpus.paths, revision, commits, table, table.changes)
+    if (
+        last
+        and last.paths is corpus.paths
+        and last.ranking_index.table is table
+        and last.changes == table.changes
+    ):
+        edges = last.ranking_index.edges
+    else:
+        edges = link_weights(table, corpus.paths)
+    if last is None or last.commits is not commits:
+        history = History(Subjects(commits), corpus.paths)
+    elif last.paths is not corpus.paths:
+        history = History(last.ranking_index.history.subjects, corpus.paths)
+    else:
+        history = last.ranking_index.history
+    ranking_index = RankingIndex(corpus, history, table, edges)
+    corpus.derived = _CachedIndex(ranking_index, corpus.paths, revision, commits, table.changes)
     return ranking_index
 
 

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from lodemap.domain.files import Role
 from lodemap.projections.ranking.task_text import SILENT_WORDS, TaskText
-from lodemap.projections.text.corpus import Corpus, Paths, stem
+from lodemap.projections.text.corpus import Corpus
+from lodemap.projections.text.paths import Paths, stem
 from lodemap.projections.text.postings import add_up, greatest
 from lodemap.projections.text.terms import Field, Scores, Terms, name_key
 
@@ -106,7 +107,7 @@ def _mentions(text: str) -> Iterator[tuple[str, int, str]]:
 def _files_ending(mention: str, paths: Paths) -> tuple[list[int], float]:
     """The files that share the longest ending with a path from another machine, and how sure that is."""
     parts = [part for part in mention.split("/") if part not in ("", ".", "..")]
-    files, longest = paths.by_stem.get(stem(mention).lower(), []), 0
+    files, longest = paths.with_stem(stem(mention)), 0
     while longest < len(parts) and (closer := paths.ending("/".join(parts[-1 - longest :]), files)):
         files, longest = closer, longest + 1
     if not longest:
@@ -128,7 +129,7 @@ def _module_files(name: str, paths: Paths) -> list[int]:
             (parts[size - 1], folder),
             *((each, f"{folder}/{each}") for each in _PACKAGE_FILES),
         ):
-            named = paths.by_stem.get(last.lower(), ())
+            named = paths.with_stem(last)
             if files := [file for file in named if f"{ending}." in f"/{paths.all[file]}"]:
                 return files
     return []

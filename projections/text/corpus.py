@@ -1,10 +1,9 @@
-"""One checkout's files as a searchable whole, kept in memory and cheap to bring up to date."""
+"""One checkout's files as a searchable whole, cheap to bring up to date."""
 
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import compress
+from itertools import compress, count, repeat
 from operator import is_not
 from typing import Protocol
 
@@ -14,11 +13,13 @@ from numpy.typing import NDArray
 from lodemap.domain.files import FileEntry, Role
 from lodemap.projections.text.documents import TermCounts
 from lodemap.projections.text.outline import Outline
+from lodemap.projections.text.paths import Paths
 from lodemap.projections.text.postings import Matches, Postings, add_up, look_up, pack_postings, rarity
+from lodemap.projections.text.postings_file import MEASURES, PostingsFile, SortedPostings, version_keys
 from lodemap.projections.text.terms import Field, Integers, Scores, Terms
 
 _ROLE_CODES = {role: code for code, role in enumerate(Role)}
-_OPEN_OUTLINES = 1500
+_OPEN_OUTLINES, _IDLE_OUTLINES = 1500, 300
 _BATCH = 1000
 _MOST_CHURN = 0.25
 """The share of files that may be replaced before the postings are sorted afresh."""
@@ -36,58 +37,23 @@ class DocumentStore(Protocol):
     def unredacted(self, entry: FileEntry) -> str: ...
 
 
-class Paths:
-    """A checkout's paths, sorted. A file's place here is its number in every array of scores."""
-
-    def __init__(self, paths: list[str]) -> None:
-        self.all = paths
-        self.number = {path: number for number, path in enumerate(paths)}
-
-    @cached_property
-    def by_stem(self) -> dict[str, list[int]]:
-        """Files by their lower-case name up to its first dot, as a module or a path would name them."""
-        found: dict[str, list[int]] = {}
-        for number, path in enumerate(self.all):
-            found.setdefault(stem(path).lower(), []).append(number)
-        return found
-
-    def ending(self, ending: str, among: list[int]) -> list[int]:
-        """The files whose paths end in these whole names."""
-        paths, below = self.all, f"/{ending}"
-        return [file for file in among if paths[file].endswith(below) or paths[file] == ending]
-
-    @cached_property
-    def folder_names(self) -> set[str]:
-        return set("/".join({path.rpartition("/")[0] for path in self.all}).split("/"))
-
-    @cached_property
-    def folders(self) -> Integers:
-        numbers: dict[str, int] = {}
-        return np.array([numbers.setdefault(p.rpartition("/")[0], len(numbers)) for p in self.all], np.int64)
-
-
-def stem(path: str) -> str:
-    name = path.rpartition("/")[2]
-    return name[:1] + name[1:].partition(".")[0]
-
-
 class Corpus:
     """Scores never depend on the order of updates: statistics count the live files alone."""
 
     lengths: dict[Field, Integers]
-    _slots: dict[FileEntry, int]
     _settled_slots: int
     _settled: Postings
     _recent: Postings
     _measures: Integers
     _roles: Integers
 
-    def __init__(self, chunk_index: DocumentStore) -> None:
+    def __init__(self, store: DocumentStore, file: PostingsFile | None = None) -> None:
         self.paths = Paths([])
         self.entries: list[FileEntry] = []
         self.derived: object = None
         """A place for what a reader works out from this corpus, so that it is freed with it."""
-        self._store = chunk_index
+        self._store = store
+        self._file = file
         self._slot_of_file: Integers = np.zeros(0, np.int64)
         self._outlines: OrderedDict[FileEntry, Outline] = OrderedDict()
         self._start_afresh()
@@ -96,20 +62,21 @@ class Corpus:
         return len(self.entries)
 
     def update(self, files: Mapping[str, FileEntry]) -> None:
-        changed = self._take_entries(files)
-        new = [entry for file in changed if (entry := self.entries[file]) not in self._slots]
-        afresh = len(self._slots) - self._settled_slots + len(new) > _MOST_CHURN * self._settled_slots
-        if afresh:
-            self._start_afresh()
-            self._settled = self._add(self.entries)
-            self._settled_slots = len(self._slots)
-            changed = range(len(self.entries))
+        """Each version of a file has a slot, which is its document's number in the postings."""
+        is_first, new = not self.entries, self._take_entries(files)
+        if is_first and self._file and (saved := self._file.load()):
+            self._settle(saved)
+            known = dict(zip(saved.keys.tolist(), count()))
+            self._slot_of_file[:] = list(map(known.get, version_keys(self.entries).tolist(), repeat(-1)))
+            new = np.flatnonzero(self._slot_of_file < 0).tolist()
+        if len(self._measures) - self._settled_slots + len(new) > _MOST_CHURN * self._settled_slots:
+            self._sort_afresh()
         elif new:
-            self._recent = np.concatenate([self._recent, self._add(new)])
+            self._slot_of_file[new] = np.arange(len(new)) + len(self._measures)
+            self._recent = np.concatenate([self._recent, self._add([self.entries[file] for file in new])])
             self._recent.sort()
         slots = self._slot_of_file
-        slots[changed] = [self._slots[self.entries[file]] for file in changed]
-        self._file_of_slot = np.full(len(self._slots), -1)
+        self._file_of_slot = np.full(len(self._measures), -1)
         self._file_of_slot[slots] = np.arange(len(slots))
         body, names, path, self._roles = self._measures[slots].T.copy()
         self._by_roles: dict[tuple[Role, ...], NDArray[np.bool_]] = {}
@@ -118,17 +85,33 @@ class Corpus:
         self._standing[self.has_role(Role.TRANSLATION, Role.GENERATED, Role.VENDORED, Role.DATA)] /= 8
         self.lengths = {Field.BODY: body, Field.NAMES: names, Field.PATH: path}
 
-    def _take_entries(self, files: Mapping[str, FileEntry]) -> Sequence[int]:
-        """Returns the numbers of the files that may have changed."""
-        before = self.entries
+    def release_memory(self) -> None:
+        while len(self._outlines) > _IDLE_OUTLINES:
+            self._outlines.popitem(last=False)
+        if self._file:
+            self._file.release_memory()
+
+    def close(self) -> None:
+        """Lets go of the mapped file."""
+        self._start_afresh()
+        self._file = self.derived = None
+
+    def _take_entries(self, files: Mapping[str, FileEntry]) -> list[int]:
+        """Returns the numbers of the files that are new or have changed."""
+        before: Sequence[FileEntry | None] = self.entries
+        entries = None
         if len(files) == len(before):
             with suppress(KeyError):
-                self.entries = list(map(files.__getitem__, self.paths.all))
-                return list(compress(range(len(before)), map(is_not, before, self.entries)))
-        self.paths = Paths(sorted(files))
-        self.entries = list(map(files.__getitem__, self.paths.all))
-        self._slot_of_file = np.zeros(len(files), np.int64)
-        return range(len(files))
+                entries = list(map(files.__getitem__, self.paths.all))
+        if entries is None:
+            self.paths = Paths(sorted(files), self.paths)
+            self._slot_of_file = self.paths.carried(self._slot_of_file)
+            before = list(map([*before, None].__getitem__, self.paths.former.tolist()))
+            entries = list(map(files.__getitem__, self.paths.all))
+        self.entries = entries
+        return [
+            file for file in compress(count(), map(is_not, before, entries)) if before[file] != entries[file]
+        ]
 
     def has_role(self, *roles: Role) -> NDArray[np.bool_]:
         """The same array comes back while it is true, so it cannot be written to."""
@@ -183,11 +166,27 @@ class Corpus:
         return self.text(file).split("\n")
 
     def _start_afresh(self) -> None:
-        self._slots = {}
         self._settled_slots = 0
         self._settled = np.zeros(0, np.uint64)
         self._recent = np.zeros(0, np.uint64)
-        self._measures = np.zeros((0, 4), np.int64)
+        self._measures = np.zeros((0, MEASURES), np.int64)
+
+    def _sort_afresh(self) -> None:
+        self._start_afresh()
+        postings = self._add(self.entries)
+        self._settled_slots, self._settled = len(self.entries), postings
+        self._slot_of_file = np.arange(len(self.entries))
+        if self._file:
+            self._settle(
+                self._file.save(SortedPostings(version_keys(self.entries), self._measures, postings))
+            )
+
+    def _settle(self, found: SortedPostings) -> None:
+        self._settled_slots, self._settled, self._measures = (
+            len(found.keys),
+            found.postings,
+            found.measures.copy(),
+        )
 
     def _add(self, entries: Sequence[FileEntry]) -> Postings:
         """In batches, so that little more than the postings is in memory at once."""
@@ -200,13 +199,12 @@ class Corpus:
 
     def _add_batch(self, entries: Sequence[FileEntry]) -> Postings:
         bags = self._store.bags(entries)
-        slots = np.arange(len(self._slots), len(self._slots) + len(entries))
-        self._slots.update(zip(entries, slots.tolist(), strict=True))
+        slots = np.arange(len(entries)) + len(self._measures)
         measures = [
             (bag.body_length, bag.names_length, bag.path_length, _ROLE_CODES[entry.role])
             for bag, entry in zip(bags, entries, strict=True)
         ]
-        self._measures = np.concatenate([self._measures, np.array(measures, np.int64).reshape(-1, 4)])
+        self._measures = np.concatenate([self._measures, np.array(measures, np.int64).reshape(-1, MEASURES)])
         return pack_postings(
             np.frombuffer(b"".join(bag.keys for bag in bags), np.uint32),
             np.repeat(slots, np.array([len(bag.counts) for bag in bags], np.int64)),

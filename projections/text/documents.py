@@ -2,6 +2,8 @@
 
 import posixpath
 import threading
+from array import array
+from collections import Counter
 from collections.abc import Sequence
 from zlib import crc32
 
@@ -50,6 +52,23 @@ def short_name(symbol: Symbol) -> str:
 
 def index_document(path: str, text: bytes, symbols: Sequence[Symbol]) -> tuple[bytes, bytes]:
     """The stored forms of a file's bag and sequence."""
+    bag, sequence = count_terms(path, text, symbols)
+    packed = sequence.astype(_width(bag)).tobytes()
+    return _seal(msgspec.msgpack.encode(bag)), _seal(_compressors.own.compress(packed))
+
+
+def path_counts(path: str) -> TermCounts:
+    """The bag of a file whose text is not read."""
+    found = terms(posixpath.splitext(path)[0]).tolist()
+    counts = Counter(found)
+    keys = array("I", [key ^ Field.PATH.value for key in counts])
+    return TermCounts(
+        keys.tobytes(), bytes(min(n, MOST_COUNTED) for n in counts.values()), 0, 0, 0, len(found)
+    )
+
+
+def count_terms(path: str, text: bytes, symbols: Sequence[Symbol]) -> tuple[TermCounts, NDArray[np.uint32]]:
+    """A file's bag, and its terms in order as places in the bag's vocabulary."""
     body = terms(text + b"\n")
     vocabulary, sequence, counts = _distinct(body)
     names = [own_name(symbol) for symbol in symbols]
@@ -66,8 +85,7 @@ def index_document(path: str, text: bytes, symbols: Sequence[Symbol]) -> tuple[b
         len(name_terms),
         len(path_terms),
     )
-    packed = sequence.astype(_width(bag)).tobytes()
-    return _seal(msgspec.msgpack.encode(bag)), _seal(_compressors.own.compress(packed))
+    return bag, sequence
 
 
 def _distinct(found: Terms) -> tuple[Terms, NDArray[np.uint32], Integers]:

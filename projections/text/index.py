@@ -19,6 +19,7 @@ from lodemap.projections.tables import Tables
 from lodemap.projections.text.corpus import Corpus
 from lodemap.projections.text.documents import TermCounts, index_document, read_bag, read_sequence
 from lodemap.projections.text.outline import Outline, outline
+from lodemap.projections.text.postings_file import SUFFIX, PostingsFile
 from lodemap.projections.text.terms import forget_tokens
 
 _SCHEMA = sql.MetaData()
@@ -40,6 +41,7 @@ class TextIndex(SqlProjection):
     VERSION = 1
     EVENTS = (FilesScanned, CheckoutRemoved, ProjectRemoved)
     SCHEMA = _SCHEMA
+    WATCHED = (*SqlProjection.WATCHED, SUFFIX)
 
     def __init__(self, folder: Path, sources: Sources) -> None:
         super().__init__(folder, sources)
@@ -49,7 +51,9 @@ class TextIndex(SqlProjection):
     def corpus(self, checkout: str) -> Corpus:
         tables = self.sources.get(Tables)
         revision = tables.state(checkout).revision
-        known, corpus = self._corpora.pop(checkout) if checkout in self._corpora else (-1, Corpus(self))
+        if checkout not in self._corpora:
+            self._corpora[checkout] = -1, Corpus(self, PostingsFile(self.folder, checkout))
+        known, corpus = self._corpora.pop(checkout)  # An update that fails must leave none behind.
         if known != revision:
             corpus.update(tables.files(checkout))
         self._corpora[checkout] = revision, corpus
@@ -83,7 +87,8 @@ class TextIndex(SqlProjection):
             self._touched.update(delta.removed, (entry.path for entry in delta.changed))
         else:
             self._touched.update(self.db.scalars(sql.select(_DOCUMENTS.c.path)))
-            self._corpora.clear()
+            self._close_corpora()
+            PostingsFile(self.folder, event.checkout if isinstance(event, CheckoutRemoved) else "*").delete()
 
     def settle(self) -> None:
         """Index only the versions that are still held at the end, and drop those that no longer are."""
@@ -102,6 +107,18 @@ class TextIndex(SqlProjection):
         self.sources.reporter.progress("Indexing", len(new), len(new))
         if len(new) > _BATCH:
             forget_tokens()
+
+    def release_memory(self) -> None:
+        for _, corpus in self._corpora.values():
+            corpus.release_memory()
+
+    def close(self) -> None:
+        self._close_corpora()
+        super().close()
+
+    def _close_corpora(self) -> None:
+        while self._corpora:
+            self._corpora.popitem()[1][1].close()
 
     def _release(self, keys: list[tuple[str, str]]) -> None:
         if keys:

@@ -187,6 +187,30 @@ def test_an_index_built_on_a_second_core_gives_the_same_answer(shop, home, monke
     assert bool(indexed_here) != works
 
 
+@pytest.mark.parametrize("harm", [None, "edit", "overwrite", "cut", "delete"])
+def test_postings_in_a_file_give_the_same_answers(shop, home, monkeypatch, harm):
+    monkeypatch.setattr("lodemap.projections.text.postings_file.FEWEST_POSTINGS", 1)
+    ask = shop.root, "context", "refund an order", "--json", "--limit", 9
+    lodemap(*ask)
+    (file,) = home.rglob("*.postings")
+    sound = file.read_bytes()
+    if harm == "edit":
+        shop.write("--- src/shop/returns.py\ndef refund_order(order): pass\n")
+    elif harm == "delete":
+        file.unlink()
+    elif harm:
+        (file.parent / "seal").unlink()  # As after a crash.
+        file.write_bytes(sound[:-800] + bytes(800 * (harm == "overwrite")))
+
+    with_file = lodemap(*ask).stdout
+    assert file.read_bytes() == sound
+    monkeypatch.setattr("lodemap.projections.text.postings_file.FEWEST_POSTINGS", 10**9)
+    shutil.rmtree(home / "projections")
+
+    assert with_file == lodemap(*ask).stdout
+    assert ("returns.py" in with_file) == (harm == "edit")
+
+
 def test_two_first_questions_at_once_both_succeed(shop):
     command = [*PROGRAM, "context", "refund an order"]
     both = [subprocess.Popen(command, cwd=shop.root, stdout=subprocess.PIPE, text=True) for _ in range(2)]

@@ -11,9 +11,13 @@ from lodemap.ingest.hooks.searches import searched_names
 from lodemap.ingest.projects import NotAProject
 from lodemap.ingest.settings import read_settings
 from lodemap.ingest.tasks.records import HookRecord, derived_id
-from lodemap.projections.context.briefing import Briefing, prompt_briefing, session_briefing
+from lodemap.projections.context.briefing import (
+    Briefing,
+    prompt_briefing,
+    provisional_briefing,
+    session_briefing,
+)
 from lodemap.projections.context.search_note import search_note
-from lodemap.projections.ranking.index import load_ranking_index
 from lodemap.projections.tasks.projection import Tasks
 from lodemap.projections.tasks.recall import load_topics
 from lodemap.projections.tasks.versions import Versions
@@ -22,6 +26,8 @@ from lodemap.projections.tasks.versions import Versions
 @operation(internal=True)
 def brief(request: Request, asked: HookRecord, behind: bool = False) -> HookRecord | None:
     """A record of kind `given`, for the hook to spool once it has passed the text on."""
+    if asked.kind == "prompt" and (early := _provisionally(request, asked)):
+        return early
     request.take_in(settling=asked.kind == "prompt" and not behind)
     refusals: list[NotAProject] = []
     if checkout := request.app.hooked_checkout(asked.folder, refusals.append):
@@ -30,6 +36,18 @@ def brief(request: Request, asked: HookRecord, behind: bool = False) -> HookReco
             request, checkout, asked, request.app.exclusion().within(checkout.root), behind=behind
         )
     return _say_once(request, asked, refusals[0]) if refusals and asked.kind != "tool" else None
+
+
+def _provisionally(request: Request, asked: HookRecord) -> HookRecord | None:
+    checkout = request.app.hooked_checkout(asked.folder)
+    if not checkout or not (first_map := request.app.first_map(checkout)):
+        return None
+    settings, excluded = read_settings(request.app.home).hooks, request.app.exclusion().within(checkout.root)
+    if not settings.inject:
+        return None
+    return _given(
+        asked, first_map.ask(lambda index: provisional_briefing(index, settings.budget, excluded, asked.text))
+    )
 
 
 def _say_once(request: Request, asked: HookRecord, refusal: NotAProject) -> HookRecord | None:
@@ -80,8 +98,9 @@ def intake(request: Request, warm: bool = False) -> None:
     """Take in the spool. With `warm`, also scan and load all that the first prompt will need."""
     request.take_in()
     if warm and (checkout := request.app.hooked_checkout(str(request.folder))):
-        request.app.scan(checkout, request.reporter)
+        if first_map := request.app.first_map(checkout):
+            first_map.wait(request.reporter)
+        request.app.map_fully(checkout, request.reporter)
         runner = request.app.runner(checkout.project, request.reporter)
-        runner.answer(lambda _: load_ranking_index(runner, checkout.id), first_use=True)
         runner.answer(lambda _: load_topics(runner.get(Tasks)), first_use=True)
         runner.answer(lambda _: runner.get(Versions), first_use=True)

@@ -115,6 +115,34 @@ def test_random_changes_are_all_seen(side, root, tmp_path, seed):
         assert agrees(side, root), step
 
 
+def test_files_and_folders_come_and_go_without_a_walk_of_the_tree(side, root, monkeypatch):
+    (root / ".gitignore").write_text("*.log\n")
+    settle()
+    side.scan(root)
+    monkeypatch.setattr(TreeWalk, "run", None)
+
+    (root / "a/new.txt").write_text("4")
+    (root / "a/ignored.log").write_text("5")
+    (root / "d/e").mkdir(parents=True)
+    (root / "d/e/deep.txt").write_text("6")
+    shutil.rmtree(root / "a/b")
+    (root / "a/b").write_text("once a folder")
+    (root / "c/three.txt").unlink()
+
+    assert side.files(root).keys() == {".gitignore", "a/one.txt", "a/new.txt", "a/b", "d/e/deep.txt"}
+
+
+@pytest.mark.parametrize("name", [".gitignore", ".lodemapignore", "pyvenv.cfg"])
+def test_a_new_file_that_hides_its_neighbours_does_so(side, root, name):
+    (root / "d").mkdir()
+    (root / "d/four.txt").write_text("4")
+    assert "d/four.txt" in side.files(root)
+
+    (root / "d" / name).write_text("*\n")
+
+    assert "d/four.txt" not in side.files(root)
+
+
 def test_a_rewritten_index_is_read_but_the_tree_is_walked_only_if_it_tracks_other_names(
     side, root, monkeypatch
 ):

@@ -66,7 +66,7 @@ def test_the_listing_is_gits_own_under_random_ignore_rules(repository):
             (shop.root / folder / ".gitignore").write_text("\n".join(lines))
             rules[folder] = lines
         expected = sorted(shop.git("ls-files", "-co", "--exclude-standard").split())
-        assert TreeWalk(shop.root, (), Silent()).run().files == expected, rules
+        assert TreeWalk(shop.root, (), Silent()).run()[1] == expected, rules
 
 
 def test_a_change_of_any_rule_takes_effect(side, repository, tmp_path):

@@ -102,7 +102,7 @@ def test_a_test_named_for_a_file_comes_first_and_fixtures_are_no_tests(tmp_path)
         }
     )
 
-    tests = found.projection.tests(CHECKOUT, "money.py")
+    tests = found.projection.edges(CHECKOUT).tests("money.py")
     assert [edge.source for edge in tests] == ["tests/test_money.py", "tests/test_all.py"]
 
 
