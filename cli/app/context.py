@@ -105,7 +105,14 @@ def context(
         first = preferred_files(request, task)
     return request.ask(
         lambda runner, checkout: answer_task(
-            runner, checkout, task, limit=limit, budget=budget, first=first, source=source
+            runner,
+            checkout,
+            task,
+            limit=limit,
+            budget=budget,
+            first=first,
+            source=source,
+            symbols=not request.in_words,
         )
     )
 

@@ -145,9 +145,15 @@ def answer_task(
     budget: int = DEFAULT_BUDGET,
     first: Sequence[str] = (),
     source: bool = False,
+    symbols: bool = True,
 ) -> ContextAnswer:
-    """With a limit, `files` holds that many whatever the budget. Without, it holds what `text` shows."""
-    draft = draft_answer(runner, checkout, task, limit=limit, budget=budget, first=first, source=source)
+    """With a limit, `files` holds that many whatever the budget. Without, it holds what `text` shows.
+
+    Ranking `symbols` is a third of the work, and `text` needs them only for `source`.
+    """
+    draft = draft_answer(
+        runner, checkout, task, limit=limit, budget=budget, first=first, source=source, symbols=symbols
+    )
     return draft.answer(limit)
 
 
@@ -162,6 +168,7 @@ def draft_answer(
     first: Sequence[str] = (),
     excluded: ExcludedPaths = NOTHING_EXCLUDED,
     source: bool = False,
+    symbols: bool = False,
 ) -> Draft:
     """Each section takes what it needs of its share of the budget, and the files take the rest.
 
@@ -188,7 +195,7 @@ def draft_answer(
             related,
             first,
             excluded,
-            not conversation,
+            symbols or source,
         )
     code = ranking.code.without(off_limits(runner, {each.symbol.path for each in ranking.code.blocks}))
     at_stake = [file.path for file in ranking.files[:LED_FILES] if ranking.match == "good"]

@@ -94,16 +94,13 @@ def _find_hits(outlines: Sequence[Outline], known: Terms, firsts: Integers) -> _
     places = lines = 0
     for outline, first in zip(outlines, firsts.tolist(), strict=False):
         at = np.minimum(outline.vocabulary.searchsorted(known), len(outline.vocabulary) - 1)
-        here = np.flatnonzero(outline.vocabulary[at] == known)
+        here = (outline.vocabulary[at] == known).nonzero()[0]
         table = np.zeros(len(outline.vocabulary), np.int16)
         table[at[here]] = here + 1
         translated = table.take(outline.sequence)
-        place = np.flatnonzero(translated > 0)
-        line = np.repeat(
-            np.arange(len(outline.line_ends)), np.diff(place.searchsorted(outline.line_ends), prepend=0)
-        )
-        in_passage = np.diff(line.searchsorted(outline.ends), prepend=0)
-        passage = np.repeat(np.arange(first, first + len(outline.starts)), in_passage)
+        place = (translated > 0).nonzero()[0]
+        line = outline.line_ends.searchsorted(place)
+        passage = outline.ends.searchsorted(line, "right") + first
         found.append((place + places, translated[place] - 1, line + lines, passage))
         places += len(outline.sequence)
         lines += (len(outline.line_ends) // _WINDOW_LINES + 1) * _WINDOW_LINES
