@@ -71,6 +71,8 @@ class Service:
             return self._app
 
     def is_log_replaced(self) -> bool:
+        if self._app and not self._app.log.is_local:
+            self._app.log.recent.check()
         return bool(self._app and self._app.log.recent.is_replaced)
 
     def loaded_projects(self) -> list[str]:

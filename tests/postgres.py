@@ -25,9 +25,9 @@ class Cluster:
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="lodemap-pg-"))
         # PostgreSQL refuses to run as root.
-        self._user = "nobody" if os.geteuid() == 0 else None
-        if self._user:
-            shutil.chown(self.folder, self._user)
+        self.user = "nobody" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(self.folder, self.user)
         self._run(
             "initdb", "--no-sync", "--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C"
         )
@@ -61,7 +61,7 @@ class Cluster:
 
     def _run(self, program, *arguments):
         command = [programs() / program, "-D", self.folder / "data", *arguments]
-        done = subprocess.run(command, user=self._user, cwd=self.folder, capture_output=True, text=True)
+        done = subprocess.run(command, user=self.user, cwd=self.folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
 
 

@@ -24,7 +24,7 @@ from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
 from lodemap.domain.scans import ScanFinished, ScanReport
 from lodemap.ingest.hooks.exclusion import Exclusion
-from lodemap.ingest.log.backups import refuse_if_gone
+from lodemap.ingest.log.backups import refuse_if_emptied, refuse_if_gone
 from lodemap.ingest.log.opening import database_url, open_log
 from lodemap.ingest.log.rotation import back_up_if_due
 from lodemap.ingest.projects import NotAProject, Projects
@@ -61,6 +61,9 @@ class Application:
                 refuse_if_gone(home)
             self.log = open_log(home)
             resources.callback(self.log.close)
+            if not self.log.is_local:
+                refuse_if_emptied(home, self.log)
+                self.log.recent.refresh()  # From here on, it would notice a restore.
             self.projects = Projects(self.log)
             self.tokens = Tokens(self.log)
             self.intake = Intake(self.log, home, self.hooked_checkout, self.exclusion)

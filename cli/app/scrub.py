@@ -168,7 +168,7 @@ def _is_abandoned(draft: str) -> bool:
 
 def _renew_backups(app: OpenHome) -> None:
     backups, settings = Backups(app.home), read_settings(app.home).log
-    if settings.backups and app.log.is_local:
+    if settings.backups and backups.are_kept(app.log):
         backups.take(app.log, 1, files=settings.backup_files)
     else:
         backups.clear()
@@ -190,6 +190,8 @@ def follow_erasures(app: OpenHome, reporter: Reporter) -> None:
             and (not isinstance(each.event, PayloadsErased) or each.event.is_forgetting)
         }
         drop_derived(app, projects - {""}, reporter)
+        if projects:
+            shutil.rmtree(app.home / DAMAGED_FOLDER, ignore_errors=True)
         if erasures:
             with atomic_file(note) as draft:
                 draft.write_text(f"{erasures[-1].position} {erasures[-1].hash}")

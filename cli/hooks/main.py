@@ -12,7 +12,7 @@ from lodemap.cli.integrations.clients import AGENTS
 from lodemap.cli.resident import client as resident
 from lodemap.ingest.hooks.quick_json import dumps, loads
 from lodemap.ingest.hooks.searches import searched_names
-from lodemap.ingest.hooks.spool import SERVER
+from lodemap.ingest.hooks.spool import has_server
 from lodemap.ingest.hooks.watched import is_watched
 
 TYPE_CHECKING = False
@@ -59,9 +59,7 @@ def run(hook: Hook) -> None:
         return hook.say("")
     elif record["kind"] in ("prompt", "compact", "end"):
         GateState(hook.spool, record["session"]).follow(record["kind"])
-    if record["kind"] != "trial" and (
-        os.environ.get("LODEMAP_URL", "").strip() or os.path.exists(os.path.join(home_folder(), SERVER))
-    ):
+    if record["kind"] != "trial" and has_server(home_folder()):
         from lodemap.ingest.hooks.remote import HookServerClient
 
         hook.remote = HookServerClient(home_folder(), record["folder"])

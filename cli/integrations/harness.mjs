@@ -2,6 +2,9 @@
 // It imports nothing of the harness, whose packages cannot be resolved from outside a profile.
 
 import { randomUUID } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
 
 export const name = 'lodemap'
 export const inject = ['subprocess', 'tools']
@@ -36,7 +39,7 @@ export function apply(ctx, given) {
   const config = { ...DEFAULTS, ...given }
   const service = createService(ctx.subprocess, config)
   ctx.provide('lodemap', service)
-  registerTools(ctx, service)
+  registerTools(ctx, service, config)
   followSessions(ctx, service, config)
 }
 
@@ -81,7 +84,13 @@ function createService(subprocess, config) {
   return { run }
 }
 
-function registerTools(ctx, service) {
+/** Whether the hooks use a team's server, which must then answer the tools too. */
+function hasServer(config) {
+  const home = config.home ?? process.env.LODEMAP_HOME ?? join(homedir(), '.lodemap')
+  return Boolean(process.env.LODEMAP_URL?.trim()) || existsSync(join(home, 'hook-server.json'))
+}
+
+function registerTools(ctx, service, config) {
   for (const [toolName, [command, argument, description]] of Object.entries(TOOLS)) {
     ctx.tools.register({
       name: toolName,
@@ -94,9 +103,15 @@ function registerTools(ctx, service) {
       output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] },
       isConcurrencySafe: () => true,
       async execute(args, { agent, signal }) {
-        const words = argument ? ['--', String(args?.[argument] ?? '')] : []
-        const answer = await service.run([command, ...words], { cwd: agent?.session.header.cwd, signal })
+        const value = String(args?.[argument] ?? '')
+        const options = { cwd: agent?.session.header.cwd, signal }
+        const isRemote = hasServer(config)
+        const input = JSON.stringify(argument ? { [argument]: value } : {})
+        const answer = await (isRemote
+          ? service.run(['mcp', '--call', toolName.replace('lodemap_', '')], { ...options, input })
+          : service.run([command, ...(argument ? ['--', value] : [])], options))
         if (!answer.ok) return `Lodemap has no answer (${answer.error}). Go on without it.`
+        if (isRemote && !answer.truncated) return answer.text.trim() // It comes fenced.
         return fenced(answer.text.trim() + (answer.truncated ? '\n(cut short)' : ''))
       },
     })

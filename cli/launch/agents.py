@@ -1,13 +1,17 @@
 """`lodemap hook` and `lodemap mcp`, which agents run."""
 
 import os
-from typing import Annotated
+from typing import Annotated, Any
+
+import msgspec
 
 from lodemap.cli.app.operation import Arg
 from lodemap.cli.hooks.main import main
 from lodemap.cli.integrations.choice import AgentName
+from lodemap.cli.manifest import manifest
 from lodemap.cli.terminal.call import Call
 from lodemap.cli.terminal.declare import command
+from lodemap.domain.errors import InvalidInput
 
 
 @command("hook")
@@ -34,7 +38,11 @@ def _mcp(
     text: Annotated[
         bool, Arg("Send no structured results, which an agent would show its model instead.")
     ] = False,
-) -> None:
+    tool: Annotated[
+        str | None,
+        Arg("Call one tool, with JSON on standard input, and print its text.", "TOOL", flag="--call"),
+    ] = None,
+) -> int:
     """Serve Lodemap's tools to an agent over MCP, on standard input and output.
 
     One server does for every project. `lodemap integration install` sets it up.
@@ -42,6 +50,17 @@ def _mcp(
     Examples:
       lodemap mcp
     """
-    from lodemap.cli.mcp.server import serve
+    from lodemap.cli.mcp.server import call_once, serve
 
-    serve(os.getcwd(), text_only=text)
+    if tool is None:
+        serve(os.getcwd(), text_only=text)
+        return 0
+    if tool not in (names := [each["name"] for each in manifest()["tools"]]):
+        raise InvalidInput(f"There is no tool {tool[:80]}.", f"There are {', '.join(names)}.")
+    try:
+        arguments = msgspec.json.decode(call.terminal.stdin.read().strip() or "{}", type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InvalidInput(f"The arguments are not a JSON object: {error}.", 'Send {"task": "…"}.') from error
+    words, failed = call_once(tool, arguments, str(call.terminal.folder))
+    (call.terminal.notice if failed else call.terminal.say)(words)
+    return int(failed)

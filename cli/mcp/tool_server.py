@@ -15,9 +15,12 @@ from lodemap.domain.fence import fenced
 # By how their names begin. Given a structured result, most show it to the model in place of the text, or too.
 _AGENTS = ("claude-code", "claude-ai", "codex", "copilot", "cursor", "gemini-cli", "opencode", "qwen")
 _EDITORS = ("visual studio code", "windsurf", "zed")
+FOR_AGENT = "lodemap-for-agent"
+"""What a sandbox's Lodemap calls itself when it passes on the call of one of those."""
 
 ToolCaller = Callable[
-    [ServerRequestContext[Any], Invocation, bool], Awaitable[Reply | types.InputRequiredResult]
+    [ServerRequestContext[Any], Invocation, bool],
+    Awaitable[Reply | types.CallToolResult | types.InputRequiredResult],
 ]
 
 
@@ -44,7 +47,7 @@ def tool_server(
         reply = await call(context, invocation, bool(tools[params.name].annotations))
         if not isinstance(reply, Reply):
             return reply
-        return _result(params.name, reply, for_agent)
+        return tool_result(params.name, reply, for_agent)
 
     return Server(
         "lodemap",
@@ -60,10 +63,10 @@ def _is_agent(context: ServerRequestContext[Any]) -> bool:
     greeting = context.session.client_params
     header = getattr(context.request, "headers", {}).get("user-agent", "")
     names = (greeting.client_info.name if greeting else "", header)
-    return any(name.lower().startswith(_AGENTS + _EDITORS) for name in names)
+    return any(name.lower().startswith((*_AGENTS, *_EDITORS, FOR_AGENT)) for name in names)
 
 
-def _result(tool: str, reply: Reply, text_only: bool) -> types.CallToolResult:
+def tool_result(tool: str, reply: Reply, text_only: bool) -> types.CallToolResult:
     try:
         answer = reply.answer(dict[str, Any])
     except LodemapError as error:

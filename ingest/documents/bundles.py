@@ -61,10 +61,7 @@ def read_bundle(
 
     `translate` turns another tool's metadata into ours.
     """
-    if os.path.isdir(_inside(root, file)):
-        source = source or next(file.glob("source.md"), None)
-        metadata = metadata or next(file.glob("metadata.json"), None)
-        file /= "document.md"
+    file, source, metadata = _files_of(root, file, source, metadata)
     return bundle_of(
         _name(root, file),
         _read(root, file),
@@ -74,6 +71,25 @@ def read_bundle(
         tuple(_name(root, each) for each in (source, metadata) if each),
         translate,
     )
+
+
+def read_draft(root: Path, file: Path) -> tuple[str, str, str, str]:
+    """Its name, text, source and metadata, for a server to check."""
+    file, *beside = _files_of(root, file, None, None)
+    source, metadata = (_read(root, each) if each else "" for each in beside)
+    return _name(root, file), _read(root, file), source, metadata
+
+
+def _files_of(
+    root: Path, file: Path, source: Path | None, metadata: Path | None
+) -> tuple[Path, Path | None, Path | None]:
+    if not os.path.isdir(_inside(root, file)):
+        return file, source, metadata
+    source, metadata = (
+        source or next(file.glob("source.md"), None),
+        metadata or next(file.glob("metadata.json"), None),
+    )
+    return file / "document.md", source, metadata
 
 
 def bundle_of(

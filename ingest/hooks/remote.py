@@ -54,15 +54,15 @@ class HookServerClient:
         self.url = (os.environ.get("LODEMAP_URL", "").strip() or stored["url"]).rstrip("/")
         stored = stored if stored.get("url") == self.url else {}
         self._home = home
-        self._root = _root_of(folder)
-        self._token = os.environ.get("LODEMAP_TOKEN", "").strip() or stored.get("token", "")
-        self._project = (
-            os.environ.get("LODEMAP_PROJECT") or stored.get("project") or os.path.basename(self._root)
+        self.root = _root_of(folder)
+        self.token = os.environ.get("LODEMAP_TOKEN", "").strip() or stored.get("token", "")
+        self.project = (
+            os.environ.get("LODEMAP_PROJECT") or stored.get("project") or os.path.basename(self.root)
         )
         self._exclusion = _read_exclusion(home)
-        self._excluded_paths = self._exclusion.within(self._root)
+        self._excluded_paths = self._exclusion.within(self.root)
         self.is_excluded = self._exclusion.covers(folder)
-        key = hashlib.sha256(f"{self.url} {self._project}".encode(errors="replace")).hexdigest()[:16]
+        key = hashlib.sha256(f"{self.url} {self.project}".encode(errors="replace")).hexdigest()[:16]
         os.makedirs(home, mode=0o700, exist_ok=True)
         self._spool = Spool(os.path.join(home, OUTBOX, key))
 
@@ -127,7 +127,7 @@ class HookServerClient:
         address = urlsplit(self.url)
         if address.scheme not in ("http", "https") or not address.hostname:
             raise ValueError("LODEMAP_URL must start with http:// or https://")
-        if not (self._token and self._token.isascii() and self._token.isprintable()):
+        if not (self.token and self.token.isascii() and self.token.isprintable()):
             raise ValueError("LODEMAP_TOKEN holds no token")
         if (seconds := deadline - time.monotonic()) <= 0:
             raise TimeoutError("timed out")
@@ -137,9 +137,9 @@ class HookServerClient:
         if address.hostname not in ("localhost", "127.0.0.1", "::1"):
             opener.add_handler(request.ProxyHandler())
         asked = request.Request(
-            f"{self.url}/api/v1/projects/{quote(self._project, safe='', errors='replace')}/hook",
+            f"{self.url}/api/v1/projects/{quote(self.project, safe='', errors='replace')}/hook",
             json.dumps(body, ensure_ascii=False).encode(errors="replace"),
-            {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"},
+            {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"},
         )
         try:
             with opener.open(asked, timeout=seconds) as response:
@@ -159,7 +159,7 @@ class HookServerClient:
 
     def _placed(self, record: RecordFields) -> RecordFields:
         """With links resolved here, since the server only compares the text of paths."""
-        placed = record | {"root": _plain(self._root), "folder": _plain(record["folder"]), "process": 0}
+        placed = record | {"root": _plain(self.root), "folder": _plain(record["folder"]), "process": 0}
         if record["kind"] != "given":
             named = [
                 os.path.join(record["folder"], path[:500]) for path in record.get("paths", [])[:_MOST_PATHS]

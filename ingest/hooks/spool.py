@@ -21,6 +21,11 @@ _STEP = 2000
 """Nanoseconds: enough to survive as a float of seconds, and as a `datetime`."""
 
 
+def has_server(home: str) -> bool:
+    """Whether hooks and tools are to use a team's server instead of this home's log."""
+    return bool(os.environ.get("LODEMAP_URL", "").strip()) or os.path.exists(os.path.join(home, SERVER))
+
+
 class Spool:
     def __init__(self, home: str) -> None:
         self._home = home

@@ -8,6 +8,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from lodemap.domain.errors import LogDamaged
+from lodemap.domain.payloads import PayloadsErased
 from lodemap.ingest.atomic_write import atomic_file
 from lodemap.ingest.log import jsonl
 from lodemap.ingest.log.event_log import EventLog
@@ -32,6 +33,16 @@ class Backups:
     def newest_time(self) -> float:
         """In Unix time, or 0."""
         return next((_time_of(each).timestamp() for each in self.files()), 0.0)
+
+    def are_kept(self, log: EventLog) -> bool:
+        """Of the homes that share a log, only those that were once asked for a backup go on taking them."""
+        return log.is_local or self.folder.is_dir()
+
+    def hold_erased_text(self, log: EventLog) -> bool:
+        """Another home's erasure cannot reach this one's backups by itself."""
+        since = min(map(position_of, self.files()), default=log.head().position)
+        erasures = (each.event for each in log.read(after=since, names=[PayloadsErased.NAME]))
+        return any(isinstance(each, PayloadsErased) and each.is_forgetting for each in erasures)
 
     def is_due(self, log: EventLog, hours: float) -> bool:
         newest = next(iter(self.files()), None)
@@ -73,6 +84,16 @@ def refuse_if_gone(home: Path) -> None:
     if not (file.exists() and file.stat().st_size) and backups.files():
         raise LogDamaged(
             f"The log {file} is missing or empty, but it has backups.",
+            f"Run `lodemap log recover`; or delete {backups.folder} to start afresh.",
+        )
+
+
+def refuse_if_emptied(home: Path, log: EventLog) -> None:
+    """Likewise for a log in PostgreSQL."""
+    backups = Backups(home)
+    if any(map(position_of, backups.files())) and not log.head().position:
+        raise LogDamaged(
+            "The log in the database is empty, but this home has backups of it.",
             f"Run `lodemap log recover`; or delete {backups.folder} to start afresh.",
         )
 

@@ -1,7 +1,9 @@
 """The log's store on PostgreSQL, which several homes may share."""
 
+import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -10,8 +12,9 @@ from eventsourcing.postgres import PostgresApplicationRecorder
 from psycopg.rows import tuple_row
 
 from lodemap.domain.catalog import event_class
-from lodemap.domain.errors import LogDamaged
-from lodemap.ingest.log.chain import split_topic
+from lodemap.domain.errors import LodemapError, LogDamaged
+from lodemap.ingest.log.chain import DAMAGE_HINT, split_topic
+from lodemap.ingest.log.postgres_copy import copy_out
 from lodemap.ingest.log.postgres_datastore import ConnectionLost, PooledDatastore
 from lodemap.ingest.log.store import (
     BUSY_SECONDS,
@@ -26,13 +29,14 @@ from lodemap.ingest.log.store import (
 
 # One writer at a time, whose lock outlasts its commit: so positions become visible in order, which a
 # sequence would not ensure. READ COMMITTED lets it see what the writer before it left.
-_BEGIN = f"""
+BEGIN = f"""
 BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL lock_timeout = '{BUSY_SECONDS}s';
 SET LOCAL idle_in_transaction_session_timeout = '{5 * BUSY_SECONDS}s';
 SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
 SELECT pg_advisory_xact_lock({int.from_bytes(b"lodemap")})
 """
+_EVENT_TYPE = "SELECT to_regtype('lodemap.stored_event_text')::oid"
 _TABLE_NAMES = "SELECT tablename FROM pg_tables WHERE schemaname = 'lodemap'"
 TRIGGERS = {
     "events_refuse_change": "BEFORE UPDATE OR DELETE OR TRUNCATE ON lodemap.events",
@@ -68,6 +72,22 @@ _MIGRATIONS = (
 """The statements that lead from each format to the next, starting from an empty schema."""
 
 
+def create_tables(datastore: PooledDatastore, connection: psycopg.Connection[Any], found: int) -> None:
+    """From the format that was found to today's, within the connection's transaction."""
+    # A schema that was made for us needs no right to create one.
+    if not connection.execute("SELECT 1 FROM pg_namespace WHERE nspname = 'lodemap'").fetchone():
+        connection.execute("CREATE SCHEMA lodemap")
+    for statement in (statement for step in _MIGRATIONS[found:] for statement in step):
+        connection.execute(statement)
+    connection.execute(f"UPDATE lodemap.settings SET value = '{FORMAT}' WHERE key = 'format'")
+    with datastore.joining(connection):
+        recorder = PostgresApplicationRecorder(datastore, events_table_name="events")
+        if datastore.psycopg_type_adapters:  # Its type outlived the tables, and cannot be made twice.
+            kept = [each for each in recorder.sql_create_statements if "CREATE TYPE" not in each.as_string()]
+            recorder.sql_create_statements = kept
+        recorder.create_table()
+
+
 class PostgresStore(Store):
     def __init__(self, url: str, origin: str) -> None:
         super().__init__()
@@ -101,14 +121,9 @@ class PostgresStore(Store):
         return int(found[0][0])
 
     def _migrate(self) -> None:
-        with self.write() as transaction, self._datastore.joining(self._writer):
-            if steps := _MIGRATIONS[self._format(transaction.select) :]:  # Another home may have been first.
-                # A schema that was made for us needs no right to create one.
-                if not transaction.select("SELECT 1 FROM pg_namespace WHERE nspname = 'lodemap'"):
-                    transaction.execute("CREATE SCHEMA lodemap")
-                transaction.execute(*(statement for step in steps for statement in step))
-                transaction.execute(f"UPDATE lodemap.settings SET value = '{FORMAT}' WHERE key = 'format'")
-                PostgresApplicationRecorder(self._datastore, events_table_name="events").create_table()
+        with self.write() as transaction:
+            if (found := self._format(transaction.select)) < FORMAT:  # Another home may have been first.
+                create_tables(self._datastore, self._writer, found)
 
     def dialect(self, statement: str) -> str:
         return statement.replace("?", "%s")
@@ -137,9 +152,10 @@ class PostgresStore(Store):
 
     @contextmanager
     def _begin(self) -> Iterator[psycopg.Cursor[Any]]:
-        self.select("SELECT 1")  # It replaces a lost connection, which a transaction could not.
+        # This also replaces a lost connection, which a transaction could not.
+        self._datastore.follow_type(self.select(_EVENT_TYPE)[0][0])
         with self._datastore.get_connection() as self._writer:
-            yield self._writer.cursor(row_factory=tuple_row).execute(_BEGIN)
+            yield self._writer.cursor(row_factory=tuple_row).execute(BEGIN)
             self._writer.execute("COMMIT")
 
     def record_events(self, events: Sequence[StoredEvent]) -> None:
@@ -154,11 +170,22 @@ class PostgresStore(Store):
         return [f"the trigger {name} was dropped or disabled" for name in TRIGGERS if (name,) not in working]
 
     def purge(self) -> None:
-        """It frees the old rows' space, without overwriting it. docs/http.md says what remains."""
+        """It frees the old rows' space, without overwriting it. docs/forgetting.md says what remains."""
         self.select("VACUUM (SKIP_LOCKED) lodemap.payloads")
 
     def compact(self) -> None:
         self.select("VACUUM FULL lodemap.payloads")
+
+    def copy_to(self, file: Path) -> None:
+        with self._datastore.get_connection() as connection:
+            connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            try:
+                damaged = copy_out(connection, file, self.origin)
+            except sqlite3.Error as error:
+                raise LodemapError(f"The backup cannot be written: {error}.", "Make room for it.") from error
+            connection.execute("COMMIT")
+        if damaged:
+            raise LogDamaged(f"The log's table {min(damaged)} is damaged.", DAMAGE_HINT)
 
     def close(self) -> None:
         self._datastore.close()

@@ -75,6 +75,12 @@ class PooledDatastore(PostgresDatastore):
                     lent.invalidate()
                 lent.close()
 
+    def follow_type(self, oid: int | None) -> None:
+        """The recorder sends events as a type of its own, which has another id in a restored database."""
+        if oid and oid not in (info.oid for info in self.psycopg_type_adapters.values()):
+            self.psycopg_type_adapters = {}
+            self.register_type_adapters()
+
     def close(self) -> None:
         if hasattr(self, "_connections"):  # The library also calls this on one that was never set up.
             self._connections.dispose()
@@ -92,10 +98,10 @@ class PooledDatastore(PostgresDatastore):
         except (psycopg.Error, PoolTimeout) as error:
             state = getattr(error, "sqlstate", None) or ""
             # Corruption, a broken constraint, or a table or column that is gone.
-            if state.startswith(("XX", "23")) or state in ("42P01", "42703"):
+            if state.startswith(("XX", "23")) or state in ("42P01", "42703", "58P01"):
                 raise LogDamaged(
                     f"The log in the database {self.name} is damaged: {_reason(error)}.",
-                    "Restore it from a backup.",
+                    "Run `lodemap log recover`, with --from if you have a backup elsewhere.",
                 ) from None
             raise self._unavailable(LogUnavailable, error) from None
 

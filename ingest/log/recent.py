@@ -2,16 +2,19 @@
 
 import threading
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from time import monotonic
 
 from msgspec import Struct
 
-from lodemap.domain.errors import LogDamaged, LogTooNew, LogUnavailable
+from lodemap.domain.errors import LodemapError, LogDamaged, LogTooNew, LogUnavailable
 from lodemap.domain.events import Recorded
 from lodemap.domain.log import Head
 from lodemap.ingest.log import chain
 from lodemap.ingest.log.store import Store
 
 _MOST_EVENTS = 2000
+_CHECKED_SECONDS = 0.1
 
 
 class _Window(Struct):
@@ -37,17 +40,20 @@ class RecentEvents:
         self._store = store
         self._lock = threading.Lock()
         self._window: _Window | None = None
-        self._furthest = 0
+        self._furthest = Head()
+        self._refreshed = 0.0
         self.is_replaced = False
         """The database was restored or recovered, so all that was worked out from the log is void."""
 
     def refresh(self) -> None:
         if (window := self._window) is None:
             return self._restart()
-        end = window.end
+        end, furthest, self._refreshed = window.end, self._furthest, monotonic()
         rows = self._store.rows(max(end.position - 1, 0), None, _MOST_EVENTS)
-        if end.position and (not rows or chain.hash_of(rows.pop(0)) != end.hash):
-            self.is_replaced = True
+        for known in (end, furthest):
+            if 0 < end.position <= known.position < end.position + _MOST_EVENTS:
+                found = next((chain.hash_of(row) for row in rows if row.position == known.position), None)
+                self.is_replaced |= found != known.hash
         if self.is_replaced:
             raise LogUnavailable("The log was restored just now, so Lodemap is restarting.", "Try again.")
         try:
@@ -58,11 +64,18 @@ class RecentEvents:
             self._restart()
         return None
 
+    def check(self) -> None:
+        """Bring `is_replaced` up to date, unless requests are doing so."""
+        if monotonic() > self._refreshed + _CHECKED_SECONDS:
+            with suppress(LodemapError):  # Whoever then reads the log hears of it.
+                self.refresh()
+
     def add(self, events: Sequence[Recorded]) -> None:
         """Events that are known to be committed."""
+        if events:
+            self.note(Head(events[-1].position, events[-1].hash))
         with self._lock:
             for each in events:
-                self._furthest = max(self._furthest, each.position)
                 window = self._window
                 if window and each.position == window.end.position + 1 and len(window.events) < _MOST_EVENTS:
                     window.events.append(each)
@@ -70,7 +83,8 @@ class RecentEvents:
     def note(self, head: Head) -> Head:
         """No later answer may be older than this one, which came from the store."""
         with self._lock:
-            self._furthest = max(self._furthest, head.position)
+            if head.position > self._furthest.position:
+                self._furthest = head
         return head
 
     def head(self, project: str | None) -> Head:
@@ -111,7 +125,9 @@ class RecentEvents:
         ]
 
     def _current(self) -> _Window:
-        if self._window is None or self._window.end.position < max(self._furthest, self._store.last_written):
+        if self._window is None or self._window.end.position < max(
+            self._furthest.position, self._store.last_written
+        ):
             self.refresh()
         assert self._window
         return self._window

@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,7 +24,7 @@ from lodemap.ingest.log.store import STREAM
 
 DAMAGED_FOLDER = "damaged"
 """The folder of the home in which the originals stay."""
-_NAME = "log.db"
+LOG_NAME = "log.db"
 _SUFFIXES = ("", "-wal", "-shm")
 
 
@@ -67,17 +67,17 @@ class Recovery(Struct):
 
 def recover(home: Path, others: Sequence[Path], reporter: Reporter) -> Recovery:
     """The caller holds the home's lock. Until the last step, a crash leaves the damaged log in its place."""
-    file, backups = home / _NAME, Backups(home).files()
+    file, backups = home / LOG_NAME, Backups(home).files()
     if not file.exists() and not backups and not others:
         raise NotFound(f"{home} has no log and no backup.", "Name a backup with --from, or use `log import`.")
-    kept = home / DAMAGED_FOLDER / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z"
-    kept.mkdir(parents=True, mode=0o700)
+    kept = new_damaged_folder(home)
     try:
         # Before SQLite opens it, which may move the write-ahead file into it.
-        for name in (_NAME + suffix for suffix in _SUFFIXES[:2]):
+        for name in (LOG_NAME + suffix for suffix in _SUFFIXES[:2]):
             if (home / name).exists():
                 shutil.copy(home / name, kept)
-        sound = _verified_head(file, reporter)
+        is_there = file.exists() and file.stat().st_size
+        sound = verified_head(lambda: EventLog.open(file), reporter) if is_there else None
     except BaseException:
         shutil.rmtree(kept)
         raise
@@ -88,14 +88,21 @@ def recover(home: Path, others: Sequence[Path], reporter: Reporter) -> Recovery:
     work.mkdir()
     try:
         with closing(Salvage(work / "salvage.db")) as salvage:
-            report = _rebuild(salvage, kept / _NAME, [*others, *backups], work / _NAME, reporter)
+            sources = {LOG_NAME: kept / LOG_NAME} if (kept / LOG_NAME).exists() else {}
+            problems = gather(salvage, sources | {str(each): each for each in (*others, *backups)}, reporter)
+            origin = _origin(salvage)
+            for name, other in salvage.origins.items():
+                if other != origin and name != LOG_NAME:
+                    salvage.drop_events(name)
+                    problems.append(f"{name} is of another home's log, and was left out.")
+            report = rebuild(salvage, work / LOG_NAME, origin, problems, reporter)
         report.end_known = _last_position(file) is not None
         # Their positions are those of the old chain.
         for backup in backups:
             shutil.copy(backup, kept)
         for suffix in _SUFFIXES[1:]:
             Path(f"{file}{suffix}").unlink(missing_ok=True)
-        os.replace(work / _NAME, file)
+        os.replace(work / LOG_NAME, file)
     except sqlite3.Error as error:
         raise LodemapError(
             f"Recovery stopped: {error}.", "Make room on the disk, and run it again."
@@ -107,11 +114,15 @@ def recover(home: Path, others: Sequence[Path], reporter: Reporter) -> Recovery:
     return report
 
 
-def _verified_head(file: Path, reporter: Reporter) -> Head | None:
-    if not file.exists() or not file.stat().st_size:
-        return None
+def new_damaged_folder(home: Path) -> Path:
+    kept = home / DAMAGED_FOLDER / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z"
+    kept.mkdir(parents=True, mode=0o700)
+    return kept
+
+
+def verified_head(opened: Callable[[], EventLog], reporter: Reporter) -> Head | None:
     try:
-        with EventLog.open(file) as log:
+        with opened() as log:
             found = log.verify(reporter)
     except LogDamaged:
         return None
@@ -132,24 +143,23 @@ def _last_position(file: Path) -> int | None:
     return None
 
 
-def _rebuild(salvage: Salvage, damaged: Path, others: list[Path], new: Path, reporter: Reporter) -> Recovery:
+def gather(salvage: Salvage, sources: Mapping[str, Path], reporter: Reporter) -> list[str]:
+    """By name, the newest first. Returns what was wrong with them."""
     problems = []
-    files = [damaged] * damaged.exists() + others
-    for done, file in enumerate(files):
-        reporter.progress("Salvaging", done, len(files))
-        name = _NAME if file == damaged else str(file)
+    for done, (name, file) in enumerate(sources.items()):
+        reporter.progress("Salvaging", done, len(sources))
         with file.open("rb") as stream:
-            is_database = file == damaged or stream.read(6) == b"SQLite"
+            is_database = name == LOG_NAME or stream.read(6) == b"SQLite"
         if is_database:
             salvage.add_database(file, name)
         elif problem := salvage.add_lines(file, name):
             problems.append(problem)
-    reporter.progress("Salvaging", len(files), len(files))
-    origin = _origin(salvage)
-    for name, other in salvage.origins.items():
-        if other != origin and name != _NAME:
-            salvage.drop_events(name)
-            problems.append(f"{name} is of another home's log, and was left out.")
+    reporter.progress("Salvaging", len(sources), len(sources))
+    return problems
+
+
+def rebuild(salvage: Salvage, new: Path, origin: str, problems: list[str], reporter: Reporter) -> Recovery:
+    """Write what was gathered to a new SQLite log, and verify that."""
     with EventLog(SQLiteStore(new, origin), new) as log:
         salvaged = merge(log, salvage.packages()).added
         if not (found := log.verify(reporter)).ok:

@@ -16,7 +16,9 @@ def back_up_if_due(home: Path, log: EventLog, reporter: Reporter) -> None:
         return  # The commands that need the settings say what is wrong with them.
     backups = Backups(home)
     try:
-        if settings.backups and log.is_local and backups.is_due(log, settings.backup_hours):
+        if not log.is_local and backups.files() and backups.hold_erased_text(log):
+            backups.take(log, 1, files=settings.backup_files)
+        elif settings.backups and backups.are_kept(log) and backups.is_due(log, settings.backup_hours):
             backups.take(log, settings.backups, files=settings.backup_files)
     except (LodemapError, OSError) as error:
         reporter.notice(f"The log was not backed up: {error}")

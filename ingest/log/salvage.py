@@ -107,6 +107,14 @@ class Salvage:
     def drop_events(self, name: str) -> None:
         self._db.execute("DELETE FROM events WHERE source = ?", (self._sources.index(name),))
 
+    def first_events(self) -> dict[str, str]:
+        """By source, the id of the event at position 1, where that is intact."""
+        found = self._db.execute("SELECT source, topic, state FROM events WHERE position = 1 ORDER BY 1")
+        rows = {self._sources[source]: EventRow(1, topic, state) for source, topic, state in found}
+        return {
+            name: each.id for name, row in rows.items() if chain.follows(row, "") and (each := _opened(row))
+        }
+
     def likely_origin(self) -> str:
         """The origin of the last `checkout.added` event, for when no source states one."""
         found = self._db.execute(

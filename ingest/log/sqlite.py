@@ -182,7 +182,6 @@ class SQLiteStore(Store):
                 raise sqlite3.OperationalError("another program is still reading its write-ahead file")
 
     def copy_to(self, file: Path) -> None:
-        """Write the log as it is at one instant into an empty file. Writers go on meanwhile."""
         with self._explained(), closing(sqlite3.connect(self._path, timeout=BUSY_SECONDS)) as connection:
             connection.execute("VACUUM INTO CAST(? AS TEXT)", (os.fsencode(file),))
 

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 from eventsourcing.persistence import ApplicationRecorder, StoredEvent
@@ -305,6 +306,10 @@ class Store(_TableReader):
     @abstractmethod
     def compact(self) -> None:
         """Rewrite the database without the space that erased content took, and return that to the disk."""
+
+    @abstractmethod
+    def copy_to(self, file: Path) -> None:
+        """Write the log as it is at one instant into an empty file, for SQLite. Writers go on meanwhile."""
 
     @abstractmethod
     def close(self) -> None: ...

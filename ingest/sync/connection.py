@@ -53,13 +53,19 @@ def is_loopback(url: str) -> bool:
 class Connection:
     """It follows no redirect, so the token goes to this address alone."""
 
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, agent: str = "lodemap") -> None:
         self.url = url
         self._client = httpx2.Client(
             base_url=f"{url}/api/v1",
-            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+            headers={
+                "Authorization": f"Bearer {token}",
+                "Content-Type": "application/json",
+                "Accept": "application/json",
+                "User-Agent": agent,
+            },
             timeout=_SECONDS,
             trust_env=not is_loopback(url),
+            verify=httpx2.create_ssl_context(),  # It honours SSL_CERT_FILE, even where proxies are ignored.
         )
 
     def close(self) -> None:

@@ -191,10 +191,19 @@ def test_the_harness_can_use_a_server(shop, repository, tmp_path, monkeypatch):
         monkeypatch.setenv("LODEMAP_PROJECT", "served")
         monkeypatch.setenv("LODEMAP_TOKEN", server.new_token("sandbox", "--grant=served=writer"))
 
-        requests = run_harness(shop.root, calls(("read", {"file_path": "README.md"})), says("Done."))
+        ok(
+            api.post(
+                "/signals", json={"target": "to_cents", "message": "Known to the server", "type": "DANGER"}
+            )
+        )
+        reading = calls(("read", {"file_path": "README.md"}), ("lodemap_impact", {"target": "to_cents"}))
+
+        requests = run_harness(shop.root, reading, says("Done."))
 
         events = ok(api.get("/events", params={"type": "task"}))["events"]
     assert "Where this request probably starts" in str(requests[0]["messages"])
+    impact = results(requests[1])[1]
+    assert "Known to the server" in impact and impact.count("lodemap>") == 1
     assert [(each["actor"], each["did"], each["paths"]) for each in events] == [
         ("sandbox", "started a task", []),
         ("sandbox", "read", ["README.md"]),

@@ -22,13 +22,10 @@ from lodemap.ingest.atomic_write import atomic_file
 from lodemap.ingest.log import EventLog, Verification, chain, jsonl
 from lodemap.ingest.log.backups import Backups
 from lodemap.ingest.log.exchange import EventPackage, export_events, merge
-from lodemap.ingest.log.opening import database_url
+from lodemap.ingest.log.opening import database_url, need_driver, refuse_without_database
 from lodemap.ingest.log.recovery import Recovery, recover
 from lodemap.ingest.log.rotation import back_up_if_due
-from lodemap.ingest.log.sqlite import SQLiteStore
 from lodemap.ingest.settings import read_settings
-
-_SERVER_HINT = "Use `pg_dump` and `pg_restore` for it, or `lodemap log export`."
 
 
 class ExportAnswer(Struct):
@@ -166,15 +163,13 @@ def back_up_log(
     to: Annotated[Name | None, Arg(metavar="[FILE]", positional=True)] = None,
     force: _Force = False,
 ) -> ExportAnswer:
-    """Copy the log's database to FILE, even while others write. Without FILE, take a rotating backup now.
+    """Copy the log to a SQLite FILE, even while others write. Without FILE, take a rotating backup now.
 
     Examples:
       lodemap log backup
       lodemap log backup ~/backups/lodemap.db --force
     """
     log, home = request.app.log, request.app.home
-    if not isinstance(log.store, SQLiteStore):
-        raise InvalidInput("This home's log is in PostgreSQL.", _SERVER_HINT)
     request.take_in(settling=False)
     if to is None:
         settings, head = read_settings(home).log, log.head()
@@ -197,14 +192,19 @@ def back_up_log(
 
 def recover_log(home: Path, others: Sequence[Path], reporter: Reporter) -> Recovery:
     """It takes no request, because the application cannot open a damaged log."""
-    if database_url():
-        raise InvalidInput("This home's log is in PostgreSQL.", _SERVER_HINT)
     for file in others:
         if not file.is_file():
             raise NotFound(f"There is no file {file}.", "Name what `log backup` or `log export` wrote.")
     lock = lock_home(home, reporter, resident=False)
     try:
-        report = recover(home, others, reporter)
+        if url := database_url():
+            need_driver()
+            from lodemap.ingest.log.postgres_recovery import recover_database
+
+            report = recover_database(home, url, others, reporter)
+        else:
+            refuse_without_database(home)
+            report = recover(home, others, reporter)
         if report.recovered:
             shutil.rmtree(home / "projections", ignore_errors=True)
             if (home / PENDING).exists():

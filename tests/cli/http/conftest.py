@@ -1,3 +1,5 @@
+import uuid
+
 import pytest
 
 from tests.repositories import GIT_ENVIRONMENT, Repository
@@ -21,3 +23,19 @@ def served(tmp_path_factory):
         assert server.lodemap("scan", folder=payroll.root).status == 0
         ok(server.client(project="shop").post("/scan"))
         yield server
+
+
+@pytest.fixture
+def sandbox(served, repository, monkeypatch):
+    """A copy of the served project in another place, whose agent has a token of its own."""
+    box = repository(SHOP, "workspace")
+    box.actor, box.api = f"agent-{uuid.uuid4().hex[:6]}", served.client(project="shop")
+    made = ok(served.client().post("/tokens", json={"actor": box.actor, "grants": {"shop": "writer"}}))
+    for name, value in {
+        "URL": served.url,
+        "TOKEN": made["secret"],
+        "PROJECT": "shop",
+        "HOOK_SECONDS": "30",
+    }.items():
+        monkeypatch.setenv(f"LODEMAP_{name}", value)
+    return box

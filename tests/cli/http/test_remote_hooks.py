@@ -7,7 +7,6 @@ import stat
 import subprocess
 import sys
 import time
-import uuid
 from pathlib import Path
 
 import pytest
@@ -24,22 +23,6 @@ from tests.shop import SHOP
 
 SESSIONS = "src/shop/sessions.py"
 SECRET = "ghp_" + "a1B2" * 9
-
-
-@pytest.fixture
-def sandbox(served, repository, monkeypatch):
-    """A copy of the served project in another place, whose agent has a token of its own."""
-    box = repository(SHOP, "workspace")
-    box.actor, box.api = f"agent-{uuid.uuid4().hex[:6]}", served.client(project="shop")
-    made = ok(served.client().post("/tokens", json={"actor": box.actor, "grants": {"shop": "writer"}}))
-    for name, value in {
-        "URL": served.url,
-        "TOKEN": made["secret"],
-        "PROJECT": "shop",
-        "HOOK_SECONDS": "30",
-    }.items():
-        monkeypatch.setenv(f"LODEMAP_{name}", value)
-    return box
 
 
 def timeline(box):
