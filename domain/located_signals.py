@@ -40,6 +40,8 @@ class Signal(Struct, frozen=True, gc=False, cache_hash=True):
     task: str | None
     created: datetime
     expires: datetime | None
+    editor: str = ""
+    """Who last reworded it, if anyone did."""
 
     @property
     def where(self) -> str:

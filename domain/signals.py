@@ -26,6 +26,8 @@ class Note(Struct, frozen=True):
 
     message: str
     author: str = ""
+    editor: str = ""
+    """Who last reworded it."""
 
 
 class _Attributed(Event, frozen=True, kw_only=True):

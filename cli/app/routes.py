@@ -2,8 +2,11 @@
 
 from typing import Annotated
 
-from lodemap.cli.app.operation import Arg, Filter, operation
+from msgspec import Meta
+
+from lodemap.cli.app.operation import Arg, Filter, Name, operation
 from lodemap.cli.app.request import Request
+from lodemap.projections.browsing.flows import FlowsAnswer, flows_of_routes
 from lodemap.projections.routes import RoutesAnswer, list_routes
 
 
@@ -20,3 +23,9 @@ def routes(
       lodemap routes put items
     """
     return request.ask(lambda runner, checkout: list_routes(runner, checkout.id, words, tests))
+
+
+@operation(route="GET /flows", role="reader", internal=True)
+def flows(request: Request, route: Annotated[tuple[Name, ...], Meta(max_length=50)] = ()) -> FlowsAnswer:
+    """Follow routes, such as `POST /orders`, from a view to a table."""
+    return request.ask(lambda runner, checkout: flows_of_routes(runner, checkout.id, route))

@@ -24,6 +24,11 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_LAYOUT_WORKER = "/graph/worker.js"
+# A worker has a policy of its own, so only this one may compile WebAssembly, and it may reach nothing.
+_WORKER_HEADERS = _HEADERS | {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'"
+}
 
 
 class RequestRefused(Exception):
@@ -58,7 +63,9 @@ class SecurityMiddleware:
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(
+                    _WORKER_HEADERS if scope["path"] == _LAYOUT_WORKER else _HEADERS
+                )
             await send(message)
 
         try:

@@ -51,8 +51,12 @@ class SignalService:
         place: Place | None,
         strength: float | None,
         decay: float | None,
+        editor: str = "",
     ) -> None:
-        note = message and self.store(Note(message, item.stored.note.author))
+        old = item.stored.note
+        note = message and self.store(
+            Note(message, old.author, old.editor if message == old.message else editor)
+        )
         anchor = self._checked_anchor(place) if place else None
         self.changes.append(SignalEdited(*self._next(item.signal), kind, note, anchor, strength, decay))
 

@@ -30,6 +30,7 @@ class Line(Struct, frozen=True, omit_defaults=True, kw_only=True):
     type: TypeName | None = None
     message: Annotated[str, Meta(max_length=LONGEST_MESSAGE)] = ""
     author: Annotated[str, Meta(max_length=200)] = ""
+    editor: Annotated[str, Meta(max_length=200)] = ""
     task: Annotated[str, Meta(pattern=r"^[0-9a-z]{0,32}\Z")] = ""
     strength: Strength = 1.0
     decay: Days = 0.0

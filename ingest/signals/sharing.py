@@ -18,7 +18,9 @@ def import_lines(service: SignalService, lines: Sequence[Line]) -> None:
             if state and state.status != "cleansed":
                 service.changes.append(SignalCleansed(line.id, line.changed))
         elif line.type and line.anchor and is_new:
-            note = service.store(Note(redact_and_trim(line.message, LONGEST_MESSAGE), line.author))
+            note = service.store(
+                Note(redact_and_trim(line.message, LONGEST_MESSAGE), line.author, line.editor)
+            )
             fields = line.type, note, service.store(line.anchor), line.strength, line.decay, line.task
             service.changes.append(SignalImported(line.id, line.changed, *fields, line.created, line.renewed))
 
@@ -46,6 +48,7 @@ def _line(stored: StoredSignal) -> Line:
         type=state.type,
         message=stored.note.message,
         author=stored.note.author,
+        editor=stored.note.editor,
         task=state.task,
         strength=state.strength,
         decay=state.decay,

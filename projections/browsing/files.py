@@ -1,6 +1,6 @@
 """The map for browsing: concepts with their edges, files with their links, and one file's text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
@@ -38,6 +38,8 @@ class ConceptNode(Struct):
     source: str
     files: int
     activity: Activity
+    size: int = 0
+    """The bytes of its files."""
 
 
 class MapEdge(Struct):
@@ -46,6 +48,8 @@ class MapEdge(Struct):
     kinds: list[str]
     weight: float
     """Between concepts, a confidence up to 1. Between files, a count of links."""
+    links: int = 0
+    """How many links in the code it sums. None may lie behind what a person stated."""
 
 
 class MapAnswer(Struct):
@@ -85,16 +89,24 @@ class FileAnswer(Struct):
     problem: str
     symbols: list[SymbolShown]
     signals: list[Signal]
+    edges: list[MapEdge] = []
+    """Among its symbols, by name, if they were asked for."""
 
 
 def map_of(runner: Runner, checkout: Checkout) -> MapAnswer:
     survey = _FileActivity(runner, checkout)
     nodes = [
-        ConceptNode(c.id, c.name, c.summary, c.source, len(c.files), survey.activity(c.files))
+        ConceptNode(
+            c.id, c.name, c.summary, c.source, len(c.files), survey.activity(c.files), survey.size(c.files)
+        )
         for c in sorted(survey.concept_map.concepts.values(), key=lambda c: (-len(c.files), c.id))
     ]
+    owners, links = survey.concept_map.owners, Counter[tuple[str, str]]()
+    for link in runner.get(Links).file_edges(checkout.id):
+        for source in owners.get(link.source, ()) if link.target in owners else ():
+            links[source.id, owners[link.target][0].id] += link.count
     edges = [
-        MapEdge(concept, edge.target, [edge.kind], edge.confidence)
+        MapEdge(concept, edge.target, [edge.kind], edge.confidence, links[concept, edge.target])
         for concept, own in runner.get(Concepts).edges(checkout.id).items()
         for edge in own
         if edge.to_concept
@@ -103,14 +115,17 @@ def map_of(runner: Runner, checkout: Checkout) -> MapAnswer:
 
 
 def files_of(
-    runner: Runner, checkout: Checkout, concept: str, under: str, offset: int, limit: int
+    runner: Runner, checkout: Checkout, concept: str, under: str, offset: int, limit: int, words: str = ""
 ) -> FilesAnswer:
     survey, folder = _FileActivity(runner, checkout), under.strip("/") and f"{under.strip('/')}/"
     among = survey.concept_map.named(concept).files if concept else survey.files
     paths = sorted(path for path in among if path.startswith(folder))
+    if wanted := words.casefold().split():
+        paths = [path for path in paths if all(word in path.casefold() for word in wanted)]
+        paths.sort(key=lambda path: _distance(path, survey.files[path].role, wanted[-1]))
     shown, links = dict.fromkeys(paths[offset : offset + limit]), runner.get(Links)
     edges = [
-        MapEdge(path, edge.target, list(edge.kinds), edge.count)
+        MapEdge(path, edge.target, list(edge.kinds), edge.count, edge.count)
         for path in shown
         for edge in links.dependencies(checkout.id, path)
         if edge.target in shown
@@ -118,7 +133,13 @@ def files_of(
     return FilesAnswer([survey.node(path) for path in shown], edges, len(paths))
 
 
-def file_of(runner: Runner, checkout: Checkout, path: str) -> FileAnswer:
+def _distance(path: str, role: Role, word: str) -> tuple[bool, bool, int]:
+    """Files that are named for the word come first, and source before the rest."""
+    name = path.casefold().split("/")[-1 - word.count("/") :]
+    return word not in "/".join(name), role is not Role.SOURCE, len(name[-1])
+
+
+def file_of(runner: Runner, checkout: Checkout, path: str, with_edges: bool = False) -> FileAnswer:
     """From the log: the path is only a key, and opens nothing."""
 
     survey = _FileActivity(runner, checkout)
@@ -132,7 +153,17 @@ def file_of(runner: Runner, checkout: Checkout, path: str) -> FileAnswer:
         for each in decode_symbols(runner.payload(entry.facts) if entry.facts else None)
     ]
     shown = redacted.file_text(runner, entry)
-    return FileAnswer(survey.node(path), shown, entry.problem, symbols, survey.view.counting([path]))
+    edges = _edges_within(runner.get(Links), checkout, path) if with_edges else []
+    return FileAnswer(survey.node(path), shown, entry.problem, symbols, survey.view.counting([path]), edges)
+
+
+def _edges_within(links: Links, checkout: Checkout, path: str) -> list[MapEdge]:
+    kinds = defaultdict(list)
+    for _, found in links.links(checkout.id, {path}):
+        for link in found:
+            if link.path == path and link.source and link.symbol not in ("", link.source):
+                kinds[link.source, link.symbol].append(link.kind)
+    return [MapEdge(*ends, sorted(set(each)), len(each), len(each)) for ends, each in kinds.items()]
 
 
 class _FileActivity:
@@ -162,6 +193,9 @@ class _FileActivity:
         return Activity(
             dict(signals), len(recent), None if last is None else datetime.fromtimestamp(last, UTC)
         )
+
+    def size(self, paths: Iterable[str]) -> int:
+        return sum(self.files[path].size for path in paths)
 
     def node(self, path: str) -> FileNode:
         entry, owners = self.files[path], [concept.id for concept in self.concept_map.owners.get(path, ())]

@@ -185,7 +185,9 @@ class ConceptMap:
         concept, other = self.marked(mark), decision.other and self.marked(decision.other)
         if concept is None:
             return
-        concept.source = "human"
+        # A verdict on one of its links says nothing of the concept itself.
+        if not (decision.item and action in ("map", "unmap", "relate", "unrelate")):
+            concept.source = "human"
         concept.summary = decision.summary or concept.summary
         if action in ("create", "accept"):
             self._rejected.discard(concept.id)

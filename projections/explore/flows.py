@@ -50,6 +50,14 @@ def trace_flow(sources: Sources, checkout: str, question: str, most: int) -> lis
     return cited
 
 
+def trace_routes(sources: Sources, checkout: str, routes: list[ResolvedRoute]) -> Iterator[list[Citation]]:
+    """Each route's whole path. A note starts with its step's role and a colon."""
+    tracer = _Tracer(sources, checkout)
+    for route in routes:
+        cited = tracer.cite_route([route], is_requested=True, has_table=True)
+        yield [*tracer.to_route(route), cited, *tracer.from_route(route, "")]
+
+
 def _starts_in_view(way: list[_Step]) -> bool:
     """A plain function that sends the request, beside a JSX component, is not yet the view."""
     first = way[0]

@@ -90,7 +90,7 @@ def load_signal(state: SignalState, payloads: Payloads) -> StoredSignal | None:
     note = redacted.record(stored_note, Note)
     # An edit or the team's file stores the author as it was shown, with its "via".
     names = filter(None, [*note.author.split(" via "), state.via])
-    note = Note(note.message, " via ".join(name for name, _ in groupby(names)))
+    note = Note(note.message, " via ".join(name for name, _ in groupby(names)), note.editor)
     return StoredSignal(state, note, msgspec.json.decode(anchor, type=Anchor))
 
 
@@ -118,4 +118,5 @@ def _shown(stored: StoredSignal, place: Place) -> Signal:
         state.task or None,
         state.created,
         state.expires,
+        stored.note.editor,
     )

@@ -42,13 +42,22 @@ def show_map(request: Request) -> MapAnswer:
 
 @operation(route="GET /files", role="reader")
 def list_files(
-    request: Request, concept: Filter = "", under: Filter = "", offset: Position = 0, limit: Limit = 500
+    request: Request,
+    concept: Filter = "",
+    under: Filter = "",
+    offset: Position = 0,
+    limit: Limit = 500,
+    words: Annotated[Filter, Arg("Only paths that hold them all, the closest first.")] = "",
 ) -> FilesAnswer:
     """List the files of a concept, of a folder or of the project, and the links among them."""
-    return request.ask(lambda runner, checkout: files_of(runner, checkout, concept, under, offset, limit))
+    return request.ask(
+        lambda runner, checkout: files_of(runner, checkout, concept, under, offset, limit, words)
+    )
 
 
 @operation(route="GET /file", role="reader")
-def show_file(request: Request, path: Name) -> FileAnswer:
+def show_file(
+    request: Request, path: Name, edges: Annotated[bool, Arg("With the links among its symbols.")] = False
+) -> FileAnswer:
     """Show a mapped file's text, symbols and signals, from the log."""
-    return request.ask(lambda runner, checkout: file_of(runner, checkout, path))
+    return request.ask(lambda runner, checkout: file_of(runner, checkout, path, edges))

@@ -193,7 +193,9 @@ def edit_signal(
 
     def decide(runner: Runner, view: SignalView, service: SignalService) -> None:
         item, place = view.named(signal), None if target is None else _place(request, runner, view, target)
-        service.edit(item, kind, message, place, strength, decay)
+        asking = runner.get(Tasks).by_id().values(), view.checkout, request.environment, request.actor
+        editor, _ = author_of(*asking, "", by_agent=request.by_agent, has_token=request.has_token)
+        service.edit(item, kind, message, place, strength, decay, editor)
 
     return _change(request, decide)
 

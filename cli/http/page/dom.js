@@ -1,40 +1,69 @@
 // Builds elements. A string only ever becomes a text node, so nothing stored can turn into markup.
 
+import { openDetails, restore, snapshot } from "./position.js";
 import { t } from "./words.js";
 
+const SLOW_MILLISECONDS = 250;
+const TOAST_MILLISECONDS = 8000;
+const MOST_LISTED = 12;
+
+const builder =
+  (create) =>
+  (name, ...rest) => {
+    const [tag, ...classes] = name.split(".");
+    const element = create(tag || "div");
+    const hasAttributes = rest[0]?.constructor === Object;
+    for (const [key, value] of Object.entries(hasAttributes ? rest.shift() : {})) {
+      if (typeof value === "function") element.addEventListener(key.slice(2), value);
+      else if (value !== false && value != null) element.setAttribute(key, value === true ? "" : value);
+    }
+    if (classes.length) element.classList.add(...classes);
+    return fill(element, rest);
+  };
+
 /** h("button.quiet", { onclick }, "Text"). Children that are null, false or "" are left out. */
-export function h(name, ...rest) {
-  const [tag, ...classes] = name.split(".");
-  const element = document.createElement(tag || "div");
-  element.classList.add(...classes);
-  const hasAttributes = rest[0]?.constructor === Object;
-  for (const [key, value] of Object.entries(hasAttributes ? rest.shift() : {})) {
-    if (typeof value === "function") element.addEventListener(key.slice(2), value);
-    else if (value !== false && value != null) element.setAttribute(key, value === true ? "" : value);
-  }
-  return fill(element, rest);
-}
+export const h = builder((tag) => document.createElement(tag));
+export const svg = builder((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
 
 export function fill(element, ...children) {
-  element.replaceChildren(
-    ...children.flat(Infinity).filter((each) => each != null && each !== false && each !== ""),
-  );
+  element.replaceChildren();
+  for (const each of children.flat(Infinity))
+    if (each != null && each !== false && each !== "") element.append(each);
   return element;
 }
 
-/** Replaces the children, and gives the focus back to the element with the same `data-key`. */
+/** Replaces the children if they differ, and keeps the focus, the scrolling and what was unfolded. */
 export function refill(element, ...children) {
-  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
-  fill(element, children);
-  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  const [before, fresh] = [snapshot(element), h("div", children)];
+  openDetails(fresh, before);
+  const [old, made] = [[...element.childNodes], [...fresh.childNodes]];
+  if (old.length === made.length && old.every((each, at) => each.isEqualNode(made[at]))) return;
+  element.replaceChildren(...made);
+  restore(element, before);
 }
 
 export const empty = (title, advice, command) =>
   h(".empty", h("h2", title), advice && h("p", advice), command && h("pre", command));
 
-export const waiting = () => h("p.waiting", t("Working… The first look at a large project takes a while."));
+export const failed = (error) =>
+  h(".empty.failure", { role: "alert" }, h("h2", error.message), error.hint && h("p.words", error.hint));
 
-export const section = (title, items) => (items.length ? h("section", h("h3", title), items) : null);
+const waiting = () => h("p.waiting", t("Working… The first look at a large project takes a while."));
+
+export const section = (title, items, level = "h3") =>
+  items.length ? h("section", h(`${level}.label`, title), items) : null;
+
+/** The first few items, and the rest folded away. Those are made only once they are unfolded. */
+export function folded(key, items, make, most = MOST_LISTED) {
+  if (items.length <= most + 1) return items.map(make);
+  const unfold = () => rest.children.length > 1 || rest.append(h("div", items.slice(most).map(make)));
+  const rest = h(
+    "details",
+    { "data-key": key, ontoggle: unfold, onunfold: unfold },
+    h("summary", t("and {0} more", items.length - most)),
+  );
+  return [...items.slice(0, most).map(make), rest];
+}
 
 export const form = (submit, ...children) =>
   h(
@@ -58,18 +87,34 @@ export const choice = (label, options, chosen, more = {}) =>
     options.map(([value, text]) => h("option", { value, selected: value === chosen }, text)),
   );
 
-/** Shows what `load` builds, or why it could not. Only the latest call for an element counts. */
+export const button = (text, onclick, key = text, kind = "quiet") =>
+  h(`button.${kind}`, { type: "button", onclick, "data-key": key }, text);
+
+/**
+ * Shows what `load` builds, or why it could not. Only the latest call for an element counts.
+ * `quietly` is for a refresh: what is there stays meanwhile, and also if the server is away.
+ * A `load` that gives null leaves the element as it is.
+ */
 export async function show(element, load, { quietly = false } = {}) {
   const turn = (element.turn = Symbol());
-  const slow = quietly ? 0 : setTimeout(() => element.turn === turn && fill(element, waiting()), 250);
-  element.setAttribute("aria-busy", "true");
-  const content = await load().catch((error) =>
-    h(".empty.failure", { role: "alert" }, h("h2", error.message), h("p", error.hint)),
-  );
+  const isLatest = () => element.turn === turn;
+  const slow = quietly ? 0 : setTimeout(() => isLatest() && fill(element, waiting()), SLOW_MILLISECONDS);
+  if (!quietly) element.setAttribute("aria-busy", "true");
+  const content = await load(isLatest).catch((error) => {
+    if (!("status" in error)) reportError(error);
+    return quietly && (error.isAway || error.status === 429) && !element.hasAttribute("aria-busy")
+      ? null
+      : failed(error);
+  });
   clearTimeout(slow);
-  if (element.turn !== turn) return;
+  if (!isLatest()) return;
   element.removeAttribute("aria-busy");
-  refill(element, content);
+  if (content !== null) refill(element, content);
+}
+
+/** A view whose whole body is made by `load`, again whenever the log grows. */
+export function live(body, load, content = body) {
+  return { content, ready: show(body, load), refresh: () => show(body, load, { quietly: true }) };
 }
 
 let toastTimer;
@@ -77,38 +122,8 @@ let toastTimer;
 export function toast(...children) {
   const element = fill(document.getElementById("toast"), children);
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => fill(element), 8000);
+  toastTimer = setTimeout(() => fill(element), TOAST_MILLISECONDS);
 }
 
-export const complain = (error) => toast(`${error.message} ${error.hint ?? ""}`);
-
-export function dialog(title, ...children) {
-  const close = h("button.quiet", { onclick: () => element.close() }, t("Close"));
-  const element = h(
-    "dialog",
-    { "aria-label": title, onclose: () => element.remove() },
-    h(".row.head", h("h2", title), close),
-    children,
-  );
-  document.body.append(element);
-  element.showModal();
-  return element;
-}
-
-/** Asks for one line of text. Gives null if the dialog is closed instead. */
-export function askFor(title, value = "", suggestions = []) {
-  return new Promise((resolve) => {
-    const input = field("answer", title, { value, required: true, autofocus: true, list: "suggestions" });
-    const list = h(
-      "datalist",
-      { id: "suggestions" },
-      suggestions.map((each) => h("option", { value: each })),
-    );
-    const element = dialog(
-      title,
-      form(({ answer }) => (resolve(answer), element.close()), input, list, h("button", t("Save"))),
-    );
-    element.addEventListener("close", () => resolve(null));
-    input.select();
-  });
-}
+export const worded = (error) => `${error.message} ${error.hint ?? ""}`;
+export const complain = (error) => toast(worded(error));

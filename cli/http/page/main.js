@@ -1,156 +1,178 @@
-// The frame: signing in, the header, the keys that work everywhere, and keeping the view current.
+// The frame: signing in, choosing the view, the keys that work everywhere, and coming back to a place.
 
-import { call, get, hasToken, project, session, signIn } from "./api.js";
-import { choice, dialog, empty, field, form, h, refill, show } from "./dom.js";
-import { link, note, onMove, place } from "./place.js";
+import { call, connection, forgetToken, hasToken, project, session, signIn } from "./api.js";
+import { closeDialogs } from "./dialogs.js";
+import { empty, field, fill, form, h, show, toast } from "./dom.js";
+import { drawHeader, showKeys } from "./header.js";
+import { entry, link, note, onMove, place } from "./place.js";
+import { openDetails, restore, snapshot } from "./position.js";
 import { drawSlider } from "./slider.js";
 import { ask } from "./views/ask.js";
+import { changes } from "./views/changes.js";
 import { documents } from "./views/documents.js";
+import { flows } from "./views/flows.js";
 import { log } from "./views/log.js";
 import { map } from "./views/map.js";
 import { review } from "./views/review.js";
+import { rules } from "./views/rules.js";
 import { signals } from "./views/signals.js";
 import { tasks } from "./views/tasks.js";
-import { language, t } from "./words.js";
+import { watch } from "./watching.js";
+import { t } from "./words.js";
 
-const POLL_MILLISECONDS = 1500;
 const main = document.querySelector("main");
+const timeBar = document.getElementById("time");
 
-/** Each view gives its `content`, and may give `keys`, and a `refresh` to call when the log grows. */
+/**
+ * `open` gives the view's `content` and a promise that it is `ready`. It may give `keys`, or an `onkey` that takes
+ * them all; a `refresh` to call when the log grows; and `isUnsettled`, to be refreshed even if it does not.
+ */
 const views = () => [
-  ["ask", t("Ask"), ask],
-  ["map", t("Map"), map],
-  ["review", t("Review"), review],
-  ["signals", t("Signals"), signals],
-  ["tasks", t("Tasks"), tasks],
-  ["documents", t("Documents"), documents],
-  ["log", t("Log"), log],
+  { name: "ask", title: t("Ask"), open: ask },
+  { name: "map", title: t("Map"), open: map },
+  { name: "flows", title: t("Flows"), open: flows },
+  { name: "changes", title: t("Changes"), open: changes },
+  { name: "review", title: t("Review"), open: review },
+  { name: "signals", title: t("Signals"), open: signals },
+  { name: "rules", title: t("Rules"), open: rules },
+  { name: "tasks", title: t("Tasks"), open: tasks },
+  { name: "documents", title: t("Documents"), open: documents },
+  { name: "log", title: t("Log"), open: log },
 ];
-const chosen = () => views().find(([name]) => name === place.view) ?? views()[0];
+const chosen = () => views().find(({ name }) => name === (place.view ?? "ask"));
+const header = () => drawHeader(views(), chosen(), { redraw: () => draw(), signOut });
 
-let view = {};
-let head = "";
+/** By entry of the browser's history, where the reader was on leaving it. */
+const positions = new Map();
+let [view, shownEntry, refusal, isComplete] = [{}, entry(), null, false];
 
-async function draw() {
-  view = {};
+async function draw(position) {
+  [view, isComplete] = [{}, false];
+  closeDialogs();
   if (place.token) signIn(place.token);
   note({ token: null });
-  drawHeader();
-  await show(main, async () => {
+  header();
+  // What is still on the screen belongs to the last place, so it must not be acted on.
+  main.inert = true;
+  const loading = show(main, async (isLatest) => {
     if (!hasToken()) return signInForm();
-    try {
-      [{ roles: session.roles }, { projects: session.projects }] = await Promise.all([
-        call("GET", "/me"),
-        call("GET", "/projects"),
-      ]);
-    } catch (error) {
-      if (error.status !== 401) throw error;
-      return signInForm(
-        t("That token does not work here. `lodemap serve` prints a new one each time it starts."),
-      );
-    }
-    if (!project()) note({ project: session.projects[0]?.id, at: null });
-    drawHeader();
-    if (!project())
-      return empty(t("No project yet"), t("Run this in a repository, then reload."), "lodemap init");
-    drawSlider(document.getElementById("time"));
-    view = chosen()[2]();
+    const [me, { projects }] = await Promise.all([call("GET", "/me"), call("GET", "/projects")]);
+    if (!isLatest()) return null;
+    Object.assign(session, me, { projects });
+    refusal = null;
+    if (!place.project) note({ project: projects[0]?.id, at: null });
+    header();
+    if (!project()) return noProject();
+    if (!chosen()) return empty(t("There is no view called {0}.", place.view));
+    drawSlider(timeBar);
+    view = chosen().open();
+    fill(main);
     return view.content;
   });
-  main.dataset.view = chosen()[0];
-  if (document.activeElement === document.body) main.querySelector("[data-first]")?.focus();
+  const turn = main.turn;
+  await loading;
+  if (main.turn !== turn) return;
+  main.inert = false;
+  if (!view.content) timeBar.hidden = true;
+  main.dataset.view = chosen()?.name ?? "";
+  if (!position) focusFirst();
+  await view.ready;
+  if (main.turn !== turn) return;
+  isComplete = true;
+  if (position) (openDetails(main, position), restore(main, position));
+  focusFirst();
 }
 
-function signInForm(trouble) {
-  const advice = t("Open the address that `lodemap serve` printed, or paste a token.");
+const focusFirst = () =>
+  [document.body, main].includes(document.activeElement) &&
+  main.querySelector("[data-first]")?.focus({ preventScroll: true });
+
+function noProject() {
+  if (!place.project)
+    return empty(t("No project yet"), t("Run this in a repository, then reload."), "lodemap init");
+  const other = ({ id, name }) => h("p", h("a", { href: link(place.view, { project: id, at: null }) }, name));
+  return h(
+    ".empty",
+    h("h2", t("There is no project called {0} that you may read.", place.project)),
+    session.projects.length > 0 && h("p", t("These are the ones that you may:")),
+    session.projects.map(other),
+  );
+}
+
+function signInForm() {
   const token = field("token", t("Token"), { type: "password", required: true, "data-first": true });
   return h(
     ".empty",
     h("h2", t("Sign in")),
-    h("p", trouble ?? advice),
+    refusal && h("p.failure", { role: "alert" }, refusal.message),
+    h(
+      "p",
+      t(
+        "Open the address that `lodemap serve` printed, or paste a token. It prints a new one each time it starts.",
+      ),
+    ),
     form(({ token }) => (signIn(token), draw()), token, h("button", t("Sign in"))),
   );
 }
 
-function drawHeader() {
-  const root = document.documentElement;
-  const dark =
-    (localStorage.getItem("theme") ??
-      (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light")) === "dark";
-  const toggle = (key, value, text) =>
-    h(
-      "button.quiet",
-      {
-        "data-key": key,
-        onclick: () => (localStorage.setItem(key, value), key === "theme" ? drawHeader() : draw()),
-      },
-      text,
-    );
-  root.lang = language();
-  root.dataset.theme = dark ? "dark" : "light";
-  document.title = [chosen()[1], project()?.name, "Lodemap"].filter(Boolean).join(" · ");
-  const projects = session.projects.map(({ id, name }) => [id, name]);
-  const switchProject = (event) =>
-    (location.hash = link(place.view, { project: event.target.value, at: null }));
-  refill(
-    document.querySelector("header"),
-    h("button.skip", { onclick: () => main.focus() }, t("Skip to the content")),
-    h("span.brand", h("img", { src: "icon.svg", alt: "" }), "Lodemap"),
-    project() &&
-      choice(t("Project"), projects, project().id, { "data-key": "project", onchange: switchProject }),
-    h(
-      "nav",
-      views().map(([name, title]) =>
-        h("a", { href: link(name), "data-key": name, "aria-current": name === chosen()[0] && "page" }, title),
-      ),
-    ),
-    language() === "en" ? toggle("language", "zh-CN", "中文") : toggle("language", "en", "English"),
-    dark ? toggle("theme", "light", t("Light")) : toggle("theme", "dark", t("Dark")),
-    h("button.quiet", { onclick: showKeys, "data-key": "keys" }, t("Keys")),
-  );
+/** Drafts go too, as someone else may use this tab next. */
+function signOut() {
+  forgetToken();
+  sessionStorage.clear();
+  toast();
+  draw();
 }
 
-function showKeys() {
-  const keys = [
-    ["1 … 7", t("Go to a view")],
-    ["/", t("Go to the search box")],
-    ["← ↑ ↓ →", t("Move through the map or the review")],
-    ["Space, Enter, Esc", t("On the map: show impact, open, go back up")],
-    ["a, r, n, m, u", t("In the review: accept, reject, rename, merge, undo")],
-  ];
-  dialog(
-    t("Keys"),
-    h(
-      "table",
-      keys.map(([key, use]) => h("tr", h("td", h("kbd", key)), h("td", use))),
-    ),
-  );
-}
+connection.addEventListener("refused", ({ detail }) => {
+  refusal = detail;
+  forgetToken();
+  draw();
+});
+
+onMove((before) => {
+  const left = snapshot(main);
+  if (isComplete) positions.set(shownEntry, left);
+  shownEntry = entry();
+  const isSameProject = before.project === place.project;
+  if (!isSameProject || before.at !== place.at) toast();
+  // Choosing from a list leaves the list where it is.
+  const withinView = isSameProject && before.view === place.view && { ...left, open: new Map(), around: [] };
+  draw(positions.get(shownEntry) ?? withinView);
+});
 
 addEventListener("keydown", (event) => {
+  if (event.repeat && event.key === "Enter" && event.target.closest("button")) return event.preventDefault();
   const isTaken = event.target.closest("input, textarea, select, dialog") || event.defaultPrevented;
-  if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (isTaken || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]"))
+    return;
+  if (view.onkey?.(event)) return event.preventDefault();
   const action = {
     "?": showKeys,
     "/": () => main.querySelector("input, textarea")?.focus(),
-    ...Object.fromEntries(views().map(([name], at) => [at + 1, () => (location.hash = link(name))])),
+    ...Object.fromEntries(views().map(({ name }, at) => [(at + 1) % 10, () => (location.hash = link(name))])),
     ...view.keys,
   }[event.key];
   if (action) (event.preventDefault(), action());
 });
 
-/** A hidden tab asks nothing, so that it lets the resident go idle. */
-async function poll() {
-  if (!document.hidden && view.refresh && !place.at) {
-    const answer = await get("/events", { limit: 1 }).catch(() => null);
-    if (answer && answer.head.hash !== head) {
-      head = answer.head.hash;
-      drawSlider(document.getElementById("time"));
-      await view.refresh?.();
-    }
-  }
-  setTimeout(poll, POLL_MILLISECONDS);
-}
+// The second click of a double click would land on whatever the first one brought up.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button:not([data-repeats])")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
 
-onMove(draw);
-draw().then(poll);
+watch({
+  async changed() {
+    if (!isComplete || !view.content) return false;
+    await Promise.all([drawSlider(timeBar), view.refresh?.()]);
+    return true;
+  },
+  isUnsettled: () => view.isUnsettled?.(),
+  returned: () => isComplete && (view.content ? view.refresh?.() : draw()),
+});
+draw();

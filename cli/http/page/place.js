@@ -16,13 +16,25 @@ export function go(fields) {
 
 /** Changes the address without drawing the view again. */
 export function note(fields) {
-  history.replaceState(null, "", fragment({ ...place, ...fields }));
-  place = read();
+  const hash = fragment({ ...place, ...fields });
+  place = Object.fromEntries(new URLSearchParams(hash.slice(1)));
+  try {
+    history.replaceState(history.state, "", hash);
+  } catch {
+    // Browsers limit how often. The next call catches up.
+  }
+}
+
+/** Names this entry of the browser's history, the same each time that it is returned to. */
+export function entry() {
+  if (!history.state?.entry) history.replaceState({ entry: `${Date.now()} ${Math.random()}` }, "");
+  return history.state.entry;
 }
 
 export function onMove(listener) {
   addEventListener("hashchange", () => {
+    const before = place;
     place = read();
-    listener();
+    listener(before);
   });
 }

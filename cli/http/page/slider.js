@@ -8,6 +8,7 @@ import { t, when } from "./words.js";
 const PAUSE_MILLISECONDS = 300;
 
 export async function drawSlider(bar) {
+  bar.setAttribute("aria-label", t("Go back in time"));
   bar.hidden = !place.at && place.view !== "log";
   bar.classList.toggle("past", Boolean(place.at));
   if (bar.hidden || bar.querySelector("input:active")) return;
@@ -15,7 +16,7 @@ export async function drawSlider(bar) {
     const [latest, first] = await Promise.all([events({}), events({ type: "project.registered" })]);
     refill(bar, slider(first.events[0]?.position ?? 1, latest.events[0].position));
   } catch (error) {
-    complain(error);
+    if (!error.isAway && error.status !== 401) complain(error);
   }
 }
 

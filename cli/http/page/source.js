@@ -1,7 +1,9 @@
 // Shows a file's lines, as the log holds them, and the signals on them.
 
 import { get } from "./api.js";
-import { dialog, h, show } from "./dom.js";
+import { dialog } from "./dialogs.js";
+import { h, show } from "./dom.js";
+import { marked } from "./matches.js";
 import { said, t } from "./words.js";
 
 const MOST_LINES = 3000;
@@ -13,36 +15,63 @@ export const signalLine = (signal) =>
     "p.signal",
     { "data-kind": signal.type },
     badge(signal.type),
+    signal.stale && badge("stale"),
     " ",
-    signal.message,
+    h("span.words", signal.message),
     " ",
-    fileLink(signal.path, signal.line, signal.end),
+    signal.scope === "folder" || signal.scope === "glob"
+      ? h("code", signal.path)
+      : fileLink(signal.path, signal.line, signal.end),
   );
 
-export function fileLink(path, start, end) {
+/** A long path wraps after a slash. */
+const breakable = (text) =>
+  typeof text === "string" ? text.split(/(?<=\/)/).map((part) => [part, h("wbr")]) : text;
+
+export function fileLink(path, start, end, text = start ? `${path}:${start}` : path) {
   if (path.endsWith("/") || path === ".") return h("code", path);
   const open = () => openFile(path, start ? [{ start, end: end ?? start }] : []);
   return h(
     "button.path",
-    { onclick: open, "data-key": `${path}:${start}` },
-    start ? `${path}:${start}` : path,
+    { type: "button", onclick: open, "data-key": `${path}:${start}-${end}`, title: path },
+    breakable(text),
   );
+}
+
+/** For the server's `path:line`, which a reason may follow. */
+export function placeLink(place) {
+  const [, where, inferred] = /^(.*?)( \(inferred\))?$/s.exec(place);
+  const [, path = where, line, reason] = /^(.*?):(\d+)(?: (.*))?$/s.exec(where) ?? [];
+  const remarks = [reason && said(reason), inferred && t("inferred")].filter(Boolean);
+  return h("p", fileLink(path, Number(line) || null), " ", h("span.faint", remarks.join(" · ")));
 }
 
 /** Lines `first` to `last`, with those in `regions` lit, and `words` marked. */
 export function excerpt(lines, first, last, { regions = [], words, longest = 500 } = {}) {
-  const marked = (text) =>
-    words ? text.split(words).map((part, at) => (at % 2 ? h("mark", part) : part)) : text;
   const row = (text, at) => {
     const isLit = regions.some(({ start, end }) => start <= first + at && first + at <= end);
-    return h(
-      isLit ? "span.line.lit" : "span.line",
-      { "data-number": first + at },
-      marked(text.slice(0, longest)),
-      "\n",
-    );
+    const number = { "data-number": first + at };
+    return h(isLit ? "span.line.lit" : "span.line", number, marked(text.slice(0, longest), words), "\n");
   };
-  return h("pre.source", { tabindex: 0 }, lines.slice(first - 1, last).map(row));
+  return h(
+    "pre.source.scrolls",
+    { tabindex: 0, "data-key": `lines ${first}` },
+    lines.slice(first - 1, last).map(row),
+  );
+}
+
+/** As much of a text as a browser shows quickly, around the first of `regions`. */
+export function longExcerpt(text, options) {
+  const lines = text.split("\n");
+  const first = Math.max(
+    1,
+    Math.min((options.regions[0]?.start || 1) - MOST_LINES / 3, lines.length - MOST_LINES + 1),
+  );
+  const last = Math.min(lines.length, first + MOST_LINES - 1);
+  return [
+    lines.length > MOST_LINES && h("p.faint", t("Lines {0} to {1} of {2}", first, last, lines.length)),
+    excerpt(lines, first, last, options),
+  ];
 }
 
 export async function openFile(path, regions = []) {
@@ -51,15 +80,7 @@ export async function openFile(path, regions = []) {
   await show(body, async () => {
     const { text, signals } = await get("/file", { path });
     if (text == null) return h("p.faint", t("The log holds no text of this file."));
-    const lines = text.split("\n");
-    const first = Math.max(
-      1,
-      Math.min((regions[0]?.start ?? 1) - MOST_LINES / 3, lines.length - MOST_LINES + 1),
-    );
-    const last = Math.min(lines.length, first + MOST_LINES - 1);
-    const part =
-      lines.length > MOST_LINES && h("p.faint", t("Lines {0} to {1} of {2}", first, last, lines.length));
-    return [signals.map(signalLine), part, excerpt(lines, first, last, { regions })];
+    return [signals.map(signalLine), longExcerpt(text, { regions })];
   });
   body.querySelector(`[data-number="${regions[0]?.start}"]`)?.scrollIntoView({ block: "center" });
 }

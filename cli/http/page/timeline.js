@@ -13,7 +13,7 @@ export const timeline = (events, lead = () => null) =>
     events.map((event) => entry(event, lead(event))),
   );
 
-function entry({ time, actor, did, paths, more_paths, words, event }, lead) {
+function entry({ position, time, actor, did, paths, more_paths, words, event }, lead) {
   const isLong = words.length > LONGEST_OPEN || words.includes("\n");
   return h(
     "li",
@@ -31,7 +31,12 @@ function entry({ time, actor, did, paths, more_paths, words, event }, lead) {
       paths.slice(0, MOST_PATHS).map((path) => [fileLink(path), " "]),
       paths.length > MOST_PATHS && h("span.faint", t("and {0} more", paths.length - MOST_PATHS + more_paths)),
       isLong
-        ? h("details", h("summary", words.split("\n")[0].slice(0, 100)), h("pre", words))
+        ? h(
+            "details",
+            { "data-key": `event ${position}` },
+            h("summary", words.split("\n")[0].slice(0, 100)),
+            h("pre", words),
+          )
         : words && h("q", words),
     ),
   );

@@ -91,6 +91,8 @@ def _vsix(call: Call, file: Annotated[str, Arg(positional=True)] = "lodemap.vsix
 @lru_cache(50_000)
 def _line(signal: Signal) -> str:
     notes = signal.author
+    if signal.editor not in ("", signal.author):
+        notes += f", reworded by {signal.editor}"
     if signal.strength < 1:
         notes += f", strength {signal.strength:.2g}"
     if signal.expires:

@@ -13,8 +13,9 @@ PAYROLL = "--- pay/salaries.py\ndef monthly_salary(person):\n    return person.s
 def served(tmp_path_factory):
     """One server for a module's tests, started in `shop`. It knows `payroll` too."""
     folder = tmp_path_factory.mktemp("served")
+    own = {"HOME": str(tmp_path_factory.mktemp("user")), "HF_HUB_OFFLINE": "1"}
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in (GIT_ENVIRONMENT | {"HOME": str(tmp_path_factory.mktemp("user"))}).items():
+        for name, value in (GIT_ENVIRONMENT | own).items():
             patch.setenv(name, value)
         shop, payroll = Repository(folder / "shop", SHOP), Repository(folder / "payroll", PAYROLL)
         server = Server(folder / "home", shop.root, "--rate", "100000")

@@ -45,6 +45,8 @@ ROUTE_TABLE = {
     "changes": (READER, {"base": "main"}),
     "overview": (READER, {}),
     "routes": (READER, {}),
+    "flows": (READER, {}),
+    "markdown": ({"stranger", *READER}, {"text": "# Why"}),
     "query": (READER, {"text": "to_cents"}),
     "run_cypher": (READER, {"query": "MATCH (f:File) RETURN count(*)"}),
     "explore": (READER, {"question": "Where is Order defined?"}),

@@ -1,53 +1,67 @@
-// The saved documents: recalling passages from them, and reading one.
+// The documents: listing them, reading one, and the ways to recall and change them.
 
-import { get } from "../api.js";
-import { empty, field, form, h, section, show } from "../dom.js";
-import { go, link, place } from "../place.js";
-import { badge, excerpt, fileLink } from "../source.js";
+import { get, mayWrite, role } from "../api.js";
+import { button, empty, field, form, h, section, show } from "../dom.js";
+import { rendered } from "../markdown.js";
+import { go, link, note, place } from "../place.js";
+import { badge, fileLink } from "../source.js";
 import { t, when } from "../words.js";
-
-const MOST_LINES = 5000;
+import { deleter, editor, replacer, uploader } from "./document_editing.js";
+import { recall } from "./document_recall.js";
 
 export function documents() {
-  const [list, reading] = [h("div"), h("article.card")];
-  const body = h("div");
-  let known = "";
-  async function refresh() {
+  const [list, reading, report] = [h("div"), h("article.card"), h("div", { role: "alert" })];
+  const isEditing = Boolean(place.edit) && mayWrite();
+  let chosen = place.document;
+
+  async function listed() {
     const { documents } = await get("/documents");
-    const listing = JSON.stringify(documents);
-    if (!documents.length) {
-      return empty(
-        t("No documents yet"),
-        t("Save a decision or a note, and agents are shown it when it matters."),
-        "lodemap document add docs/why-we-use-cents.md",
-      );
-    }
-    if (listing !== known) {
-      known = listing;
-      const chosen = place.document ?? (place.q ? "" : documents[0].id);
-      show(list, async () =>
-        h(
-          "ul.list",
-          documents.map((each) => row(each, chosen)),
-        ),
-      );
-      show(reading, () => (chosen ? read(chosen) : recall(place.q))).then(() =>
-        reading.querySelector(".lit")?.scrollIntoView({ block: "center" }),
-      );
-    }
-    return split;
+    chosen ??= place.q || isEditing ? undefined : documents[0]?.id;
+    return (
+      documents.length > 0 &&
+      h(
+        "ul.list.scrolls",
+        { "data-key": "documents" },
+        documents.map((each) => row(each, chosen)),
+      )
+    );
   }
-  const split = h(".split", list, reading);
-  show(body, refresh);
+  async function opened() {
+    const document = chosen && (await get(`/documents/${encodeURIComponent(chosen)}`));
+    if (isEditing) return editor(document);
+    if (document)
+      return read(document, refresh, () => ((chosen = undefined), note({ document: null }), refresh()));
+    if (place.q) return recall(place.q, refresh);
+    return empty(
+      t("No documents yet"),
+      t("Save a decision or a note, and agents are shown it when it matters."),
+      "lodemap document add docs/why-we-use-cents.md",
+    );
+  }
+  async function refresh(quietly = true) {
+    if (quietly && !reading.isConnected) return;
+    await show(list, listed, { quietly });
+    if (!reading.querySelector("form")) await show(reading, opened, { quietly });
+  }
+
   const search = form(
-    ({ q }) => go({ q, document: null, lines: null }),
-    field("q", t("Ask the documents"), { type: "search", value: place.q, "data-key": "q" }),
+    ({ q }) => go({ q, document: null, lines: null, edit: null }),
+    field("q", t("Ask the documents"), { type: "search", value: place.q }),
     h("button", t("Recall")),
+    mayWrite() && [
+      button(t("Write"), () => go({ edit: 1, document: null, q: null, lines: null })),
+      uploader(report, refresh),
+    ],
   );
-  return { content: h(".page", search, body), refresh: () => show(body, refresh, { quietly: true }) };
+  return {
+    content: h(".page", search, report, h(".split.documents", list, reading)),
+    ready: refresh(false).then(() => reading.querySelector(".lit")?.scrollIntoView({ block: "center" })),
+    refresh,
+    isUnsettled: () => Boolean(reading.querySelector("[data-unsettled]")),
+  };
 }
 
-const row = ({ id, title, name, stale }, chosen) =>
+const row = ({ id, title, name, stale, origin }, chosen) =>
   h(
     "li",
     h(
@@ -55,52 +69,39 @@ const row = ({ id, title, name, stale }, chosen) =>
       { href: link("documents", { document: id }), "aria-current": id === chosen && "true" },
       stale && badge("stale"),
       h("span", title),
-      h("small", name),
+      h("small", name, origin === "repository" && ` · ${t("in the repository")}`),
     ),
   );
 
-async function read(id) {
-  const { title, summary, tags, added, files, changed, text } = await get(
-    `/documents/${encodeURIComponent(id)}`,
-  );
+async function read(document, changed, deleted) {
+  const { id, name, title, tags, added, files, text, version, origin } = document;
   const [start, end] = (place.lines ?? "").split("-").map(Number);
-  const lines = text.split("\n");
-  const first = Math.max(1, start - MOST_LINES / 2);
+  const described = (path) =>
+    h("p", fileLink(path), " ", document.changed.includes(path) && h("span.faint", t("changed since")));
+  const actions =
+    origin === "repository"
+      ? h("p.faint", t("This is a file of the repository. Edit it there."))
+      : mayWrite() &&
+        h(
+          ".row",
+          { "data-version": `${id} ${version}` },
+          button(t("Edit"), () => go({ document: id, edit: 1, lines: null })),
+          replacer(document, changed),
+          role() === "admin" && deleter(document, deleted),
+        );
   return [
     h("h2", title),
     h(
       "p.faint",
-      when(added),
-      " ",
+      h("code", name),
+      ` · ${when(added)} `,
       tags.map((tag) => h("span.badge", tag)),
     ),
-    summary && h("p", summary),
-    section(
-      t("Files"),
-      files.map((path) =>
-        h("p", fileLink(path), " ", changed.includes(path) && h("span.faint", t("changed since"))),
-      ),
-    ),
-    lines.length > MOST_LINES &&
-      h(
-        "p.faint",
-        t("Lines {0} to {1} of {2}", first, Math.min(lines.length, first + MOST_LINES - 1), lines.length),
-      ),
-    h(
-      ".prose",
-      excerpt(lines, first, first + MOST_LINES - 1, { regions: [{ start, end }], longest: Infinity }),
-    ),
+    actions,
+    document.summary &&
+      !text.replace(/\s+/g, " ").includes(document.summary.replace(/…$/, "")) &&
+      h("p", document.summary),
+    await rendered(text, name, { title, region: { start, end } }),
+    section(t("Files"), files.map(described)),
   ];
-}
-
-async function recall(question) {
-  const { results } = await get("/recall", { question, limit: 10 });
-  const passage = ({ document, start, end, heading, title, citation, text }) =>
-    h(
-      "section",
-      h("h3", h("a", { href: link("documents", { document, lines: `${start}-${end}` }) }, heading || title)),
-      h("p.words", text),
-      h("small.faint", citation),
-    );
-  return results.length ? results.map(passage) : empty(t("Nothing matches"));
 }

@@ -1,6 +1,6 @@
 // The log: the chain's state, each projection's lag, and the events.
 
-import { call, get, session } from "../api.js";
+import { call, get, runsServer } from "../api.js";
 import { empty, field, form, h, show } from "../dom.js";
 import { go, link, place } from "../place.js";
 import { timeline } from "../timeline.js";
@@ -12,7 +12,6 @@ export function log() {
   const [events, state, verdict] = [h("div"), h("div"), h("div", { role: "status" })];
   const refresh = (quietly = true) =>
     Promise.all([show(events, listed, { quietly }), show(state, status, { quietly })]);
-  refresh(false);
   const filters = [
     ["type", t("Type, such as signal")],
     ["actor", t("Actor")],
@@ -24,10 +23,10 @@ export function log() {
     h("button", t("Filter")),
   );
   const check =
-    session.roles["*"] === "admin" &&
-    h("button", { onclick: () => show(verdict, verified) }, t("Verify the chain"));
+    runsServer() && h("button", { onclick: () => show(verdict, verified) }, t("Verify the chain"));
   return {
     content: h(".page", h(".columns", h("div", filter, events), h("aside", state, check, verdict))),
+    ready: refresh(false),
     refresh,
   };
 }
@@ -64,7 +63,7 @@ async function status() {
   return [
     h(
       "section",
-      h("h3", t("Projections")),
+      h("h2.label", t("Projections")),
       h(
         "table",
         projections.map((each) => h("tr", h("td", each.name), h("td.faint", lag(each)))),
@@ -73,7 +72,7 @@ async function status() {
     ),
     h(
       "section",
-      h("h3", t("Chain")),
+      h("h2.label", t("Chain")),
       h("p", t("Events: {0} · Files: {1}", chain.position, files)),
       h("p", h("code.faint", `${chain.position}:${chain.hash}`)),
     ),

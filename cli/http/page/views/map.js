@@ -1,217 +1,246 @@
 // The map: concepts open into files, and files into symbols. A click shows what depends on one.
 
-import { get } from "../api.js";
-import { empty, field, fill, h, section, show } from "../dom.js";
-import { drawGraph } from "../graph.js";
-import { go, link, place } from "../place.js";
-import { badge, fileLink, openFile, signalLine } from "../source.js";
+import { get, project } from "../api.js";
+import { button, choice, empty, h, refill, show } from "../dom.js";
+import { drawGraph, linked } from "../graph/drawing.js";
+import { inLayers } from "../graph/layers.js";
+import { layToFit, measure } from "../graph/layout.js";
+import { go, link, note, place } from "../place.js";
 import { said, t, when } from "../words.js";
+import { impactPanel } from "./map_impact.js";
+import { level as loadLevel } from "./map_levels.js";
+import { mapSearch } from "./map_search.js";
 
-const MOST_NODES = 90;
-const MOST_LISTED = 12;
+const MOST_NODES = 150;
+/** At first there is a node for so many square pixels, or fewer if they do not fit, within these bounds. */
+const [PIXELS_A_NODE, FEWEST_FIRST, MOST_FIRST] = [21_000, 16, 48];
+/** Each is the share of the width that a layer's nodes may take, beside passing arrows, and the arrows from a node. */
+const DENSITIES = [
+  [0.9, 2],
+  [0.7, 2],
+  [0.9, 1],
+  [0.7, 1],
+];
+const USUAL_DEPTH = 3;
+const COLOURS = 6;
 const DAY = 86_400_000;
 /** Days before the level's latest change within which a change counts as ever warmer. */
 const AGES = [365, 90, 30, 7];
 const URGENCY = ["DANGER", "TODO", "INSIGHT", "SAFE"];
 
 export function map() {
-  const content = h(".map");
-  const level = place.file ? symbols : place.concept ? files : concepts;
-  show(content, async () => drawn(await level())).then(() => {
-    if (document.activeElement === document.body) content.querySelector(".node")?.focus();
-  });
-  return { content, keys: { Escape: () => go(place.file ? { file: null } : { concept: null }) } };
-}
+  const [canvas, about, reach] = [h(".canvas"), h("div"), h("div")];
+  let [level, graph, links, known] = [];
+  const search = mapSearch(() => (level?.whole ? level.nodes : []));
+  const chosen = () => level.nodes.find(({ id }) => id === place.node) ?? level.whole;
 
-/** A level has nodes, edges, a way to `open` a node, and the ids that an impact `affects`. */
-async function concepts() {
-  const { concepts, edges } = await get("/map");
-  return {
-    nodes: coloured(
-      concepts.map((each) => ({
-        ...each,
-        label: each.name,
-        target: each.name,
-        about: t("Files: {0}", each.files),
-      })),
-    ),
-    edges,
-    open: ({ id }) => go({ concept: id }),
-    affects: (impact) => impact.concepts.map(({ id }) => id),
-  };
-}
-
-async function files() {
-  const { files, edges } = await get("/files", { concept: place.concept, limit: 1000 });
-  const name = (path, parts) => path.split("/").slice(-parts).join("/");
-  const label = (path) =>
-    [1, 2, 3]
-      .map((parts) => name(path, parts))
-      .find((end, at) => files.every((other) => other.path === path || name(other.path, at + 1) !== end)) ??
-    path;
-  const largest = files.sort((a, b) => b.size - a.size);
-  return {
-    nodes: coloured(
-      largest.map((each) => ({
-        ...each,
-        id: each.path,
-        label: label(each.path),
-        target: each.path,
-        about: each.path,
-      })),
-    ),
-    edges,
-    open: ({ id }) => go({ file: id }),
-    affects: (impact) => impact.dependents.map(({ path }) => path),
-  };
-}
-
-async function symbols() {
-  const { file, symbols, signals } = await get("/file", { path: place.file });
-  const unique = [...new Map(symbols.map((each) => [each.name, each])).values()];
-  const names = new Set(unique.map(({ name }) => name));
-  const parent = (name) =>
-    [name.slice(0, Math.max(0, name.lastIndexOf(".")))].find((outer) => names.has(outer)) ?? file.path;
-  const node = (each) => ({
-    ...each,
-    id: each.name,
-    label: parent(each.name) === file.path ? each.name : each.name.split(".").pop(),
-    about: `${each.kind} ${each.start}–${each.end}`,
-    activity: {
-      signals: Object.fromEntries(
-        signals.filter(({ line, end }) => each.start <= line && end <= each.end).map(({ type }) => [type, 1]),
+  async function load(isLatest) {
+    const loaded = await loadLevel();
+    if (!isLatest()) return null;
+    const state = JSON.stringify([loaded, place.colour]);
+    if (state === known && canvas.querySelector(".pane")) return null;
+    level = loaded;
+    if (!level.nodes.length) return [h(".tools", trail(level)), nothingToDraw(level)];
+    const room = {
+      width: Math.max(320, canvas.clientWidth),
+      height: Math.max(280, canvas.clientHeight - 100),
+    };
+    const { nodes, size, ...plan } = await layToFit(plans(loaded, room), room);
+    if (!isLatest()) return null;
+    [known, links] = [state, plan.links];
+    const swatches = paint(nodes);
+    const key = `map ${[place.project, place.concept, place.file, place.all]}`;
+    const label = [project().name, place.file ?? level.name].filter(Boolean).join(" · ");
+    graph = drawGraph({ key, label, nodes, links, size, choose, open: level.open });
+    const recolour = ({ target }) => (note({ colour: target.value }), refresh());
+    return [
+      h(
+        ".tools",
+        trail(level),
+        counted(level, nodes.length),
+        !level.whole && colouring(recolour),
+        graph.controls,
       ),
-    },
-  });
-  const whole = {
-    ...file,
-    id: file.path,
-    label: file.path.split("/").pop(),
-    target: file.path,
-    about: file.path,
-  };
+      graph.pane,
+      legend(swatches, nodes),
+    ];
+  }
+
+  function choose(node) {
+    note({ node: node?.id, depth: null });
+    describe(false);
+  }
+
+  function describe(quietly) {
+    const node = chosen();
+    const touching = links?.filter(({ source, target }) => source === node || target === node);
+    const light = (marks) => graph?.light(node === level.whole ? null : node, touching, marks);
+    if (!quietly || !node) light();
+    refill(about, node ? heading(node, level) : advice());
+    const depth = Number(place.depth) || USUAL_DEPTH;
+    async function load(isLatest) {
+      if (!node) return [];
+      const impact = await get("/impact", { target: node.target, depth });
+      const reached = [...impact.same_file, ...impact.dependents].sort((a, b) => b.depth - a.depth);
+      const marks = reached.flatMap((each) =>
+        level.affects(each, impact).map((id) => [id, each.depth > 1 ? "indirect" : "direct"]),
+      );
+      if (isLatest()) light(new Map(marks));
+      return impactPanel(impact, depth, () => (note({ depth: depth + USUAL_DEPTH }), describe(true)));
+    }
+    if (!quietly) refill(reach);
+    return show(reach, load, { quietly });
+  }
+
+  async function refresh(quietly = true) {
+    await show(canvas, load, { quietly });
+    if (!level || !canvas.isConnected) return;
+    graph?.settle();
+    if (!quietly) (graph?.centre(), graph?.reveal(chosen()));
+    await Promise.all([describe(quietly), search.run()]);
+  }
+
+  const zoom = (key) => [key, () => graph?.keys[key]()];
+  function goUp() {
+    if (place.file) go({ file: null, node: place.concept && place.file, all: null });
+    else if (place.concept) go({ concept: null, node: place.concept, all: null });
+    else if (level) choose(null);
+  }
+  const aside = h(
+    "aside.scrolls",
+    { "data-key": `panel ${place.node}` },
+    search.content,
+    h(".impact", about, reach),
+  );
   return {
-    nodes: coloured([whole, ...unique.sort((a, b) => b.end - b.start - (a.end - a.start)).map(node)]),
-    edges: unique.map(({ name }) => ({ source: name, target: parent(name), weight: 1 })),
-    open: (each) => openFile(file.path, each.start ? [each] : []),
-    affects: () => [],
+    content: h(".map", canvas, aside),
+    ready: refresh(false),
+    refresh,
+    keys: { Escape: goUp, ...Object.fromEntries([..."+=-f"].map(zoom)) },
   };
 }
 
-/** Those with signals come first, so that a crowded level never hides a warning. */
-function coloured(nodes) {
-  const latest = Math.max(0, ...nodes.map(({ activity }) => Date.parse(activity.changed) || 0));
+function* plans(level, { width, height }) {
+  const ranked = byImportance(level);
+  measure(ranked);
+  const first = Math.max(FEWEST_FIRST, Math.min(MOST_FIRST, (width * height) / PIXELS_A_NODE));
+  const counts = place.all
+    ? [MOST_NODES]
+    : [1, 0.88, 0.76, 0.64].map((share) => Math.max(FEWEST_FIRST, share * first));
+  for (const count of new Set(counts.map((each) => Math.min(ranked.length, Math.round(each))))) {
+    const nodes = ranked.filter(({ id }, at) => at < count || id === place.node);
+    for (const [share, edgesANode] of place.all ? DENSITIES.slice(2) : DENSITIES) {
+      const links = linked(nodes, level.edges);
+      yield { nodes, links, ...inLayers(nodes, links, share * width, edgesANode) };
+    }
+  }
+}
+
+/** The largest and most linked first. Those with signals come before all, so that no warning is hidden. */
+function byImportance({ nodes, edges }) {
+  const sums = new Map();
+  for (const { source, target, weight } of edges)
+    for (const id of [source, target]) sums.set(id, (sums.get(id) ?? 0) + weight);
   for (const node of nodes) {
     const kinds = Object.keys(node.activity.signals);
     node.signal = URGENCY.find((kind) => kinds.includes(kind)) ?? kinds[0];
-    node.heat = AGES.filter((days) => latest - Date.parse(node.activity.changed) <= days * DAY).length;
-    node.title = [node.label, node.about, ...kinds.map(said)].join(", ");
+    node.title = [node.about, ...kinds.map(said)].filter(Boolean).join(", ");
   }
-  return nodes.sort((a, b) => Boolean(b.signal) - Boolean(a.signal));
+  const worth = ({ id, size }) => Math.sqrt(size + 1) * (1 + (sums.get(id) ?? 0));
+  return [...nodes].sort((a, b) => Boolean(b.signal) - Boolean(a.signal) || worth(b) - worth(a));
 }
 
-function drawn(level) {
-  if (!level.nodes.length)
-    return [
-      trail(),
-      empty(
-        t("Nothing to draw yet"),
-        t("Concepts are made from the folders of source files. You can also make one:"),
-        "lodemap correction add create Billing src/billing",
-      ),
-    ];
-  const panel = h(
-    ".impact",
-    { "aria-live": "polite" },
-    h("p.faint", t("Click a node to see what depends on it. Double-click to open it, and scroll to zoom.")),
-  );
-  const matches = h(".matches");
-  function choose(node) {
-    graph.light(node.id);
-    const head = [h("h2", node.label), h("p.faint", node.about), node.summary && h("p", node.summary)];
-    const changed = node.activity.changed && h("p.faint", t("Last changed {0}", when(node.activity.changed)));
-    const result = h("div");
-    fill(panel, head, changed, h("button", { onclick: () => level.open(node) }, t("Open")), result);
-    show(result, async () => {
-      const impact = await get("/impact", { target: node.target, depth: 1 });
-      if (result.isConnected) graph.light(node.id, new Set(level.affects(impact)));
-      return told(impact);
-    });
-  }
-  const graph = drawGraph(t("Map"), level.nodes.slice(0, MOST_NODES), level.edges, {
-    choose,
-    open: level.open,
-  });
-  const oninput = ({ target: { value } }) => {
-    const found = value.trim()
-      ? level.nodes.filter((node) =>
-          `${node.label} ${node.id}`.toLowerCase().includes(value.trim().toLowerCase()),
-        )
-      : [];
-    fill(
-      matches,
-      found
-        .slice(0, MOST_LISTED)
-        .map((node) => h("button.path", { onclick: () => choose(node) }, node.label)),
+/** Colours the nodes, and gives the legend's entries for that. */
+function paint(nodes) {
+  const swatch = (colour) => h("i", { "data-colour": colour });
+  if (place.colour === "change" && !place.file) {
+    const latest = Math.max(0, ...nodes.map(({ activity }) => Date.parse(activity.changed) || 0));
+    for (const node of nodes)
+      node.colour = `heat${AGES.filter((days) => latest - Date.parse(node.activity.changed) <= days * DAY).length}`;
+    return h(
+      "span",
+      t("Changed long ago"),
+      [0, 1, 2, 3, 4].map((heat) => swatch(`heat${heat}`)),
+      t("lately"),
     );
-  };
-  const hidden =
-    level.nodes.length > MOST_NODES &&
-    h("span", t("The largest {0} of {1}; search finds the rest.", MOST_NODES, level.nodes.length));
+  }
+  const count = (group) => nodes.filter((node) => node.group === group).length;
+  const every = [...new Set(nodes.map(({ group }) => group))].filter(Boolean);
+  const groups = every.sort((a, b) => count(b) - count(a)).slice(0, COLOURS);
+  for (const node of nodes) node.colour = groups.indexOf(node.group);
   return [
-    h(".canvas", trail(), graph.element, legend(hidden)),
-    h("aside", field("find", t("Find on the map"), { type: "search", oninput }), matches, panel),
+    groups.map((group, at) => h("span", swatch(at), group)),
+    nodes.some(({ colour }) => colour < 0) && h("span", swatch(-1), t("other")),
   ];
 }
 
-const trail = () =>
+const colouring = (onchange) =>
+  choice(
+    t("Colour"),
+    [
+      ["", t("Colour by folder")],
+      ["change", t("Colour by last change")],
+    ],
+    place.colour ?? "",
+    { "data-key": "colour", onchange },
+  );
+
+function counted({ nodes, total = nodes.length }, drawn) {
+  if (drawn === total && !place.all) return null;
+  return [
+    h("small", t("{0} of {1} drawn", drawn, total)),
+    button(place.all ? t("Fewer") : t("More"), () => go({ all: place.all ? null : 1 }), "all"),
+  ];
+}
+
+const nothingToDraw = ({ whole }) =>
+  whole
+    ? empty(t("This file has no symbols."))
+    : empty(
+        t("Nothing to draw yet"),
+        t("Concepts are made from the folders of source files. You can also make one:"),
+        "lodemap correction add create Billing src/billing",
+      );
+
+const trail = ({ name }) =>
   h(
     "nav.trail",
     { "aria-label": t("Map") },
     h("a", { href: link("map") }, t("Concepts")),
-    place.concept && h("a", { href: link("map", { concept: place.concept }) }, place.concept),
+    place.concept && h("a", { href: link("map", { concept: place.concept }) }, name ?? place.concept),
     place.file && h("span", place.file),
   );
 
-const legend = (hidden) =>
+const legend = (swatches, nodes) =>
   h(
     ".legend",
-    h(
-      "span",
-      t("Changed long ago"),
-      [0, 1, 2, 3, 4].map((heat) => h("i", { "data-heat": heat })),
-      t("lately"),
-    ),
-    h(
-      "span",
-      URGENCY.map((kind) => badge(kind)),
-    ),
-    h("span", h("i.affected"), t("Depends on the chosen node")),
-    hidden,
+    swatches,
+    nodes.some(({ signal }) => signal) && h("span", h("i.dot"), t("signal")),
+    h("span", h("i.direct"), t("depends on the chosen one"), h("i.indirect"), t("indirectly")),
   );
 
-function told({ dependents, dependencies, tests, signals, concepts }) {
-  const listed = (title, entries) => {
-    const rows = (some) => some.map(({ path }) => h("p", fileLink(path)));
-    const rest = h(
-      "details",
-      { ontoggle: () => rest.children.length > 1 || rest.append(...rows(entries.slice(MOST_LISTED))) },
-      h("summary", t("and {0} more", entries.length - MOST_LISTED)),
-    );
-    return section(`${title} · ${entries.length}`, [
-      ...rows(entries.slice(0, MOST_LISTED)),
-      ...(entries.length > MOST_LISTED ? [rest] : []),
-    ]);
-  };
-  const tested = new Set(tests.map(({ path }) => path));
-  const owned = new Set(concepts.flatMap(({ files }) => files));
-  const users = dependents
-    .filter(({ path }) => !tested.has(path))
-    .sort((a, b) => owned.has(b.path) - owned.has(a.path));
-  return [
-    section(t("Signals"), signals.map(signalLine)),
-    dependents.length ? listed(t("Used by"), users) : h("p.faint", t("Nothing is known to depend on it.")),
-    listed(t("Tests"), tests),
-    listed(t("Uses"), dependencies),
-  ];
-}
+const advice = () => [
+  h("h2", t("How to read it")),
+  h(
+    "p",
+    t("An arrow points at what is used, so the foundations lie at the bottom. A larger box holds more code."),
+  ),
+  h(
+    "p",
+    t(
+      "Only the strongest arrows are drawn. Click a box for all of its own, and for what a change to it reaches.",
+    ),
+  ),
+  h("p.faint", t("Double-click to open it. Drag to move, and zoom with + and -, or Ctrl and the wheel.")),
+];
+
+const heading = (node, level) => [
+  h(
+    ".row",
+    h("h2.grow", node.label),
+    button(t("Open"), () => level.open(node), `open ${node.id}`, "plain"),
+  ),
+  h("p.faint", node.about ?? node.caption),
+  node.summary && h("p", node.summary),
+  node.activity.changed && h("p.faint", t("Last changed {0}", when(node.activity.changed))),
+];

@@ -1,24 +1,30 @@
 // The signals in force, and leaving, confirming and removing them.
 
-import { get, mayWrite, send } from "../api.js";
-import { askFor, choice, complain, dialog, empty, field, form, h, show } from "../dom.js";
+import { get, mayWrite, sender } from "../api.js";
+import { formDialog, labelled } from "../dialogs.js";
+import { button, choice, complain, empty, field, h, live } from "../dom.js";
 import { note, place } from "../place.js";
 import { badge, fileLink } from "../source.js";
 import { said, t, when } from "../words.js";
 
 const MOST_SHOWN = 300;
 
+export const messageField = (message) =>
+  labelled(
+    t("What must the next person know?"),
+    h("textarea", { name: "message", rows: 4, required: true }, message),
+  );
+
 export function signals() {
-  const body = h("div");
-  let types = [];
-  const refresh = (quietly = true) => show(body, load, { quietly });
-  const change = (...request) => send(...request).then(refresh, complain);
+  const [body, send] = [h("div"), sender()];
+  let types = ["DANGER", "TODO", "SAFE", "INSIGHT"];
+  const done = () => view.refresh();
 
   async function load() {
     const answer = await get("/signals");
     const wanted = (place.q ?? "").toLowerCase();
     const found = answer.signals.filter((each) =>
-      [each.type, said(each.type), each.path, each.message, each.author]
+      [each.type, said(each.type), each.path, each.message, each.author, each.editor]
         .join(" ")
         .toLowerCase()
         .includes(wanted),
@@ -35,19 +41,57 @@ export function signals() {
     return found.length ? [found.slice(0, MOST_SHOWN).map(card), more] : empty(t("Nothing matches"));
   }
 
-  function card({ id, type, message, path, line, end, symbol, author, created, strength, stale, orphaned }) {
-    const action = (text, onclick) => h("button.quiet", { onclick, "data-key": `${id} ${text}` }, text);
-    const reword = async () => {
-      const wording = await askFor(t("New wording"), message);
-      if (wording) change("PATCH", `/signals/${id}`, { message: wording });
-    };
+  function reword({ id, message }) {
+    let seen = message;
+    async function save(fields) {
+      const now = (await get("/signals")).signals.find((each) => each.id === id)?.message ?? seen;
+      if (now !== seen) {
+        seen = now;
+        throw new Error(t("Someone reworded it meanwhile. Save again to replace their words:\n{0}", now));
+      }
+      return send("PATCH", `/signals/${id}`, fields);
+    }
+    formDialog(t("New wording"), { draft: `signal ${id}`, fields: messageField(message), save, done });
+  }
+
+  function card(signal) {
+    const {
+      id,
+      type,
+      message,
+      path,
+      line,
+      end,
+      symbol,
+      scope,
+      author,
+      editor,
+      created,
+      strength,
+      stale,
+      orphaned,
+    } = signal;
+    const confirm = () => send("POST", `/signals/${id}/confirm`).catch(complain).then(done);
+    const remove = () =>
+      formDialog(t("Remove this signal?"), {
+        fields: h("p.words", message),
+        action: t("Remove"),
+        save: () => send("DELETE", `/signals/${id}`),
+        done,
+      });
+    const facts = [
+      author,
+      when(created),
+      editor && t("reworded by {0}", editor),
+      t("Strength {0}%", Math.round(strength * 100)),
+    ];
     return h(
       "article.card.signal",
       { "data-kind": type },
       h(
         ".row",
         badge(type),
-        fileLink(path, line, end),
+        scope === "folder" || scope === "glob" ? h("code", path) : fileLink(path, line, end),
         symbol && h("code.faint", symbol),
         stale && badge("stale"),
         orphaned && badge("orphaned"),
@@ -55,51 +99,45 @@ export function signals() {
       h("p.words", message),
       h(
         ".row",
-        h(
-          "span.faint.grow",
-          [author, when(created), t("Strength {0}%", Math.round(strength * 100))].join(" · "),
-        ),
+        h("span.faint.grow", facts.filter(Boolean).join(" · ")),
         mayWrite() && [
-          stale && action(t("It still holds"), () => change("POST", `/signals/${id}/confirm`)),
-          action(t("Edit"), reword),
-          action(t("Remove"), () => confirm(t("Remove this signal?")) && change("DELETE", `/signals/${id}`)),
+          stale && !orphaned && button(t("It still holds"), confirm, `confirm ${id}`),
+          button(t("Edit"), () => reword(signal), `edit ${id}`),
+          button(t("Remove"), remove, `remove ${id}`),
         ],
       ),
     );
   }
 
-  function leave() {
-    const trouble = h("p.failure", { role: "alert" });
-    const save = (fields) =>
-      send("POST", "/signals", fields).then(
-        () => (element.close(), refresh()),
-        (error) => (trouble.textContent = `${error.message} ${error.hint}`),
-      );
-    const inputs = [
-      field("target", t("Path, path:line or symbol"), { required: true, autofocus: true }),
-      choice(
-        t("Kind"),
-        types.map((type) => [type, said(type)]),
-        "DANGER",
-        { name: "type" },
-      ),
-      field("message", t("What must the next person know?"), { required: true, class: "whole" }),
-    ];
-    const element = dialog(t("Leave a signal"), form(save, inputs, h("button", t("Save"))), trouble);
-  }
+  const leave = () =>
+    formDialog(t("Leave a signal"), {
+      draft: "signal",
+      fields: [
+        labelled(
+          t("Path, path:line or symbol"),
+          h("input", { name: "target", required: true, autocomplete: "off" }),
+        ),
+        labelled(
+          t("Kind"),
+          choice(
+            t("Kind"),
+            types.map((type) => [type, said(type)]),
+            "DANGER",
+            { name: "type" },
+          ),
+        ),
+        messageField(),
+      ],
+      save: (fields) => send("POST", "/signals", fields),
+      done,
+    });
 
-  refresh(false);
   const filter = field("q", t("Filter"), {
     type: "search",
     value: place.q,
-    oninput: (event) => (note({ q: event.target.value }), refresh()),
+    oninput: (event) => (note({ q: event.target.value }), done()),
   });
-  return {
-    content: h(
-      ".page",
-      h(".row", filter, mayWrite() && h("button", { onclick: leave }, t("Leave a signal"))),
-      body,
-    ),
-    refresh,
-  };
+  const top = h(".row", filter, mayWrite() && button(t("Leave a signal"), leave, "leave", "plain"));
+  const view = live(body, load, h(".page", top, body));
+  return view;
 }
