@@ -25,7 +25,8 @@ const timeBar = document.getElementById("time");
 
 /**
  * `open` gives the view's `content` and a promise that it is `ready`. It may give `keys`, or an `onkey` that takes
- * them all; a `refresh` to call when the log grows; and `isUnsettled`, to be refreshed even if it does not.
+ * them all; a `refresh` to call when the log grows; `isUnsettled`, to be refreshed even if it does not;
+ * and `isIdle`, while it shows nothing of the project.
  */
 const views = () => [
   { name: "ask", title: t("Ask"), open: ask },
@@ -167,6 +168,7 @@ addEventListener(
 );
 
 watch({
+  isIdle: () => !isComplete || view.isIdle?.(),
   async changed() {
     if (!isComplete || !view.content) return false;
     await Promise.all([drawSlider(timeBar), view.refresh?.()]);

@@ -48,6 +48,7 @@ export function placeLink(place) {
 
 /** Lines `first` to `last`, with those in `regions` lit, and `words` marked. */
 export function excerpt(lines, first, last, { regions = [], words, longest = 500 } = {}) {
+  if (!lines.length) return null;
   const row = (text, at) => {
     const isLit = regions.some(({ start, end }) => start <= first + at && first + at <= end);
     const number = { "data-number": first + at };

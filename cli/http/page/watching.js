@@ -23,9 +23,9 @@ function repeat(work) {
 
 /**
  * Calls `changed` when the log has grown, until that answers true, and each time while `isUnsettled`.
- * Calls `returned` after an absence of the server.
+ * Nothing is scanned while `isIdle`. Calls `returned` after an absence of the server.
  */
-export function watch({ changed, isUnsettled, returned }) {
+export function watch({ isIdle, changed, isUnsettled, returned }) {
   const banner = document.getElementById("trouble");
   let head = "";
   connection.addEventListener("away", ({ detail }) => {
@@ -37,7 +37,7 @@ export function watch({ changed, isUnsettled, returned }) {
   // Apart from the other questions, which may rightly take minutes.
   repeat(() => call("GET", "/me", {}, undefined, AbortSignal.timeout(PATIENCE_MILLISECONDS)));
   repeat(async () => {
-    if (!project() || place.at) return;
+    if (!project() || place.at || isIdle()) return;
     await sender()("POST", "/scan");
     const answer = project() && (await get("/events", { limit: 1 }));
     if (!answer || (answer.head.hash === head && !isUnsettled())) return;

@@ -142,5 +142,11 @@ export const ANSWERS = {
   "Searched by text alone. {0}": "只按文字检索。{0}",
   "{0} passages have no vector yet, and were searched by text alone.": "{0} 个段落还没有向量，只按文字检索。",
   "Downloading {0} from Hugging Face.": "正在从 Hugging Face 下载 {0}。",
+  "Building the {0} projection from the log.": "正在根据日志构建 {0} 投影。",
+  "Rebuilding the {0} projection from the log: another version of Lodemap built it.":
+    "{0} 投影由其他版本的 Lodemap 构建，正在根据日志重建。",
+  "Rebuilding the {0} projection from the log: {1}.": "正在根据日志重建 {0} 投影：{1}。",
+  "A projection is damaged ({0}); rebuilding from the log.": "有投影损坏（{0}），正在根据日志重建。",
+  "Waiting for another scan of {0}.": "正在等待 {0} 的另一次扫描。",
   "Building the projections from the log.": "正在根据日志构建投影。",
 };

@@ -135,6 +135,8 @@ export const PAGE = {
     "虚线是推断出的。每个路由只显示最可能的一条路径。",
   "Requests that fit no route: {0}": "没有对应路由的请求：{0}",
   "Click a box to follow the requests that pass through it.": "单击方框，查看经过它的请求。",
+  "Routes to which no request was found: {0}": "没有找到请求的路由：{0} 个",
+  "Routes from which no table was found: {0}": "没有找到数据表的路由：{0} 个",
   "Find a route": "查找路由",
   inferred: "推断",
   "No request to it was found outside tests.": "测试之外没有找到对它的请求。",

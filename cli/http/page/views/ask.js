@@ -35,6 +35,8 @@ export function ask() {
     ),
     ready: run(false),
     refresh: () => results.hasAttribute("aria-busy") || run(true),
+    // A scan before the first question would only delay its provisional answer.
+    isIdle: () => !place.q || results.hasAttribute("aria-busy"),
     isUnsettled: () => Boolean(results.querySelector(".provisional")),
   };
 }
@@ -47,7 +49,7 @@ async function answer(task) {
         "Type a task in English or Chinese. You get what an agent would: the files and lines that matter, and why.",
       ),
     );
-  const found = await get("/context", {}, { task, source: true });
+  const found = await get("/context", {}, { task, source: true, provisional: true });
   const provisional =
     found.provisional &&
     h(
@@ -60,18 +62,18 @@ async function answer(task) {
       empty(t("Nothing matches"), t("Name a function, a file or a message that you saw.")),
     ];
   const weak = found.match === "weak" && h("p.notice", t("A weak match: these files are only guesses."));
-  // Lines are read with the answer, so that they are of the same version as its ranges.
-  const texts = await Promise.all(
-    found.files.map(({ path }) =>
-      get("/file", { path }).then(
-        ({ text }) => text?.split("\n") ?? [],
-        (error) => (error.status === 404 ? [] : Promise.reject(error)),
-      ),
-    ),
-  );
+  // Lines are read with the answer, so that they are of the same version as its ranges. The log has none
+  // during the first mapping.
+  const texts = await Promise.all(found.files.map(({ path }) => (found.provisional ? [] : linesOf(path))));
   const cards = found.files.map((file, at) => card(file, at, texts[at], found, task));
   return h(".columns", h("div", provisional, weak, h("ol.files", cards)), h("aside", beside(found)));
 }
+
+const linesOf = (path) =>
+  get("/file", { path }).then(
+    ({ text }) => text?.split("\n") ?? [],
+    (error) => (error.status === 404 ? [] : Promise.reject(error)),
+  );
 
 function beside({ symbols, signals, rules, threads, concepts, tasks, documents, tokens, text }) {
   const listed = (title, items, make) => section(title, items.map(make), "h2");

@@ -24,13 +24,14 @@ const COLOURS = {
 
 export function flows() {
   const [canvas, list, panel] = [h(".canvas"), h("div"), h("div")];
-  let [groups, group, traced, graph, links, known] = [[]];
+  let [groups, strays] = [[], []];
+  let group, traced, graph, links, known;
 
   async function load() {
     const { routes, unmatched } = await get("/routes");
-    groups = grouped(routes);
+    [groups, strays] = [grouped(routes), unmatched];
     group = groups.find(({ id }) => id === place.routes) ?? (place.routes ? null : groups[0]);
-    drawList(unmatched);
+    drawList();
     if (!group) {
       [graph, known] = [];
       if (groups.length) return empty(t("Nothing matches"));
@@ -77,9 +78,7 @@ export function flows() {
     ];
   }
 
-  let strays = [];
-  function drawList(unmatched = strays) {
-    strays = unmatched;
+  function drawList() {
     const words = (place.q ?? "").toLowerCase().split(/\s+/);
     const fits = ({ id, routes }) =>
       routes.some(({ name }) => words.every((word) => `${id} ${name}`.toLowerCase().includes(word)));
@@ -93,8 +92,8 @@ export function flows() {
             "aria-current": id === group?.id && "true",
             "data-key": id,
           },
-          h("code", title),
           h("span.count", String(routes.length)),
+          h("code", title),
         ),
       );
     const found = groups.filter(fits);
@@ -127,12 +126,7 @@ export function flows() {
       node,
       lit.map((each) => ({ ...each, isOnward: true })),
     );
-    refill(
-      panel,
-      node
-        ? through.map(stepsOf)
-        : graph && h("p.faint", t("Click a box to follow the requests that pass through it.")),
-    );
+    refill(panel, node ? through.map(stepsOf) : graph && summary(traced));
   }
 
   async function refresh(quietly = true) {
@@ -173,7 +167,7 @@ function grouped(routes) {
       const requests = some.filter((each) => each.requests.length).length;
       groups.push({
         id: start ? `${path} ${start}` : path,
-        title: prefix || path,
+        title: prefix || path.split("/").pop(),
         prefix,
         routes: some,
         requests,
@@ -216,13 +210,24 @@ function merged(flows, prefix) {
   return { nodes: [...nodes.values()], edges };
 }
 
-/** A plan in which the routes take turns among some rows, so that many fit side by side. */
+/** A plan in which the routes take turns among some rows, and so do the views, so that many fit side by side. */
 function staggered(nodes, edges, rows) {
-  const routes = nodes.filter(({ step }) => step.role === "route");
-  const row = (node) => routes.indexOf(node) % rows;
-  const span = ({ source, target }) =>
-    routes.includes(target) ? 1 + row(target) : routes.includes(source) ? rows - row(source) : 1;
+  const turn = (node) => nodes.filter(({ step }) => step.role === node.step.role).indexOf(node);
+  function span({ source, target }) {
+    if (target.step.role === "route") return 1 + (turn(target) % rows);
+    if (source.step.role === "route") return rows - (turn(source) % rows);
+    return source.step.role === "view" && turn(source) > 2 ? 1 + (turn(source) % Math.min(rows, 3)) : 1;
+  }
   return { nodes, edges: linked(nodes, edges).map((edge) => ({ ...edge, span: span(edge) })) };
+}
+
+function summary(flows) {
+  const lacking = (role) => flows.filter(({ steps }) => steps.every((step) => step.role !== role)).length;
+  return [
+    h("p.faint", t("Click a box to follow the requests that pass through it.")),
+    lacking("request") > 0 && h("p.gap", t("Routes to which no request was found: {0}", lacking("request"))),
+    lacking("table") > 0 && h("p.gap", t("Routes from which no table was found: {0}", lacking("table"))),
+  ];
 }
 
 function stepsOf({ route, steps }) {

@@ -30,7 +30,7 @@ const URGENCY = ["DANGER", "TODO", "INSIGHT", "SAFE"];
 
 export function map() {
   const [canvas, about, reach] = [h(".canvas"), h("div"), h("div")];
-  let [level, graph, links, known] = [];
+  let level, graph, links, known;
   const search = mapSearch(() => (level?.whole ? level.nodes : []));
   const chosen = () => level.nodes.find(({ id }) => id === place.node) ?? level.whole;
 

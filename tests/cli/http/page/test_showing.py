@@ -1,9 +1,13 @@
 """What the page shows is true, current and readable."""
 
+import base64
+import io
 import signal
 
+from PIL import Image
 from selenium.webdriver import Keys
 
+from lodemap.cli.app.parallel_index import FEWEST_FILES
 from tests.hooks import Agent
 from tests.servers import Server, ok
 from tests.shop import SHOP
@@ -71,22 +75,22 @@ def test_ask_shows_source_functions_and_warnings_as_text_and_follows_an_edit(sho
     page.see("dialog .lit", "def redeem_voucher")
 
 
-def test_a_provisional_answer_says_so_until_it_is_final(page):
-    # A project that is small enough for a test is indexed too soon to be caught at it.
+def test_a_provisional_answer_says_so_until_it_is_final(served, repository, page):
+    filler = "".join(f"--- notes/{number}.txt\n{number}\n" for number in range(FEWEST_FILES))
+    large = repository(f"{SHOP}{filler}--- .name\n{page.driver.name}\n", f"large-{page.driver.name}")
+    assert served.lodemap("project", "add", str(large.root)).status == 0
+    # It may be final before the test looks.
     page.run("""
-        const real = window.fetch;
-        window.fetch = async (address, options) => {
-            const response = await real(address, options);
-            if (!address.includes("/context") || sessionStorage.indexed) return response;
-            return new Response(JSON.stringify({ ...(await response.json()), provisional: true }));
-        };""")
-    page.visit(view="ask", project="shop", q="refund")
-    page.see(".provisional", "still being indexed")
+        const main = document.querySelector("main");
+        const note = () => main.querySelector(".provisional") && (sessionStorage.early = main.textContent);
+        new MutationObserver(note).observe(main, { childList: true, subtree: true });""")
 
-    page.run("sessionStorage.indexed = 1")
+    page.visit(view="ask", project=large.root.name, q="issue_refund pays twice")
 
+    early = page.run("return sessionStorage.early")
+    assert "still being indexed" in early and "src/shop/refunds.py" in early
     page.miss(".provisional")
-    page.see(".files", "refunds.py")
+    page.see(".files .source", "gateway.credit")
 
 
 def test_a_concepts_impact_is_its_own_and_says_how_far_it_looked(project, page):
@@ -161,6 +165,18 @@ def test_a_crowded_map_stays_legible_and_its_search_finds_what_is_not_drawn(proj
     page.fill("[name=find]", "loose")
     page.click(".matches a", "loose.txt")
     page.see(".impact h2", "loose.txt")
+
+
+def test_the_map_is_saved_as_a_picture(page):
+    page.visit(view="map", project="shop")
+    page.run("window.HTMLAnchorElement.prototype.click = function () { sessionStorage.saved = this.href; }")
+
+    page.click("button", "Save picture")
+
+    saved = page.until(lambda: page.run("return sessionStorage.saved"))
+    picture = Image.open(io.BytesIO(base64.b64decode(saved.partition(",")[2]))).convert("RGB")
+    middle = picture.crop((0, picture.height // 4, picture.width, 3 * picture.height // 4))
+    assert picture.width >= 1800 and len(set(middle.tobytes())) > 100
 
 
 def test_impact_shows_what_it_could_not_see(shop, page):
