@@ -79,7 +79,9 @@ class Service:
         return self._app.loaded.projects() if self._app else []
 
     def unload_unused(self, seconds: float) -> None:
-        if self._app and self._app.unload_unused(seconds):
+        models = sys.modules.get("lodemap.ingest.models.embedding")  # Not imported for this alone.
+        freed_model = hasattr(models, "unload_unused") and models and models.unload_unused(seconds)
+        if (self._app and self._app.unload_unused(seconds)) or freed_model:
             gc.collect()
             self.release_memory()
 

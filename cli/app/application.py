@@ -136,9 +136,11 @@ class Application:
         return runner
 
     def _embed(self, model: str, texts: Sequence[str]) -> object:
-        from lodemap.ingest.models.embedding import MODELS, embed_if_installed
+        from lodemap.ingest.models.embedding import MODELS, embed, installed
+        from lodemap.projections.documents.english import in_english
 
-        return embed_if_installed(self.home / MODELS, model, texts)
+        found = installed(self.home / MODELS)
+        return embed(self.home / MODELS, found, texts, in_english) if found and found.id == model else None
 
     def past(self, project: str) -> Past:
         if project not in self._pasts:

@@ -1,14 +1,16 @@
-"""Installs a local ONNX embedding model, and runs it through fastembed. Only `install` downloads."""
+"""Installs a local embedding model, and runs it through fastembed. Only `install` downloads."""
 
 import hashlib
 import shutil
 import tempfile
 import threading
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
+from itertools import pairwise
+from math import ceil
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import msgspec
@@ -16,18 +18,25 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from lodemap.domain.errors import InvalidInput, LodemapError
+from lodemap.domain.errors import LodemapError
 from lodemap.ingest.installation import install_command
+from lodemap.ingest.models.embedding_download import POOLING, download, stage
 
 MODELS = "models"
 """The folder of the home that holds the model."""
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
+"""It comes with the default, which matches any two languages but is weak at matching question and answer."""
+DOWNLOAD_SIZE = "500 MB"
 
 _RECORD = "model.json"
-_WEIGHTS = ("onnx/model_quantized.onnx", "model_optimized.onnx", "model.onnx", "onnx/model.onnx")
-_BESIDE = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
-_POOLING = "1_Pooling/config.json"
+_ENGLISH = "english"
+_ENGLISH_SHARE = 0.6
+_LONGEST_TEXT = 8000
+_SPARE_TOKENS = 16
+"""Of a window: for its prefix and marks, and since a piece of text may be cut into other tokens."""
 _LOADING = threading.Lock()
+_last_used = 0.0
 
 
 class EmbeddingModel(Struct, frozen=True):
@@ -38,6 +47,12 @@ class EmbeddingModel(Struct, frozen=True):
     pooling: str = "MEAN"
     prefixes: tuple[str, str] = ("", "")
     """What it was trained to see before a question, and before a passage."""
+    english: "EmbeddingModel | None" = None
+    """A second model, which reads the text put into English. Its vector follows the first's."""
+
+    @property
+    def width(self) -> int:
+        return self.dimensions + (self.english.dimensions if self.english else 0)
 
 
 def installed(folder: Path) -> EmbeddingModel | None:
@@ -52,28 +67,17 @@ def install(folder: Path, name: str, source: Path | None) -> EmbeddingModel:
     need_fastembed()
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        staged = Path(scratch, "model")
-        staged.mkdir()
-        origin = source or _download(name, Path(scratch, "download"))
-        weights = next((origin / each for each in _WEIGHTS if (origin / each).is_file()), None)
-        if weights is None or not (origin / "tokenizer.json").is_file():
-            raise InvalidInput(
-                f"{source or name} holds no ONNX model with its tokenizer.",
-                "It needs model.onnx or onnx/model.onnx, tokenizer.json and tokenizer_config.json.",
+        staged, is_default = Path(scratch, "model"), name == DEFAULT_MODEL and not source
+        origin = source or download(name, Path(scratch, "download"), original=is_default)
+        model = _prepared(name, origin, staged, str(source or name))
+        second = download(ENGLISH_MODEL, Path(scratch, "second")) if is_default else origin / _ENGLISH
+        if second.is_dir():
+            english = _prepared(
+                ENGLISH_MODEL if is_default else _ENGLISH, second, staged / _ENGLISH, _ENGLISH
             )
-        shutil.copyfile(weights, staged / "model.onnx")
-        for each in _BESIDE:
-            if (origin / each).is_file():
-                shutil.copyfile(origin / each, staged / each)
-        pooling = (origin / _POOLING).read_bytes() if (origin / _POOLING).is_file() else b""
-        by_first = b'"pooling_mode_cls_token":true' in b"".join(pooling.split()) or "bge-" in name.lower()
-        prefixes = ("query: ", "passage: ") if "e5-" in name.lower() else ("", "")
-        with weights.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256")
-        digest.update(repr((by_first, prefixes)).encode())
-        key = digest.hexdigest()[:16]
-        model = EmbeddingModel(name, key, 1, "CLS" if by_first else "MEAN", prefixes)
-        model = msgspec.structs.replace(model, dimensions=_run(staged, model, ["trial"]).shape[1])
+            both = hashlib.sha256(f"{model.id} {english.id}".encode()).hexdigest()[:16]
+            model = msgspec.structs.replace(model, id=both, english=english)
+        key = model.id
         _loaded.cache_clear()
         shutil.rmtree(folder / key, ignore_errors=True)
         staged.rename(folder / key)
@@ -85,25 +89,57 @@ def install(folder: Path, name: str, source: Path | None) -> EmbeddingModel:
     return model
 
 
+def _prepared(name: str, origin: Path, staged: Path, called: str) -> EmbeddingModel:
+    stage(origin, staged, called)
+    pooling = (origin / POOLING).read_bytes() if (origin / POOLING).is_file() else b""
+    by_first = b'"pooling_mode_cls_token":true' in b"".join(pooling.split()) or "bge-" in name.lower()
+    prefixes = ("query: ", "passage: ") if "e5-" in name.lower() else ("", "")
+    with (staged / "model.onnx").open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256")
+    digest.update(repr((by_first, prefixes)).encode())
+    model = EmbeddingModel(name, digest.hexdigest()[:16], 1, "CLS" if by_first else "MEAN", prefixes)
+    return msgspec.structs.replace(model, dimensions=_run(staged, model, ["trial"], True).shape[1])
+
+
 def embed(
-    folder: Path, model: EmbeddingModel, texts: Sequence[str], *, question: bool = False
+    folder: Path,
+    model: EmbeddingModel,
+    texts: Sequence[str],
+    in_english: Callable[[str], str],
+    *,
+    question: bool = False,
 ) -> NDArray[np.float32]:
-    """One vector of length 1 for each text."""
-    return _run(folder / model.id, model, [model.prefixes[not question] + text[:4000] for text in texts])
+    """One vector of length 1 for each text. The cosine of two is a weighted mean of each model's."""
+    texts = [text[:_LONGEST_TEXT] for text in texts]
+    vectors = _run(folder / model.id, model, texts, question)
+    if not (model.english and texts):
+        return vectors
+    english = _run(folder / model.id / _ENGLISH, model.english, list(map(in_english, texts)), question)
+    return np.hstack([vectors * (1 - _ENGLISH_SHARE) ** 0.5, english * _ENGLISH_SHARE**0.5], dtype=np.float32)
 
 
-def embed_if_installed(folder: Path, model_id: str, texts: Sequence[str]) -> NDArray[np.float32] | None:
-    model = installed(folder)
-    return embed(folder, model, texts) if model and model.id == model_id else None
+def unload_unused(seconds: float) -> bool:
+    """Whether there was a model to free."""
+    with _LOADING:
+        is_unused = bool(_loaded.cache_info().currsize) and monotonic() > _last_used + seconds
+        if is_unused:
+            _loaded.cache_clear()
+    return is_unused
 
 
-def _run(folder: Path, model: EmbeddingModel, texts: list[str]) -> NDArray[np.float32]:
+def _run(folder: Path, model: EmbeddingModel, texts: Sequence[str], question: bool) -> NDArray[np.float32]:
+    global _last_used
     need_fastembed()
     try:
         with _LOADING:
-            engine = _loaded(folder, model)
-        # One at a time: a quantised model's vectors would otherwise depend on their batch.
-        return np.array(list(engine.embed(texts, batch_size=1)), np.float32)
+            engine, _last_used = _loaded(folder, model), monotonic()
+        vectors = []
+        for text in texts:
+            windows = [model.prefixes[not question] + each for each in _windows(engine.model.tokenizer, text)]
+            # One at a time: a quantised model's vectors would otherwise depend on their batch.
+            whole = np.sum(list(engine.embed(windows, batch_size=1)), axis=0)
+            vectors.append(whole / max(np.linalg.norm(whole), 1e-9))
+        return np.array(vectors, np.float32)
     except Exception as error:  # The runtime and the tokenizer share no narrower class.
         raise LodemapError(
             f"The model {model.name} cannot be run: {str(error)[:300]}",
@@ -111,7 +147,16 @@ def _run(folder: Path, model: EmbeddingModel, texts: list[str]) -> NDArray[np.fl
         ) from error
 
 
-@lru_cache(1)
+def _windows(tokenizer: Any, text: str) -> list[str]:
+    """Equal parts that the model reads to their ends, of which most texts have one."""
+    first = tokenizer.encode(text, add_special_tokens=False)
+    starts = [start for part in (first, *first.overflowing) for start, end in part.offsets if end]
+    count = ceil(len(starts) / max(tokenizer.truncation["max_length"] - _SPARE_TOKENS, _SPARE_TOKENS))
+    cuts = [0, *(starts[len(starts) * number // count] for number in range(1, count)), len(text)]
+    return [text[start:end] for start, end in pairwise(cuts)]
+
+
+@lru_cache(2)
 def _loaded(folder: Path, model: EmbeddingModel) -> Any:
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
@@ -122,27 +167,6 @@ def _loaded(folder: Path, model: EmbeddingModel) -> Any:
         TextEmbedding.add_custom_model(name, pooling, True, source, model.dimensions, "model.onnx")
     # One thread leaves the machine to its user while the index is built.
     return TextEmbedding(name, str(folder), 1, specific_model_path=str(folder), local_files_only=True)
-
-
-def _download(name: str, folder: Path) -> Path:
-    from fastembed import TextEmbedding
-    from huggingface_hub import hf_hub_download, list_repo_files
-
-    listed = {each["model"].lower(): each["sources"]["hf"] for each in TextEmbedding.list_supported_models()}
-    repository = listed.get(name.lower()) or name
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            held = list_repo_files(repository)
-            weights = [each for each in _WEIGHTS if each in held][:1]
-            for file in (*weights, *_BESIDE, _POOLING) if weights else ():
-                if file in held:
-                    hf_hub_download(repository, file, local_dir=folder)
-    except Exception as error:  # Its errors come from whichever HTTP client it uses.
-        raise LodemapError(
-            f"Cannot download {repository} ({type(error).__name__}).",
-            "Check the name and the network, or pass --from with a folder that holds the model.",
-        ) from error
-    return folder
 
 
 def setup_command() -> str:

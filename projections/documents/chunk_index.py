@@ -19,7 +19,7 @@ ChunkScores = NDArray[np.float32]
 Sense = dict[int, float]
 """The terms that may stand for one word of a question, each with its weight."""
 
-_RUN = re.compile(f"[{UNSPACED}]+")
+UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _LONGEST_QUESTION = 2000
 _K1, _B = 1.2, 0.6
 _EXTRA_PASSAGES = 4.5
@@ -71,13 +71,13 @@ class ChunkIndex:
 def senses_of(question: str) -> list[Sense]:
     """A Chinese word stands for itself and for its English meanings."""
     question = question[:_LONGEST_QUESTION]
-    spelled = dict(spelled_terms(_RUN.sub(" ", question)))
+    spelled = dict(spelled_terms(UNSPACED_RUN.sub(" ", question)))
     senses = [{key: 1.0} for key, word in spelled.items() if word not in SILENT_WORDS]
-    runs = _RUN.findall(question)
+    runs = UNSPACED_RUN.findall(question)
     for pairs in (each for run in filter(is_japanese_or_korean, runs) for each in spoken_words(run)):
         senses += [{term(pair): 1 / len(pairs) ** 0.5} for pair in pairs]
     chinese = (run for run in runs if not is_japanese_or_korean(run))
-    for written, word in dict(pair for run in chinese for pair in _cut(run)).items():
+    for written, word in dict(pair for run in chinese for pair in cut_chinese(run)).items():
         if glossary().get(word) != []:
             stress = 1.0 if len(word) > 1 or word in glossary() else 0.3
             own = {term(pair): stress for form in (written, word) for pair in words(form)}
@@ -85,7 +85,7 @@ def senses_of(question: str) -> list[Sense]:
     return senses
 
 
-def _cut(run: str) -> list[tuple[str, str]]:
+def cut_chinese(run: str) -> list[tuple[str, str]]:
     import rjieba
 
     found, at = [], 0

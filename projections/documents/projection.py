@@ -1,7 +1,7 @@
 """The `documents` projection. Words are read from the log's payloads, and kept only in memory."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +10,15 @@ from typing import Literal
 from msgspec import Struct
 
 from lodemap.domain.concepts import slug
-from lodemap.domain.documents import DocumentAdded, DocumentDeleted, DocumentHeader, chunks_of
+from lodemap.domain.documents import Chunk, DocumentAdded, DocumentDeleted, DocumentHeader, chunks_of
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.redaction import redact
 from lodemap.projections.documents.chunk_index import ChunkIndex, TextChunk
 from lodemap.projections.event_table import EventTableProjection
 from lodemap.projections.moves import Moves
 from lodemap.projections.projection import Sources
+
+Origin = Literal["saved", "repository"]
 
 
 class DocumentSummary(Struct, kw_only=True):
@@ -32,7 +34,7 @@ class DocumentSummary(Struct, kw_only=True):
     """Those of its files that have changed or gone since it was added."""
     stale: bool
     version: str = ""
-    origin: Literal["saved", "repository"] = "saved"
+    origin: Origin = "saved"
     """A repository's decision records and design notes are recalled as they stand, without being saved."""
 
 
@@ -40,6 +42,8 @@ class Document(Struct, frozen=True):
     event: DocumentAdded
     card: DocumentHeader
     passages: list[TextChunk]
+    origin: Origin = "saved"
+    """For a repository's note, `event` was never recorded, and names the payload of the file's text."""
 
     @property
     def title(self) -> str:
@@ -63,6 +67,7 @@ class Document(Struct, frozen=True):
             changed=changed,
             stale=bool(changed),
             version=self.event.version,
+            origin=self.origin,
         )
 
 
@@ -78,8 +83,10 @@ class DocumentEdge(Struct, frozen=True):
 class CurrentDocuments:
     """The documents that there are now."""
 
-    def __init__(self, documents: Mapping[str, Document]) -> None:
+    def __init__(self, documents: Mapping[str, Document], left_out: int = 0) -> None:
         self.documents = documents
+        self.left_out = left_out
+        """How many of the repository's notes were too large to be among them."""
         self.chunk_index = ChunkIndex(
             [passage for document in documents.values() for passage in document.passages]
         )
@@ -165,10 +172,17 @@ class Documents(EventTableProjection):
         entities = (f"{entity.name} {entity.description}".strip() for entity in metadata.entities)
         if about := "\n".join(filter(None, [metadata.summary, ", ".join(metadata.tags), *entities])):
             passages.append(TextChunk(f"{key}:about", "document", event.document, title, about[:4000]))
-        for number, chunk in enumerate(chunks_of(text)):
-            heading = chunk.heading if chunk.heading.startswith(title) else f"{title} > {chunk.heading}"
-            fields = heading.removesuffix(" > "), chunk.text, chunk.start, chunk.end
-            passages.append(TextChunk(f"{key}:{number}", "document", event.document, *fields))
+        passages += text_chunks(key, event.document, title, chunks_of(text))
         return Document(
             event, card, passages or [TextChunk(f"{key}:0", "document", event.document, title, "")]
         )
+
+
+def text_chunks(key: str, document: str, title: str, chunks: Sequence[Chunk]) -> list[TextChunk]:
+    """Each under a heading that begins with the title."""
+    found = []
+    for number, chunk in enumerate(chunks):
+        heading = chunk.heading if chunk.heading.startswith(title) else f"{title} > {chunk.heading}"
+        fields = heading.removesuffix(" > "), chunk.text, chunk.start, chunk.end
+        found.append(TextChunk(f"{key}:{number}", "document", document, *fields))
+    return found

@@ -19,8 +19,11 @@ _UNRELATED = 0.2
 _GRAPH_WORTH = 0.25
 _MOST_FACTS = 8
 _CANDIDATES = 200
-_RANK_DAMPING = 10
-_REPEAT = 0.8
+_MANY = 50
+_WEIGHTS = {"text": 0.6, "vectors": 1.0}
+_UNSAVED = 0.8
+"""What a repository's note counts beside a document that someone saved on purpose."""
+_REPEAT = 0.95
 """Each further chunk of one document counts this much less, which leaves room for other documents."""
 
 
@@ -77,8 +80,11 @@ def blended(text: ChunkScores, whole: float, cosines: ChunkScores | None) -> dic
     """Each kind of evidence from 0 to 1. A best match that is itself poor is not stretched to 1."""
     parts = {"text": text / max(float(text.max(initial=0)), 0.5 * whole, 1e-6)}
     if cosines is not None:
-        near = np.maximum(cosines - np.float32(_UNRELATED), 0)
-        parts["vectors"] = near / max(float(near.max(initial=0)), 0.25)
+        # Some models give a high cosine to any two texts.
+        known = cosines[cosines != 0]
+        floor = max(_UNRELATED, float(np.median(known)) if len(known) >= _MANY else 0)
+        near = np.maximum(cosines - np.float32(floor), 0)
+        parts["vectors"] = near / max(float(near.max(initial=0)), 0.25 * (1 - floor) / (1 - _UNRELATED))
     return parts
 
 
@@ -113,11 +119,12 @@ def rank(
     moves: Moves,
     limit: int,
 ) -> tuple[list[RecalledChunk], list[DocumentGroup]]:
-    # By rank, so that a chunk which only one kind of evidence finds is not outvoted by many middling ones.
     scores = np.zeros(len(library.chunk_index.passages), np.float32)
-    for part in parts.values():
-        best = best_of(part, _CANDIDATES)
-        scores[best] += _RANK_DAMPING / (_RANK_DAMPING + np.arange(len(best))) / len(parts)
+    for name, part in parts.items():
+        scores += part * np.float32(_WEIGHTS[name] / sum(map(_WEIGHTS.__getitem__, parts)))
+    for key, document in library.documents.items():
+        if document.origin == "repository":
+            scores[library.spans[key]] *= _UNSAVED
     led = set()
     for key, reach in reached.items():
         # The graph speaks for a document, so only for the best of its chunks.

@@ -15,6 +15,7 @@ from lodemap.domain.payloads import PayloadsErased
 from lodemap.projections.database import SqlProjection
 from lodemap.projections.documents.chunk_index import ChunkIndex, ChunkScores, TextChunk
 from lodemap.projections.documents.projection import Documents
+from lodemap.projections.documents.repository_notes import NOTE_KEY, searched_documents
 from lodemap.projections.projection import Projection, ProjectionRow, Sources
 from lodemap.projections.tables import Tables
 from lodemap.projections.vectors.memory_index import concept_chunks, memory_chunks
@@ -70,7 +71,7 @@ class Vectors(SqlProjection):
     """Each commit drops the vectors of passages that are gone. Embedding is slow, so it is on demand."""
 
     NAME = "vectors"
-    VERSION = 2
+    VERSION = 3
     EVENTS = (PayloadsErased,)
     SCHEMA = _SCHEMA
 
@@ -80,7 +81,8 @@ class Vectors(SqlProjection):
         self._model = ""
         self._stored: dict[str, bytes] = {}
         self._matrices: WeakKeyDictionary[ChunkIndex, Matrix] = WeakKeyDictionary()
-        self._has_erasure = False
+        self._erased: set[str] | None = None
+        """Since the last commit, if there was an erasure."""
 
     def matrix(self, model: str, chunk_index: ChunkIndex) -> Matrix:
         stored = self.stored(model)
@@ -121,30 +123,36 @@ class Vectors(SqlProjection):
         }
         for key, model, vector in self.db.execute(sql.select(_VECTORS)).all():
             # The next use drops a replaced model's vectors, and an erasure those of former concepts.
-            is_spare = key.startswith("concept:") and key not in chunks
+            is_spare = key.startswith(("concept:", NOTE_KEY)) and key not in chunks
             if not is_spare and model in installed:
                 yield "vectors", key, vector
 
     def apply(self, recorded: Recorded) -> None:
-        self._has_erasure = True
+        assert isinstance(recorded.event, PayloadsErased)
+        self._erased = {*(self._erased or ()), *recorded.event.digests}
 
     def commit(self, head: Head) -> None:
         keys = self.db.scalars(sql.select(_VECTORS.c.key)).all()
         chunks = self._chunks(()) if keys else {}
-        # A concept's words come from many payloads, so any erasure takes its vector.
-        gone = [
-            key for key in keys if (self._has_erasure if key.startswith("concept:") else key not in chunks)
-        ]
-        self._drop(gone)
+        self._drop([key for key in keys if self._is_gone(key, chunks)])
         super().commit(head)
-        if self._has_erasure:
+        if self._erased is not None:
             self.db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
-        self._has_erasure = False
+        self._erased = None
+
+    def _is_gone(self, key: str, chunks: Mapping[str, TextChunk]) -> bool:
+        if key.startswith("concept:"):
+            return self._erased is not None  # Its words come from many payloads.
+        if key.startswith(NOTE_KEY):
+            return key.split(":")[1] in (self._erased or ())  # Until then another checkout may have it.
+        return key not in chunks
 
     def _chunks(self, checkouts: Iterable[str]) -> dict[str, TextChunk]:
-        """Every current passage by its key, with the concepts of these checkouts."""
+        """Every current passage by its key, with the concepts and notes of these checkouts."""
         chunks = [*self.sources.get(Documents).library().chunk_index.passages, *memory_chunks(self.sources)]
-        chunks += [chunk for checkout in checkouts for chunk in concept_chunks(self.sources, checkout)]
+        for checkout in checkouts:
+            chunks += concept_chunks(self.sources, checkout)
+            chunks += searched_documents(self.sources, checkout).chunk_index.passages
         return {chunk.key: chunk for chunk in chunks}
 
     def _drop(self, keys: Collection[str]) -> None:

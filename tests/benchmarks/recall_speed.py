@@ -1,6 +1,6 @@
 """Warm `recall` over 10,000 and 100,000 chunks. The question is embedded for real; the chunks are synthetic.
 
-python tests/benchmarks/recall_speed.py MODEL_FOLDER
+python -m tests.benchmarks.recall_speed MODEL_FOLDER
 """
 
 import statistics
@@ -13,9 +13,9 @@ import numpy as np
 
 from lodemap.cli.app.application import Application
 from lodemap.cli.app.documents import embeddings
-from lodemap.cli.app.documents import operations as documents
 from lodemap.cli.app.documents.indexing import lacking
 from lodemap.cli.app.documents.recall import recall
+from lodemap.cli.app.documents.saving import add_document
 from lodemap.cli.app.request import Request
 from lodemap.ingest.models.embedding import MODELS, installed
 from lodemap.projections.vectors.projection import Vectors
@@ -30,12 +30,12 @@ def main(scratch, model_folder):
     chances /= chances.sum()
     (root := scratch / "project").mkdir()
     request = Request(Application(scratch / "home"), root)
-    embeddings.install(request, None, model_folder)
+    embeddings.install_embeddings(request, None, model_folder)
     model = installed(request.app.home / MODELS)
 
     def fill(runner, checkout):
         keys = [passage.key for passage in lacking(runner, checkout, model.id)]
-        vectors = random.standard_normal((len(keys), model.dimensions), np.float32)
+        vectors = random.standard_normal((len(keys), model.width), np.float32)
         runner.get(Vectors).store(model.id, keys, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
     made = 0
@@ -43,7 +43,7 @@ def main(scratch, model_folder):
         for made in range(made, size, _PER_DOCUMENT):  # noqa: B020
             rows = random.choice(words, (_PER_DOCUMENT, 70), p=chances).tolist()
             (root / f"{made}.md").write_text("\n\n".join(map(" ".join, rows)))
-            documents.add(request, f"{made}.md")
+            add_document(request, f"{made}.md")
             (root / f"{made}.md").unlink()
         made = size
         request.ask(fill)
@@ -52,7 +52,7 @@ def main(scratch, model_folder):
             question, start = " ".join(random.choice(words, 8, p=chances)), time.perf_counter()
             assert recall(request, question).results
             times.append(time.perf_counter() - start)
-        passages = embeddings.status(request).embedded
+        passages = embeddings.embeddings_status(request).embedded
         median = 1000 * statistics.median(times[1:])
         print(f"{passages:,} chunks: median {median:.1f} ms; first {times[0]:.1f} s")
     request.app.close()

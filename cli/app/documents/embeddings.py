@@ -34,7 +34,7 @@ def install_embeddings(
     name: Annotated[Filter | None, Arg(positional=True, http=False)] = None,
     folder: Annotated[
         Filter | None,
-        Arg("Copy an ONNX model from here, and download nothing.", "DIR", flag="--from", http=False),
+        Arg("Copy a model from here, and download nothing.", "DIR", flag="--from", http=False),
     ] = None,
 ) -> EmbeddingsStatus:
     """Download a model from Hugging Face: by default, one that serves English and Chinese.
@@ -54,11 +54,14 @@ def install_embeddings(
         raise LodemapError("A model is being installed already.", "Wait for it to finish.")
     try:
         if not source:
-            request.reporter.notice(f"Downloading {name} from Hugging Face.")
+            second = f" and {embedding.ENGLISH_MODEL}, {embedding.DOWNLOAD_SIZE},"
+            request.reporter.notice(
+                f"Downloading {name}{second * (name == embedding.DEFAULT_MODEL)} from Hugging Face."
+            )
         model = embedding.install(request.app.home / MODELS, name, source)
     finally:
         _INSTALLING.release()
-    return EmbeddingsStatus(model.name, model.dimensions)
+    return EmbeddingsStatus(model.name, model.width)
 
 
 @operation(command="embeddings status", route="GET /embeddings", role="reader", only_now=True)
@@ -77,7 +80,7 @@ def embeddings_status(
     def query(runner: Runner, checkout: Checkout) -> EmbeddingsStatus:
         passages = sum(len(chunk_index.passages) for chunk_index in chunk_indexes(runner, checkout))
         embedded = passages - len(lacking(runner, checkout, model.id))
-        return EmbeddingsStatus(model.name, model.dimensions, passages, embedded, _INSTALLING.locked())
+        return EmbeddingsStatus(model.name, model.width, passages, embedded, _INSTALLING.locked())
 
     found = request.ask(query)
     if found.embedded < found.passages and (wait or request.app.resident):

@@ -10,7 +10,8 @@ from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.projects import Checkout
 from lodemap.ingest.models.embedding import MODELS, embed, installed
 from lodemap.projections.documents.chunk_index import ChunkIndex, TextChunk
-from lodemap.projections.documents.projection import Documents
+from lodemap.projections.documents.english import in_english
+from lodemap.projections.documents.repository_notes import searched_documents
 from lodemap.projections.runner import Runner
 from lodemap.projections.vectors.memory_index import memory_index
 from lodemap.projections.vectors.projection import Vectors
@@ -19,7 +20,7 @@ _BATCH = 16
 
 
 def chunk_indexes(runner: Runner, checkout: Checkout) -> tuple[ChunkIndex, ChunkIndex]:
-    return runner.get(Documents).library().chunk_index, memory_index(runner, checkout.id)
+    return searched_documents(runner, checkout.id).chunk_index, memory_index(runner, checkout.id)
 
 
 def lacking(runner: Runner, checkout: Checkout, model: str) -> list[TextChunk]:
@@ -69,12 +70,12 @@ def _fill(
         if stop() or installed(app.home / MODELS) != model:
             break
         batch = missing[at : at + _BATCH]
-        vectors = embed(app.home / MODELS, model, [passage.words for passage in batch])
+        vectors = embed(app.home / MODELS, model, [passage.words for passage in batch], in_english)
 
         def store(runner: Runner, batch: list[TextChunk] = batch) -> None:
             # Words that were erased meanwhile must not come back as vectors.
             live = {each.key for each in memory_index(runner, checkout.id).passages}
-            documents = runner.get(Documents).library().documents
+            documents = searched_documents(runner, checkout.id).documents
             for owner in {passage.owner for passage in batch} & documents.keys():
                 live.update(passage.key for passage in documents[owner].passages)
             kept = [number for number, passage in enumerate(batch) if passage.key in live]

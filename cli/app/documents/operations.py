@@ -20,6 +20,7 @@ from lodemap.domain.projects import Checkout
 from lodemap.ingest.forget.file_versions import FileVersions
 from lodemap.ingest.paths import path_candidates
 from lodemap.projections.documents.projection import Document, Documents, DocumentSummary
+from lodemap.projections.documents.repository_notes import searched_documents
 from lodemap.projections.moves import Moves
 from lodemap.projections.runner import Runner
 from lodemap.projections.tables import Tables
@@ -46,7 +47,11 @@ DocumentName = Annotated[Name, Arg(metavar="ID|PATH|TITLE", positional=True)]
     tool=Tool("document_list", "List documents.", "tag"),
 )
 def list_documents(
-    request: Request, tag: Annotated[Names, Arg("Only those with this tag. Repeatable.")] = ()
+    request: Request,
+    tag: Annotated[Names, Arg("Only those with this tag. Repeatable.")] = (),
+    notes: Annotated[
+        bool, Arg("Then the repository's own design notes, which `recall` searches too.")
+    ] = False,
 ) -> DocumentsAnswer:
     """List the saved documents, the newest first.
 
@@ -57,9 +62,12 @@ def list_documents(
 
     def query(runner: Runner, checkout: Checkout) -> DocumentsAnswer:
         moves, wanted = Moves(runner.get(Tables), checkout.id), {each.casefold() for each in tag}
-        every = [each.summarised(moves) for each in runner.get(Documents).library().documents.values()]
+        library = searched_documents(runner, checkout.id) if notes else runner.get(Documents).library()
+        every = [each.summarised(moves) for each in library.documents.values()]
         chosen = [each for each in every if wanted <= set(map(str.casefold, each.tags))]
-        return DocumentsAnswer(sorted(chosen, key=lambda each: each.added, reverse=True))
+        return DocumentsAnswer(
+            sorted(chosen, key=lambda each: (each.origin == "saved", each.added), reverse=True)
+        )
 
     return request.ask(query)
 
@@ -71,14 +79,17 @@ def list_documents(
     tool=Tool("document_get", "Read a document.", "id=document"),
 )
 def show_document(request: Request, document: DocumentName) -> DocumentDetails:
-    """Show a saved document's text, source and metadata.
+    """Show the text, source and metadata of a saved document, or a design note.
 
     Examples:
       lodemap document show notes/tax.md
     """
 
     def query(runner: Runner, checkout: Checkout) -> DocumentDetails:
-        documents, found = runner.get(Documents), find_document(request, runner, checkout, document)
+        documents, found = (
+            runner.get(Documents),
+            find_document(request, runner, checkout, document, notes=True),
+        )
         event, metadata = found.event, found.card.metadata
         return DocumentDetails(
             **structs.asdict(found.summarised(Moves(runner.get(Tables), checkout.id))),
@@ -134,8 +145,11 @@ def named_document(request: Request, name: str) -> str:
     return request.ask(lambda runner, checkout: find_document(request, runner, checkout, name).event.document)
 
 
-def find_document(request: Request, runner: Runner, checkout: Checkout, name: str) -> Document:
-    documents = runner.get(Documents).library().documents
+def find_document(
+    request: Request, runner: Runner, checkout: Checkout, name: str, *, notes: bool = False
+) -> Document:
+    """A repository's note is found only with `notes`: it is changed as the file that it is."""
+    documents = searched_documents(runner, checkout.id).documents
     paths = path_candidates(checkout.root, request.folder, name)
     names = {*paths, *(f"{path}/document.md" for path in paths)}
     found = [each for each in documents.values() if each.card.name in names] or [
@@ -143,8 +157,14 @@ def find_document(request: Request, runner: Runner, checkout: Checkout, name: st
         for key, each in documents.items()
         if (len(name) >= SHORTEST_ID and key.startswith(name)) or each.title.casefold() == name.casefold()
     ]
+    found = [each for each in found if each.origin == "saved"] or found
     if len(found) > 1:
         raise InvalidInput(f"{name} could mean {len(found)} documents.", "Give the whole id.")
     if not found:
         raise NotFound(f"This project has no document {name[:200]}.", "`lodemap document list` shows them.")
+    if found[0].origin == "repository" and not notes:
+        raise NotFound(
+            f"{found[0].card.name} is a file of the repository, and no saved document.",
+            "Edit or remove the file. `lodemap forget --path` erases the map's copy.",
+        )
     return found[0]

@@ -19,7 +19,7 @@ from lodemap.projections.concepts.project_links import LinkedConcept
 from lodemap.projections.concepts.projection import Concepts
 from lodemap.projections.context.all_projects import RecallEverywhere, merge_recalls
 from lodemap.projections.documents.chunk_index import best_of, senses_of
-from lodemap.projections.documents.projection import Documents
+from lodemap.projections.documents.english import in_english
 from lodemap.projections.documents.recall import (
     RecallAnswer,
     RecallMode,
@@ -28,6 +28,7 @@ from lodemap.projections.documents.recall import (
     rank,
     walk,
 )
+from lodemap.projections.documents.repository_notes import searched_documents
 from lodemap.projections.runner import Runner
 from lodemap.projections.vectors.projection import Vectors
 
@@ -70,12 +71,14 @@ def _links_named(request: Request, question: str) -> list[LinkedConcept]:
     route="GET /recall",
     role="reader",
     everywhere=recall_everywhere,
-    tool=Tool("recall", "Search saved documents: why is it so, what was decided.", "question limit hops"),
+    tool=Tool(
+        "recall", "Search documents and design notes: why is it so, what was decided.", "question limit hops"
+    ),
 )
 def recall(
     request: Request, question: _Question, limit: _Chunks = 5, hops: _Hops = 1, mode: _Mode = "blend"
 ) -> RecallAnswer:
-    """Find what the saved documents say about a question, in English or Chinese.
+    """Find what saved documents and the design notes say about a question, in English or Chinese.
 
     Examples:
       lodemap recall "why do we round down?"
@@ -93,7 +96,7 @@ def _recall(
     model = None if mode == "text" else installed(folder)
     if model:
         try:
-            vector = embed(folder, model, [question], question=True)[0]
+            vector = embed(folder, model, [question], in_english, question=True)[0]
         except LodemapError as error:
             if mode == "vectors":
                 raise
@@ -104,8 +107,8 @@ def _recall(
         note = "Searched by text alone, which misses other wordings. "
         note += f"`{setup_command()}` adds search by meaning."
 
-    def query(runner: Runner, checkout: Checkout) -> tuple[RecallAnswer, int]:
-        library, senses, parts = runner.get(Documents).library(), senses_of(question), []
+    def query(runner: Runner, checkout: Checkout) -> tuple[RecallAnswer, int, int]:
+        library, senses, parts = searched_documents(runner, checkout.id), senses_of(question), []
         both, today = chunk_indexes(runner, checkout), request.app.runner(checkout.project, request.reporter)
         waiting = 0
         for chunk_index in both:
@@ -139,12 +142,16 @@ def _recall(
             if scores[n] >= _RELATED and (each := both[1].passages[n])
         ]
         install = setup_command() if note else ""
-        return RecallAnswer(results, groups, related, model.name if model else None, note, install), waiting
+        answer = RecallAnswer(results, groups, related, model.name if model else None, note, install)
+        return answer, waiting, library.left_out
 
-    answer, waiting = request.ask(query)
+    answer, waiting, left_out = request.ask(query)
     if waiting and not request.as_of:
         try_catching_up(request, request.checkout())
-        answer, waiting = request.ask(query)
+        answer, waiting, left_out = request.ask(query)
     if waiting:
         answer.note = f"{waiting:,} passages have no vector yet, and were searched by text alone."
+    if left_out:
+        too_large = f"Design notes left out for their size: {left_out:,}. `lodemap document add` saves one."
+        answer.note = f"{answer.note} {too_large}".strip()
     return answer

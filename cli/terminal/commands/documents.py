@@ -1,5 +1,6 @@
 """`lodemap document`, `recall` and `embeddings`."""
 
+from importlib.util import find_spec
 from textwrap import indent
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ from lodemap.cli.app.operation import Arg
 from lodemap.cli.terminal.call import Call
 from lodemap.cli.terminal.declare import handler, wording
 from lodemap.domain.paths import some_files
+from lodemap.ingest.models.embedding import DOWNLOAD_SIZE, MODELS, installed
 from lodemap.projections.context.all_projects import RecallEverywhere
 from lodemap.projections.documents.projection import DocumentSummary
 from lodemap.projections.documents.recall import RecallAnswer
@@ -86,7 +88,24 @@ def _recalled(answer: RecallAnswer | RecallEverywhere, call: Call) -> str:
         f"  {_project_of(each)}{each.kind} {each.id}: {' '.join(each.text.split())[:120]}"
         for each in answer.related
     ]
-    return "\n\n".join(parts + ["\n".join(["Related:", *related])] * bool(related))
+    words = "\n\n".join(parts + ["\n".join(["Related:", *related])] * bool(related))
+    if not (answer.install and _may_offer_model(call)):
+        return words
+    call.terminal.say(words)
+    if not call.confirm(f"Search by meaning needs a model of {DOWNLOAD_SIZE}.", "Download it now?"):
+        return "`lodemap embeddings install` gets it later."
+    return f"Installed {call.run(install_embeddings).model}. Ask again to search by meaning too."
+
+
+def _may_offer_model(call: Call) -> bool:
+    """Once for a home, and only to a person."""
+    terminal, folder = call.terminal, call.request.app.home / MODELS
+    is_person = terminal.stdin.isatty() and terminal.stdout.isatty() and not terminal.environment.get("CI")
+    if not (is_person and find_spec("fastembed")) or installed(folder) or (folder / "offered").exists():
+        return False
+    folder.mkdir(exist_ok=True)
+    (folder / "offered").touch()
+    return True
 
 
 def _project_of(found: object) -> str:
@@ -97,6 +116,7 @@ def _line(document: DocumentSummary) -> str:
     line = f"{document.id}  {document.title}  ({document.name})" + "".join(
         f" #{tag}" for tag in document.tags
     )
+    line += "  in the repository" * (document.origin == "repository")
     return (line + f"  stale: {some_files(document.changed)} changed since" * document.stale).replace(
         "\n", " "
     )

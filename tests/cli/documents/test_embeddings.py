@@ -1,5 +1,6 @@
 """With a real model, which the first run downloads from Hugging Face."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -9,11 +10,13 @@ import numpy as np
 import pytest
 from huggingface_hub import snapshot_download
 
+from lodemap.ingest.models.embedding import DEFAULT_MODEL, embed, install, installed
 from lodemap.projections.documents.chunk_index import TextChunk
 from lodemap.projections.vectors.projection import Matrix
-from tests.commands import lodemap, lodemap_process
+from tests.commands import PROGRAM, lodemap, lodemap_process
 from tests.residents import until
 from tests.shop import SHOP
+from tests.terminals import on_terminal
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 NOTES = """--- notes/pets.md
@@ -60,6 +63,54 @@ def test_an_installed_model_finds_documents_tasks_and_signals_by_meaning(root, h
     assert recall(root, "discount for doctors")["related"][0]["kind"] == "signal"
 
 
+def test_the_default_is_offered_at_a_terminal_and_matches_chinese_with_english(root):
+    (root / "DESIGN.md").write_text("# 备份\n数据库每天凌晨复制到另一个机房。\n", "utf-8")
+
+    with on_terminal([*PROGRAM, "recall", "soup"], root, CI="") as screen:
+        screen.wait_for("served at noon")
+        screen.wait_for("Download it now?")
+        screen.type("y\n")
+        screen.wait_for(f"Installed {DEFAULT_MODEL}", 500)
+
+    assert recall(root, "可以带狗来上班吗？")["results"][0]["title"] == "Office"
+    answer = recall(root, "how do we survive losing the data centre?")
+    assert (answer["results"][0]["citation"], answer["install"]) == ("DESIGN.md:2-2", "")
+    assert lodemap(root, "replay", "vectors", "--verify").status == 0
+
+
+def test_the_model_is_offered_only_once(root, home):
+    with on_terminal([*PROGRAM, "recall", "soup"], root, CI="") as screen:
+        screen.wait_for("Download it now?")
+        screen.type("\n")
+        screen.wait_for("gets it later")
+
+    with on_terminal([*PROGRAM, "recall", "soup"], root, CI="") as screen:
+        screen.wait_for("`lodemap embeddings install` adds search by meaning")
+        assert screen.process.wait(60) == 0
+    assert installed(home / "models") is None
+
+
+def test_the_end_of_a_chunk_counts_though_the_model_reads_less_at_once(home, model, tmp_path):
+    short = shutil.copytree(model, tmp_path / "short")
+    settings = json.loads((short / "tokenizer_config.json").read_text())
+    (short / "tokenizer_config.json").write_text(json.dumps(settings | {"model_max_length": 48}))
+    found, start = install(home, "short", short), "The meeting was moved to another day. " * 7
+
+    dogs, taxes, question = embed(
+        home, found, [start + "Puppies are welcome. " * 8, start + "Taxes are due. " * 8, "dogs"], str
+    )
+
+    assert dogs @ question > taxes @ question + 0.05
+
+
+def test_weights_that_cannot_be_converted_are_refused_with_the_cause(root, model, tmp_path):
+    other = shutil.copytree(model, tmp_path / "other", ignore=shutil.ignore_patterns("onnx"))
+    (other / "model.safetensors").write_bytes(b"")
+    (other / "config.json").write_text('{"model_type": "t5"}')
+
+    assert "model_type is t5" in lodemap(root, "embeddings", "install", "--from", other).stderr
+
+
 def test_another_model_rebuilds_the_index_and_a_broken_one_changes_nothing(root, home, model, tmp_path):
     lodemap(root, "embeddings", "install", "--from", model)
     before = lodemap(root, "embeddings", "status", "--wait", "--json").json
@@ -86,6 +137,18 @@ def test_deleting_a_document_leaves_its_vectors_in_no_file(root, home, model):
     lodemap(root, "document", "delete", "Office", "--force")
 
     (gone,) = [row[2] for row in set(before) - set(stored(home)) if not row[0].startswith("concept:")]
+    assert not any(gone[:64] in file.read_bytes() for file in (home / "projections").rglob("*.db*"))
+
+
+def test_forgetting_a_design_note_takes_its_vectors(root, home, model):
+    lodemap(root, "embeddings", "install", "--from", model)
+    (root / "DESIGN.md").write_text("# Storage\nEverything is kept on tape.\n")
+    assert recall(root, "magnetic cartridges")["results"][0]["citation"] == "DESIGN.md:2-2"
+    (gone,) = [row[2] for row in stored(home) if row[0].startswith("note:")]
+    (root / "DESIGN.md").unlink()
+
+    lodemap(root, "forget", "--path", "DESIGN.md", "--yes")
+
     assert not any(gone[:64] in file.read_bytes() for file in (home / "projections").rglob("*.db*"))
 
 

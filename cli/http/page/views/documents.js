@@ -15,7 +15,7 @@ export function documents() {
   let chosen = place.document;
 
   async function listed() {
-    const { documents } = await get("/documents");
+    const { documents } = await get("/documents", { notes: true });
     chosen ??= place.q || isEditing ? undefined : documents[0]?.id;
     return (
       documents.length > 0 &&
