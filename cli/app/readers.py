@@ -96,13 +96,20 @@ class Readers:
     def __len__(self) -> int:
         return len(self._readers)
 
-    def answer(self, read: Read, reporter: Reporter, otherwise: Callable[[], object]) -> object:
-        """By a reader if the project has one that is ready, and else by `otherwise`."""
+    def answer(
+        self, read: Read, reporter: Reporter, take_in: Callable[[], None], otherwise: Callable[[], object]
+    ) -> object:
+        """By a reader, after `take_in`, if the project has one that is ready; and else by `otherwise`."""
         project, result = read.checkout.project, None
         with self._changed:
             self._asking[project] += 1
+            has_reader = any(each.project == project for each in self._readers)
+            if not has_reader and self._asking[project] >= _BUSY:
+                self._warm_another(read)
         try:
-            reader = self._take(read)
+            if has_reader:
+                take_in()
+            reader = self._take(read) if has_reader else None
             if reader is None or (result := self._ask(reader, read)) is None:
                 return otherwise()
         finally:

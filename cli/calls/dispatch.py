@@ -104,13 +104,20 @@ def _resolve(invocation: Invocation, request: Request) -> object:
 
 def _call(operation: Operation, request: Request, arguments: dict[str, Any]) -> object:
     here = partial(operation.function, request, **arguments)
-    is_plain = operation.name in _FOR_READERS and not (request.as_of or arguments.get("rerank"))
+    checkout = request.served
     # The home's own user has no token, and is one person.
-    if not (is_plain and request.served and request.has_token and request.app.resident):
+    if not (checkout and request.has_token and operation.name in _FOR_READERS) or request.as_of:
         return here()
-    request.take_in()
-    request.app.scan(request.served, request.reporter)
-    return request.app.readers.answer(Read(operation.name, arguments, request.served), request.reporter, here)
+    app = request.app
+    if not app.resident or ((first_map := app.first_maps.get(checkout.id)) and first_map.is_alive()):
+        return here()
+
+    def take_in() -> None:
+        request.take_in()
+        app.scan(checkout, request.reporter)
+
+    read = Read(operation.name, arguments, checkout)
+    return app.readers.answer(read, request.reporter, take_in, here)
 
 
 def _remote_request(local: Request, digest: str | None) -> Request:

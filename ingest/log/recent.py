@@ -24,6 +24,8 @@ class _Window(Struct):
     events: list[Recorded] = []
     heads: dict[str | None, Head] = {}
     """By project."""
+    latest: dict[str, int] = {}
+    """By name, the position of the last of `events`."""
     hashes: dict[int, str] = {}
     empty: set[tuple[int, str | None, frozenset[str] | None]] = set()
     """The reads that find nothing up to `start`."""
@@ -78,6 +80,7 @@ class RecentEvents:
             for each in events:
                 window = self._window
                 if window and each.position == window.end.position + 1 and len(window.events) < _MOST_EVENTS:
+                    window.latest[each.event.NAME] = each.position
                     window.events.append(each)
 
     def note(self, head: Head) -> Head:
@@ -117,6 +120,8 @@ class RecentEvents:
             if self._store.rows(after, start, 1, project, names):
                 return None
             window.empty.add((after, project, wanted))
+        if wanted is not None and all(window.latest.get(name, 0) <= after for name in wanted):
+            return []
         return [
             each
             for each in window.events[max(after - start, 0) : None if until is None else until - start]

@@ -15,7 +15,7 @@ from tests.servers import Server, ok, patiently
 from tests.shop import SHOP
 
 READS = {
-    "/context": {"task": "parcel left the depot"},
+    "/context": {"task": "parcel left the depot", "provisional": True},
     "/impact": {"target": "total_price"},
     "/overview": {},
     "/query": {"text": "total_price"},
