@@ -78,6 +78,8 @@ export const PAGE = {
   "Score {0}": "得分 {0}",
   Tests: "测试",
   "A branch, commit or range; by default the main branch": "分支、提交或范围，默认为主分支",
+  "This server has no folder of the project.": "服务器上没有这个项目的目录。",
+  "Run this where the branch is checked out.": "请在检出了该分支的地方运行下面的命令。",
   Compare: "比较",
   "A branch is compared as it is now.": "只能比较分支现在的状态。",
   "Go back to now to see its changes.": "回到现在才能查看它的变更。",

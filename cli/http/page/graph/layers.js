@@ -68,5 +68,8 @@ function strongest(order, heaviestFirst, edgesANode) {
     edge.weight >= LEAST_SHARE * heaviestFirst.find(({ source }) => source === edge.source).weight;
   for (const edge of heaviestFirst)
     if (!kept.some(({ target }) => target === edge.target) && matters(edge)) kept.push(edge);
+  // Only a node with no link at all stands alone.
+  const isAlone = (node) => !kept.some(({ source, target }) => source === node || target === node);
+  for (const edge of heaviestFirst) if (isAlone(edge.target)) kept.push(edge);
   return kept;
 }

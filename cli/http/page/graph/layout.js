@@ -7,6 +7,7 @@ const LABEL_SIZES = [13, 21];
 const LONGEST_LABEL = 28;
 const POINTS = 72;
 const MARGIN = 14;
+const ENOUGH_PLANS = 8;
 /** Between layers. */
 const GAPS = [30, 70];
 /** A picture is never fitted so small that any text is under 11 px. It scrolls instead. */
@@ -47,19 +48,20 @@ export function measure(nodes) {
 }
 
 /**
- * Lays out the first of some plans that fits the room, or else the one that comes nearest, and gives it with its `size`.
+ * Lays out the best of some plans, and gives it with its `size`: one that fits the room, with short arrows and many nodes.
  * A plan has `nodes` and `edges`, and may have `rows`. Its nodes get an `x` and a `y`, and its edges a `path`.
  */
 export async function layToFit(plans, room) {
-  let best;
+  let [best, tried] = [null, 0];
   for (const plan of plans) {
     const size = await lay(plan, room.width, GAPS[0]);
+    const excess = (side) => Math.max(0, (LEAST_SCALE * size[side]) / room[side] - 1);
     // Scrolling down is the lesser evil.
-    const [wide, tall] = ["width", "height"].map((side) =>
-      Math.max(0, (LEAST_SCALE * size[side]) / room[side] - 1),
-    );
-    if (!best || 10 * wide + tall < best.excess) best = { plan, size, excess: 10 * wide + tall };
-    if (!best.excess) break;
+    const overflow = 10 * excess("width") + excess("height");
+    const tangle = size.arrowLength / plan.nodes.length;
+    if (!best || (overflow - best.overflow || tangle - best.tangle) < 0)
+      best = { plan, size, overflow, tangle };
+    if (++tried >= ENOUGH_PLANS && !best.overflow) break;
   }
   const { plan, size } = best;
   const scale = Math.max(LEAST_SCALE, Math.min(1, room.width / size.width));
@@ -98,8 +100,17 @@ async function lay({ nodes, edges, rows = [] }, room, gap) {
   // Graphviz gives the arrow's tip first, and then a Bézier curve up to the arrow's base.
   for (const [edge, [tip, start, ...curve]] of routes)
     edge.path = `M${turned(start)}C${curve.map(turned).join(" ")}L${turned(tip)}`;
+  const steps = routes.flatMap(([, [, ...points]]) =>
+    points.slice(1).map(([x, y], at) => [x - points[at][0], y - points[at][1]]),
+  );
+  const arrowLength = steps.reduce((sum, step) => sum + Math.hypot(...step), 0) / (routes.length || 1);
   const layers = new Set(nodes.map(({ y }) => y)).size;
-  return { width: Math.max(...xs) + MARGIN - left, height: top - Math.min(...ys) + MARGIN, layers };
+  return {
+    width: Math.max(...xs) + MARGIN - left,
+    height: top - Math.min(...ys) + MARGIN,
+    layers,
+    arrowLength,
+  };
 }
 
 /** A path for an edge that had no part in the layout. */

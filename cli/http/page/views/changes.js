@@ -1,6 +1,6 @@
 // The review of the branch that is checked out: its risks, what changed, and the command that tests it.
 
-import { get } from "../api.js";
+import { get, project } from "../api.js";
 import { empty, field, folded, form, h, live, section } from "../dom.js";
 import { go, place } from "../place.js";
 import { badge, fileLink, placeLink } from "../source.js";
@@ -17,6 +17,12 @@ export function changes() {
 }
 
 async function load() {
+  if (!project().checkouts.some(({ present }) => present))
+    return empty(
+      t("This server has no folder of the project."),
+      t("Run this where the branch is checked out."),
+      "lodemap changes",
+    );
   if (place.at)
     return empty(t("A branch is compared as it is now."), t("Go back to now to see its changes."));
   const { base, base_commit, findings, test_command, tests, routes, symbols, files, gaps } = await get(

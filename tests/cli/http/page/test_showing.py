@@ -143,6 +143,8 @@ def test_the_map_is_in_layers_with_arrows_and_sizes_and_is_used_from_the_keyboar
     page.see(".impact", "Rounds down")
     page.press(Keys.ESCAPE)
     page.until(lambda: page.focused("data-id") == MONEY)
+    page.double_click(".node .name", "money.py")
+    page.see(".node[data-id=to_cents]")
 
 
 def test_a_crowded_map_stays_legible_and_its_search_finds_what_is_not_drawn(project, page):
