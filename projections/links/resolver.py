@@ -1,15 +1,12 @@
 """Resolves one file's facts into links. It is pure: all that it knows comes through the index."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import chain, repeat
-from typing import NamedTuple
 
 from msgspec import Struct
 
-from lodemap.domain.expressions import CALL, FIXTURE, PATH, is_name, last_name
+from lodemap.domain.expressions import FIXTURE
 from lodemap.domain.facts import PRIVATE, Declaration, FileFacts, References, Symbol
 from lodemap.domain.files import Role
 from lodemap.domain.scip import CompiledFile
@@ -27,76 +24,21 @@ from lodemap.projections.links.edges import (
     Link,
     sum_links,
 )
+from lodemap.projections.links.expression_parts import parts_of
 from lodemap.projections.links.index import LinkIndex, MappedFile
 from lodemap.projections.links.interface import Binding, Interface, bindings, enclosing
 from lodemap.projections.links.languages import family_of
 from lodemap.projections.links.languages.rules import Rules
 from lodemap.projections.links.lookup import FUNCTIONS, OUTSIDE, Lookup
-from lodemap.projections.links.places import Destination, nearest
+from lodemap.projections.links.meanings import End, Meaning, Meanings
+from lodemap.projections.links.places import Destination
 from lodemap.projections.links.routes import building
 from lodemap.projections.links.routes.linking import UNMATCHED_REQUESTS, RouteLinks
 from lodemap.projections.links.routes.table import RouteTable
 from lodemap.projections.links.routes.urls import Names
 from lodemap.projections.links.types import Types
-from lodemap.projections.links.values import Value, alternatives, may_be_extended
 
 _VALUES = FUNCTIONS | {"variable", "constant"}
-_PASSED = re.compile(r"\.(\w{1,80})(?=\.| [.\[!])(?![^ ]{0,600}[\t;])")
-_MOST_TWINS = 4
-"""A name that more files than this define, such as a Ruby namespace, stands for none of them."""
-
-
-class _End(NamedTuple):
-    kind: str
-    place: Destination
-    overloads: int = 0
-    exact: bool = False
-
-
-class _Meaning(NamedTuple):
-    ends: list[_End]
-    unknown: str = ""
-    """The name of a member whose receiver's type is unknown."""
-    outside: str = ""
-    """A name that is known to be a library's."""
-    may_dispatch: bool = False
-    """It is called on a library's type, which may be an interface or a base of the project's."""
-
-
-_NOTHING = _Meaning([])
-
-
-class _Expression(NamedTuple):
-    callee: str
-    call: str
-    """The step that has its arguments."""
-    head: str
-    name: str
-    is_member: bool
-    needs_type: bool
-    """Only the type of a value can say what the member is."""
-    passed: tuple[tuple[str, str], ...]
-    """The members that it reads on the way, each with the expression that ends there. Some are properties."""
-
-
-@lru_cache(maxsize=50_000)
-def _read(expression: str) -> _Expression:
-    if expression[0] == "~":
-        expression = ":" + " .".join(expression[1:].rsplit(".", 1))
-    callee, _, call = expression.rpartition(" ")
-    if not call.startswith(CALL):
-        callee, call = expression, CALL
-    head, name = callee.partition(" ")[0].lstrip(":").partition(".")[0], last_name(callee)
-    is_member = callee[0] not in (FIXTURE, PATH) and name != callee.lstrip("^")
-    steps = [
-        found
-        for found in _PASSED.finditer(callee)
-        if callee[0] not in (":", PATH) or " " in callee[: found.end()]
-    ]
-    passed = tuple((found[1], callee[: found.end()]) for found in steps)
-    return _Expression(
-        callee, call, head, name, is_member, is_member and (head == "self" or not is_name(callee)), passed
-    )
 
 
 class Resolution(Struct, frozen=True):
@@ -152,7 +94,7 @@ class _File:
     def __init__(
         self, types: Types, overrides: dispatch.Dispatch, file: MappedFile, facts: FileFacts
     ) -> None:
-        self._types = types
+        self._meanings = Meanings(types, file)
         self._dispatch = overrides
         self._lookup = types.lookup
         self._index = types.index
@@ -168,7 +110,7 @@ class _File:
             nested = (symbol.name.rpartition(".") for symbol in facts.symbols)
             self._scoped = {"self", "super", *(name for parent, _, name in nested if parent)}
         self._links: dict[tuple[str, str, str, str, int, bool], tuple[bool, int]] = {}
-        self._meanings: dict[tuple[str, str, str, str], _Meaning] = {}
+        self._known: dict[tuple[str, str, str, str], Meaning] = {}
         self._foreign: dict[str, bool] = {}
         self._unknown: list[tuple[str, str, str, int]] = []
         self._unfollowed: dict[str, set[int]] = defaultdict(set)
@@ -184,18 +126,18 @@ class _File:
         if from_compiler:
             from_compiler.replace_guesses(self._links, self._unfollowed)
         for source, kind, place, line in routes.links():
-            self._link(source, _End(kind, place), line)
+            self._link(source, End(kind, place), line)
         if routes.unmatched:
             self._unfollowed[UNMATCHED_REQUESTS].update(routes.unmatched)
         namesakes = self._link_tests() if inference.holds_tests(self._file) else []
         shared = shared_names.SharedNames(self._index, self._lookup, self._file, self._facts)
         for source, kind, place, line in shared.links():
-            self._link(source, _End(kind, place), line)
+            self._link(source, End(kind, place), line)
         if given := (*self._facts.pointers, *shared.entity_tables()):
             for (source, kind, place), line in pointers.Pointers(self._index, self._path, self._facts).links(
                 given
             ):
-                self._link(source, _End(kind, place), line)
+                self._link(source, End(kind, place), line)
         links = [
             Link(source, kind, path, symbol, certain, line, overloads, exact)
             for (source, kind, path, symbol, overloads, exact), (certain, line) in self._links.items()
@@ -218,7 +160,7 @@ class _File:
         targets.pop(self._path, None)
         return targets
 
-    def _link(self, source: str, end: _End, line: int = 0) -> None:
+    def _link(self, source: str, end: End, line: int = 0) -> None:
         kind, place, overloads, exact = end
         if place.path != self._path or place.symbol not in ("", source) or overloads:
             key = source, kind, place.path, place.symbol, overloads, exact
@@ -232,14 +174,14 @@ class _File:
         last = steps[-1].place
         # Both the module that is named and the one that defines the name, if it is re-exported.
         modules = [step.place for step in steps if step.place.path and not step.place.symbol]
-        places = modules[-1:] + (self._choose(last) if last.symbol else [])
+        places = modules[-1:] + (self._meanings.choose(last) if last.symbol else [])
         if not last.path and steps[-1] is not OUTSIDE:
             places += map(Destination, self._rules.imported_files(last, used))
         elif not last.path and binding.name:
             self._unfollowed.setdefault(binding.name, set())
         for place in places:
             if place.path != self._path:
-                self._link("", _End(IMPORTS, place), line)
+                self._link("", End(IMPORTS, place), line)
 
     def _package(self, symbol: Symbol | None) -> str:
         packages = self._facts.packages
@@ -262,11 +204,11 @@ class _File:
             (INHERITS, references.bases, outer),
         ):
             for expression, below in zip(expressions, lines, strict=False):
-                read = _read(expression)
+                read = parts_of(expression)
                 for name, before in read.passed:
                     if self._index.is_offered(f"{self._family} property:{name}"):
                         site = Site(self._path, source if before[0] == FIXTURE else within, package)
-                        for end in self._meaning(USES, site, _read(before)).ends:
+                        for end in self._meanings.of(USES, site, parts_of(before)).ends:
                             self._link(source, end, first + below)
                 if read.needs_type and self._is_foreign(read.name):
                     continue
@@ -277,8 +219,8 @@ class _File:
                     package,
                     expression,
                 )
-                if (meaning := self._meanings.get(key)) is None:
-                    meaning = self._meanings[key] = self._meaning(
+                if (meaning := self._known.get(key)) is None:
+                    meaning = self._known[key] = self._meanings.of(
                         kind, Site(self._path, key[1], package), read
                     )
                 for end in meaning.ends:
@@ -288,68 +230,12 @@ class _File:
                 elif meaning.outside:
                     self._unfollowed[meaning.outside].update([-first - below] * meaning.may_dispatch)
 
-    def _meaning(self, kind: str, site: Site, expression: _Expression) -> _Meaning:
-        types, called, ends = self._types, kind == CALLS, []
-        callee, token, _, name, is_member, *_ = expression
-        if kind == INHERITS:
-            found = self._base(site, callee)
-        elif is_name(callee):
-            start, left = types.start(site, callee, called)
-            if not (left or is_member):
-                return _Meaning(self._reached(kind, site, start, callee, token)) if start else _NOTHING
-            if left and start and not start.is_object and self._is_symbol(start.place):
-                ends += self._ends(USES, start.place)
-            found = alternatives(types.members(site, start, left, called) if left else start)
-        else:
-            found = alternatives(types.reference(site, callee, called=called))
-        reached = [end for each in found for end in self._reached(kind, site, each, callee, token)]
-        if reached or not is_member:
-            return _Meaning(ends + reached)
-        # A field is no symbol, and one that is called may hold any function.
-        is_explained = found and (not called or all(each.is_library for each in found))
-        if not is_explained:
-            return _Meaning(ends, unknown=name)
-        on_type = any(each.receiver and may_be_extended(each.receiver) for each in found)
-        return _Meaning(ends, outside=name, may_dispatch=called and on_type)
-
     def _is_foreign(self, name: str) -> bool:
         """No symbol has this name, so its receiver's type need not be worked out."""
         if (known := self._foreign.get(name)) is None:
             is_indexed = self._file.language in self._rules.LANGUAGES and not name.startswith("test")
             known = self._foreign[name] = is_indexed and not self._index.is_offered(f"{self._family}.{name}")
         return known
-
-    def _base(self, site: Site, name: str) -> list[Value]:
-        reached = self._lookup.name(*site[:3], name)
-        return [Value(reached.place, False)] if reached and not reached.left else []
-
-    def _reached(self, kind: str, site: Site, value: Value, callee: str, token: str) -> list[_End]:
-        place = value.place
-        if value.is_object or not place.path or (place.symbol and not self._is_symbol(place)):
-            return []
-        exact = callee.startswith("super.")
-        if kind == CALLS and self._rules.OVERLOADS and (chosen := self._types.overloads(site, value, token)):
-            is_class = self._index.entry(*place[:2]).kind not in FUNCTIONS
-            masks: dict[Destination, int] = defaultdict(int)
-            for each in chosen:
-                masks[place if is_class else each.place] |= dispatch.bit(each.index) * each.has_siblings
-            sure = place.certain and len(chosen) == 1
-            return [
-                _End(kind, end._replace(certain=sure and end.certain), mask, exact)
-                for member, mask in masks.items()
-                for end in self._choose(member)
-            ]
-        return [end._replace(exact=exact) for end in self._ends(kind, place)]
-
-    def _is_symbol(self, place: Destination) -> bool:
-        return bool(place.symbol and self._index.entry(place.path, place.symbol).kind)
-
-    def _ends(self, kind: str, place: Destination) -> list[_End]:
-        places = self._choose(place)
-        for chosen in places[:1]:
-            if body := self._rules.definition(chosen):
-                places = [*places, *self._choose(body)]
-        return [_End(kind, end) for end in places]
 
     def _link_by_name(self) -> None:
         related = self._targets()
@@ -359,7 +245,7 @@ class _File:
                 named = inference.methods_named(self._index, self._family, self._path, name, related)
                 inferred[name] = list(filter(self._is_visible, named))
             for place in inferred[name] if kind == CALLS or inference.has_several_words(name) else ():
-                self._link(source, _End(kind, place), line)
+                self._link(source, End(kind, place), line)
             if kind == CALLS:
                 self._unfollowed[name].add(line)
 
@@ -381,27 +267,12 @@ class _File:
                         symbol.name, OVERRIDES, base.path, base.symbol, base.certain, symbol.start, mask
                     )
 
-    def _choose(self, place: Destination) -> list[Destination]:
-        """Of the files that define one name, those nearest to this one."""
-        if not place.twins:
-            return [place]
-        paths: Iterable[str] = (place.path, *place.twins)
-        if self._path in paths:
-            return [Destination(self._path, place.symbol, certain=place.certain)]
-        if self._file.role is not Role.TEST:
-            paths = [path for path in paths if self._index.role(path) is not Role.TEST]
-        closest = nearest(inference.named_for(place.symbol, list(paths)), self._path)
-        certain = place.certain and len(closest) == 1
-        return [
-            Destination(path, place.symbol, "", certain) for path in closest if len(closest) <= _MOST_TWINS
-        ]
-
     def _link_tests(self) -> list[str]:
         for fixture in self._rules.automatic_fixtures(self._path):
-            self._link("", _End(CALLS, fixture))
+            self._link("", End(CALLS, fixture))
         targets = self._targets()
         namesakes = inference.namesakes(self._index, self._family, self._path, targets)
         for path in (*targets, *namesakes):
             if self._index.role(path) is not Role.TEST:
-                self._link("", _End(TESTS, Destination(path, certain=targets.get(path, False))))
+                self._link("", End(TESTS, Destination(path, certain=targets.get(path, False))))
         return namesakes
