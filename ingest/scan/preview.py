@@ -22,7 +22,7 @@ from lodemap.ingest.scan.listing import TreeWalk
 from lodemap.ingest.scan.work_tree import read_file
 from lodemap.ingest.text import is_binary
 
-_MOST_BYTES = 150_000_000
+_MOST_BYTES = 600_000_000
 _COMMITS = 2000
 
 

@@ -18,7 +18,7 @@ from lodemap.projections.text.documents import TermCounts, count_terms, path_cou
 from lodemap.projections.text.outline import Outline, outline
 from lodemap.projections.text.terms import forget_tokens
 
-_OPENING = "Provisional: the project is still being mapped. Ask again shortly for links, tests and documents."
+_OPENING = "Provisional: the project is still being mapped. Ask again soon for tests, links and warnings."
 _SYMBOLS = 20
 
 
