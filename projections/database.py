@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -65,6 +66,14 @@ class SqlProjection(Projection):
         """Insert or replace rows given in column order, without building a dictionary for each."""
         if rows:
             self.db.exec_driver_sql(_put_statement(table), list(rows))
+
+    @contextmanager
+    def with_large_cache(self) -> Iterator[None]:
+        """For filling an index, whose pages are written in no order."""
+        usual = self.db.exec_driver_sql("PRAGMA cache_size").scalar()
+        self.db.exec_driver_sql("PRAGMA cache_size = -131072")
+        yield
+        self.db.exec_driver_sql(f"PRAGMA cache_size = {usual}")
 
     def rows(self, live: Projection) -> Iterator[ProjectionRow]:
         for table in self.SCHEMA.sorted_tables:

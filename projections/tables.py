@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from lodemap.domain.commits import HISTORY_DEPTH, Commit, CommitsRecorded
 from lodemap.domain.events import Recorded
-from lodemap.domain.files import FileEntry
+from lodemap.domain.files import FileEntry, Role
 from lodemap.domain.projects import CheckoutRemoved, ProjectRemoved
 from lodemap.domain.scans import FilesScanned, ScanFinished
 from lodemap.domain.scip import ScipImported
@@ -48,6 +48,7 @@ class Tables(SqlProjection):
         super().__init__(folder, sources)
         self._checkouts: dict[str, CheckoutRevision] | None = None
         self._files: dict[str, dict[str, FileEntry]] = {}
+        self._by_role: dict[tuple[str, Role], frozenset[str]] = {}
         self._commits: dict[str, Commit] | None = None
         self._histories: dict[str, tuple[str, list[Commit]]] = {}
 
@@ -66,6 +67,14 @@ class Tables(SqlProjection):
             entries = _FILES.select(self.db, _FILES.c.checkout == checkout)
             self._files[checkout] = {entry.path: entry for entry in entries}
         return self._files[checkout]
+
+    def with_role(self, checkout: str, role: Role) -> frozenset[str]:
+        """The same object comes back for as long as it is still true."""
+        if (checkout, role) not in self._by_role:
+            self._by_role[checkout, role] = frozenset(
+                p for p, f in self.files(checkout).items() if f.role is role
+            )
+        return self._by_role[checkout, role]
 
     def history(self, checkout: str) -> list[Commit]:
         """The recent commits that lead to the checkout's head, newest first, and no others.
@@ -113,6 +122,11 @@ class Tables(SqlProjection):
             for path in delta.removed:
                 files.pop(path, None)
             files.update((entry.path, entry) for entry in delta.changed)
+        for (checkout, role), paths in list(self._by_role.items()):
+            gone = paths.intersection([*delta.removed, *(each.path for each in delta.changed)])
+            come = {each.path for each in delta.changed if each.role is role}
+            if checkout == event.checkout and gone != come:
+                self._by_role[checkout, role] = paths - gone | come
 
     def _store(self, checkout: str, **changes: object) -> None:
         state = msgspec.structs.replace(self.state(checkout), **changes)
@@ -125,6 +139,7 @@ class Tables(SqlProjection):
         self._checkouts = None
         self._files.pop(checkout, None)
         self._histories.pop(checkout, None)
+        self._by_role.clear()
 
     def commits(self) -> Mapping[str, Commit]:
         """All of the project's, by id."""

@@ -91,7 +91,7 @@ class Application:
                 if next(self.log.read(project=project, names=[ScanFinished.NAME]), None) is None:
                     work = partial(self.map_fully, checkout)
                     self.first_maps[checkout.id] = FirstMap(
-                        checkout.root, self.scanner.excluded, work, self.closing
+                        checkout.root, self.scanner.excluded, work, self.release_memory, self.closing
                     )
                     self.first_maps[checkout.id].start()
         found = self.first_maps.get(checkout.id)

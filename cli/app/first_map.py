@@ -38,10 +38,12 @@ class FirstMap(threading.Thread):
         root: Path,
         excluded: Collection[str],
         map_fully: Callable[[Reporter], None],
+        release_memory: Callable[[], None],
         closing: threading.Event,
     ) -> None:
         super().__init__()
-        self._root, self._excluded, self._map_fully = root, excluded, map_fully
+        self._root, self._excluded = root, excluded
+        self._map_fully, self._release_memory = map_fully, release_memory
         self._progress = _Progress(closing)
         self._index: ProvisionalIndex | None = None
         self._previewed = threading.Event()
@@ -55,6 +57,8 @@ class FirstMap(threading.Thread):
                 with self._asking:
                     pass  # Whoever waits is answered before the cores are taken.
                 self._map_fully(self._progress)
+                self._index = None
+                self._release_memory()
         except LodemapError:
             pass
         except Exception:

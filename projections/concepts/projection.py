@@ -1,5 +1,6 @@
 """The `concepts` projection: decisions, proposals, and each checkout's concepts when they are asked for."""
 
+from copy import copy
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -31,8 +32,8 @@ from lodemap.projections.tables import CheckoutRevision, Tables
 class _CachedConcepts(Struct):
     tables: Tables
     state: CheckoutRevision
-    paths: set[str]
-    settings: set[str]
+    paths: frozenset[str]
+    settings: frozenset[str]
     history: list[Commit]
     births: dict[str, str]
     folders: dict[str, FileGroup]
@@ -83,17 +84,22 @@ class Concepts(EventTableProjection):
         tables = self.sources.get(Tables)
         state, worked = tables.state(checkout), self._worked.get(checkout)
         if worked is None or worked.state != state or worked.tables is not tables:
-            files, history = tables.files(checkout), tables.history(checkout)
-            source, config = Role.SOURCE, Role.CONFIG
-            paths = {path for path, entry in files.items() if entry.role == source}
-            settings = {path for path, entry in files.items() if entry.role == config}
+            history = tables.history(checkout)
+            paths, settings = tables.with_role(checkout, Role.SOURCE), tables.with_role(checkout, Role.CONFIG)
             births = worked.births if worked and worked.history is history else births_of(history)
             if worked and (worked.paths, worked.settings, worked.births) == (paths, settings, births):
                 folders, groups = worked.folders, worked.groups
             else:
                 folders = by_folders(paths)
                 groups = group(paths, folders, settings, births)
-            worked = _CachedConcepts(tables, state, paths, settings, history, births, folders, groups)
+            # With no decision to follow a file that moved, the same groups make the same map.
+            is_kept = worked and worked.groups is groups and worked.tables is tables and not self.decisions()
+            kept = copy(worked.concept_map) if worked and is_kept else None
+            if kept:
+                kept.moves = Moves(tables, checkout)
+            worked = _CachedConcepts(
+                tables, state, paths, settings, history, births, folders, groups, None, kept
+            )
             self._worked[checkout] = worked
         if worked.concept_map is None:
             decisions = [each.decision for each in self.decisions()]

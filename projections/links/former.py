@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from lodemap.domain.files import FileEntry
 from lodemap.projections.links.edges import Link
-from lodemap.projections.links.index import changed_marks, key_mark
+from lodemap.projections.links.index import key_mark
 from lodemap.projections.links.memory import FactsCache, MappedFiles
 from lodemap.projections.links.projection import Links
 from lodemap.projections.links.resolver import Resolver
@@ -24,15 +24,14 @@ class FormerLinks:
         added: Collection[str] = (),
     ) -> None:
         self._links, self._checkout = links, checkout
-        self._files, self._facts = links.files(checkout), FactsCache(links.sources)
+        self._files = links.files(checkout)
+        self._facts = FactsCache(links.sources, {entry.facts: facts for entry, facts in formers})
         self._restored = {entry.path for entry, _ in formers}
-        self._facts.payloads.update((entry.facts, facts) for entry, facts in formers)
         changes = [(self._files.get(entry.path), self._facts.mapped(entry)) for entry, _ in formers]
         former = MappedFiles(self._files.values())
         self._marks: set[int] = set()
         for old, new in (*((self._files[path], None) for path in self._files.keys() & added), *changes):
-            self._marks.update(changed_marks(old, new, self._facts.interface))
-            former.replace(old, new)
+            self._marks.update(former.change(old, new, self._facts))
         self._resolver = Resolver(former.index(self._facts))
         now = links.routes(checkout)
         self.routes = now if self._marks.isdisjoint(now.consulted) else self._resolver.route_table()

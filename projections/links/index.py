@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 from zlib import crc32
 
@@ -19,6 +19,7 @@ Arguments = ParamSpec("Arguments")
 _ENDING = re.compile(r"(?:/(?:index|__init__|mod))?(?:\.[^./]*)*$")
 _SETTINGS = "\0settings"
 _ROUTING = "\0routing"
+_OFFERED = "\0offered"
 _DECLARED = "\0declared "
 _NOTHING = InterfaceEntry()
 
@@ -78,8 +79,17 @@ class LinkIndex:
         return sorted(self._offers.get(key, ()))
 
     def is_offered(self, key: str) -> bool:
-        self.consulted.add(_mark("", key))
+        self.consulted.add(offered_mark(key))
         return bool(self._offers.get(key))
+
+    def offering_unnoted(self, key: str) -> Collection[str]:
+        """In no order. The caller must note whatever its answer turns on."""
+        return self._offers.get(key, ())
+
+    def watch(self, paths: Iterable[str], name: str) -> None:
+        """Note some files' entries for a name without reading them."""
+        encoded = name.encode(errors="replace")
+        self.consulted.update([crc32(encoded, _seed(path)) for path in paths])
 
     def entry(self, path: str, name: str) -> InterfaceEntry:
         if path != self.reader:
@@ -156,6 +166,11 @@ def changed_marks(
 
 def key_mark(key: str) -> int:
     return _mark("", key)
+
+
+def offered_mark(key: str) -> int:
+    """Of whether any file offers a key, which seldom changes for a key that many do."""
+    return _mark(_OFFERED, key)
 
 
 def _mark(path: str, name: str) -> int:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 from lodemap.domain.facts import Declaration, Symbol
 from lodemap.domain.files import FileEntry, Role
@@ -40,6 +41,7 @@ _ACCESSOR = re.compile(r"(?:[gGsS]et|[iI]s)[A-Z][a-z]+")
 _TEST_AFFIX = re.compile(r"^tests?[_-]?|^Test(?=[A-Z])|[_-](?:unit)?(?:tests?|spec)$|(?:Tests?|Spec|IT)$")
 _LAYOUT = frozenset({"test", "tests", "__tests__", "spec", "unit", "src", "main", "lib", "app"})
 _MOST_METHODS = 3
+_POPULAR = 8
 _FIXTURES = """
     markdown rst asciidoc html latex text pdf word slides json jsonl yaml toml ini xml dockerfile make gomod
     csv excel ods sql sqlite parquet arrow numpy hdf5 netcdf matlab fits zarr
@@ -71,13 +73,25 @@ def methods_named(
     if not _is_telling(name):
         return []
 
-    def having(paths: Iterable[str]) -> list[str]:
-        return [p for p in paths if index.role(p) is Role.SOURCE and index.entry(p, f".{name}").methods]
+    def having(paths: Iterable[str]) -> Iterator[str]:
+        return (p for p in paths if index.role(p) is Role.SOURCE and index.entry(p, f".{name}").methods)
 
-    everywhere = index.offering(f"{family}.{name}")
-    files = [path] if index.entry(path, f".{name}").methods else having(p for p in everywhere if p in related)
+    # One more file with a popular name must not make all that call it resolve again.
+    everywhere = index.offering_unnoted(key := f"{family}.{name}")
+    if len(everywhere) > _POPULAR and not name.startswith("test"):
+        index.watch(related, f".{name}")
+    else:
+        index.consult(key)
+    files = (
+        [path]
+        if index.entry(path, f".{name}").methods
+        else list(having(p for p in everywhere if p in related))
+    )
     if not files and _SEVERAL_WORDS.search(name) and not _ACCESSOR.fullmatch(name):
-        files = _likeliest(having(everywhere), [path, *related])
+        files = list(islice(having(everywhere), _MOST_METHODS + 1))
+        if len(files) <= _MOST_METHODS:
+            index.consult(key)
+            files = _likeliest(files, [path, *related])
     methods = index.entry(files[0], f".{name}").methods if len(files) == 1 else ()
     return [
         Destination(files[0], method, certain=False) for method in methods if len(methods) <= _MOST_METHODS

@@ -1,41 +1,50 @@
 """What resolving keeps in memory: a checkout's files with what they offer, and files' decoded facts."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable, Mapping
 from sys import intern
 
 from msgspec.structs import replace
 
 from lodemap.domain.facts import FileFacts, decode_facts
 from lodemap.domain.files import FileEntry
-from lodemap.projections.links.index import LinkIndex, MappedFile
+from lodemap.projections.links.index import LinkIndex, MappedFile, changed_marks, offered_mark
 from lodemap.projections.links.interface import Interface, describe
 from lodemap.projections.links.resolver import offers
 from lodemap.projections.projection import Sources
 
 KEPT_INTERFACES = 400
+_MOST_HELD = 8000
+"""Of payloads and of interfaces, in the middle of a large build. All of them could take gigabytes."""
 
 
 class FactsCache:
-    """Reads each payload of facts once, until `trim`."""
+    """Holds what was read until `trim`. `given` has payloads that the log may lack."""
 
-    def __init__(self, sources: Sources) -> None:
-        self.payloads: dict[str, bytes | None] = {}
+    def __init__(self, sources: Sources, given: Mapping[str, bytes] | None = None) -> None:
         self._sources = sources
-        self._interfaces: dict[str, Interface] = {}
+        self._given = given or {}
+        self._payloads: dict[str, bytes | None] = {}
+        self._interfaces: OrderedDict[str, Interface] = OrderedDict()
 
     def payload(self, digest: str) -> bytes | None:
-        if digest not in self.payloads:
-            self.payloads[digest] = self._sources.payload(digest) if digest else None
-        return self.payloads[digest]
+        if digest not in self._payloads:
+            if len(self._payloads) >= _MOST_HELD:
+                self._payloads.clear()
+            self._payloads[digest] = self._given.get(digest) or (
+                self._sources.payload(digest) if digest else None
+            )
+        return self._payloads[digest]
 
     def facts(self, digest: str) -> FileFacts:
         return decode_facts(self.payload(digest))
 
     def interface(self, digest: str) -> Interface:
-        # Put back at the end, so that the least recently used are the ones dropped.
-        interface = self._interfaces.pop(digest, None) or describe(self.facts(digest))
-        self._interfaces[digest] = interface
+        if interface := self._interfaces.get(digest):
+            self._interfaces.move_to_end(digest)
+        else:
+            interface = self._interfaces[digest] = describe(self.facts(digest))
+            self._keep(_MOST_HELD)
         return interface
 
     def mapped(self, entry: FileEntry) -> MappedFile:
@@ -43,8 +52,12 @@ class FactsCache:
         return replace(file, offers=offers(file, self.interface(entry.facts)))
 
     def trim(self) -> None:
-        self.payloads.clear()
-        self._interfaces = dict(list(self._interfaces.items())[-KEPT_INTERFACES:])
+        self._payloads.clear()
+        self._keep(KEPT_INTERFACES)
+
+    def _keep(self, interfaces: int) -> None:
+        while len(self._interfaces) > interfaces:
+            self._interfaces.popitem(last=False)
 
 
 class MappedFiles:
@@ -67,6 +80,14 @@ class MappedFiles:
             self.by_path[new.path] = new
             for key in new.offers:
                 self._offers[key].append(new.path)
+
+    def change(self, old: MappedFile | None, new: MappedFile | None, facts: FactsCache) -> list[int]:
+        """Replace a file, and return the marks of the questions that are now answered differently."""
+        keys = set(old.offers if old else ()).symmetric_difference(new.offers if new else ())
+        offered = {key for key in keys if self._offers.get(key)}
+        self.replace(old, new)
+        offered ^= {key for key in keys if self._offers.get(key)}
+        return [*changed_marks(old, new, facts.interface), *map(offered_mark, offered)]
 
     def index(self, facts: FactsCache) -> LinkIndex:
         return LinkIndex(self.by_path, self._offers, facts.interface)

@@ -4,9 +4,9 @@ import gc
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from zlib import crc32
 
 import msgspec
@@ -22,7 +22,7 @@ from lodemap.domain.scans import FilesScanned
 from lodemap.domain.scip import CompiledFile, ScipImported
 from lodemap.projections.database import decode_rows
 from lodemap.projections.links.edge_table import PackedEdges, pack_edges
-from lodemap.projections.links.index import MappedFile, changed_marks, key_mark
+from lodemap.projections.links.index import MappedFile, key_mark
 from lodemap.projections.links.memory import KEPT_INTERFACES, FactsCache, MappedFiles
 from lodemap.projections.links.resolver import Resolution, Resolver
 from lodemap.projections.links.routes.table import ResolvedRoute
@@ -37,9 +37,11 @@ from lodemap.projections.links.tables import (
     lookup_key,
     set_id,
 )
-from lodemap.projections.projection import Sources
+from lodemap.projections.projection import Projection, ProjectionRow, Sources
 
 _BATCH = 1000
+_MOST_ANSWERS = 400_000
+"""Past so many remembered look-ups, a large build goes on with a fresh resolver."""
 
 
 class Links(StoredLinks):
@@ -102,7 +104,7 @@ class Links(StoredLinks):
     def settle(self) -> None:
         while self._pending:
             checkout, changes = self._pending.popitem()
-            with _without_collection():
+            with _without_collection(), self.with_large_cache() if len(changes) > _BATCH else nullcontext():
                 self._resolve(checkout, *self._take_in(checkout, changes))
         for column, keys in self._released.items():
             if rows := [{"gone": key} for key in keys]:
@@ -111,6 +113,11 @@ class Links(StoredLinks):
                 self.db.execute(table.delete().where(table.c.id == gone, is_unused), rows)
         self._released.clear()
         self._facts.trim()
+
+    def rows(self, live: Projection) -> Iterator[ProjectionRow]:
+        """Without `consulted`: which of several like files a resolution leaned on depends on when it ran."""
+        for table, key, row in super().rows(live):
+            yield table, key, cast(tuple[object, ...], row)[:-1] if table == RESOLVED.name else row
 
     def _by_checkout(self) -> tuple[dict[str, Any], ...]:
         return self._pending, self._mapped, self._edges, self._routes
@@ -132,8 +139,10 @@ class Links(StoredLinks):
             old, new = files.get(path), self._facts.mapped(entry) if entry else None
             if old != new:
                 changed.add(path)
-                marks.update(changed_marks(old, new, self._facts.interface) if is_comparable else ())
-                state.replace(old, new)
+                if is_comparable:
+                    marks.update(state.change(old, new, self._facts))
+                else:
+                    state.replace(old, new)
                 # Old facts may have been erased since, and with them what they told other files.
                 is_comparable &= not (old and new and old.facts) or self._facts.payload(old.facts) is not None
         if gone := [{"gone": path} for path in changed - files.keys()]:
@@ -168,8 +177,11 @@ class Links(StoredLinks):
                 if (file := files.get(path)) and file.facts:
                     facts = self._facts.facts(file.facts)
                     resolutions[path] = resolver.resolve(file, facts, routes, compiled.get(path))
-                    self._facts.payloads.pop(file.facts)
             self._store(checkout, batch, resolutions)
+            if len(index.answers) > _MOST_ANSWERS:
+                index.answers.clear()
+                resolver = Resolver(index := self._state(checkout).index(self._facts))
+                gc.collect()
         index.answers.clear()  # They refer back to the index, and would wait for the collector.
 
     def _store(self, checkout: str, paths: Sequence[str], resolutions: Mapping[str, Resolution]) -> None:

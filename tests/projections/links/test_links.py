@@ -15,13 +15,14 @@ def test_links_follow_the_rules_of_the_language(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", PROJECTS)
-def test_catching_up_equals_rebuilding(name, tmp_path):
+def test_catching_up_equals_rebuilding(name, tmp_path, monkeypatch):
     original, chance = PROJECTS[name][0], random.Random(name)
     stepwise, files = Map(tmp_path / "stepwise").change(original), dict(original)
     for step in range(40):
         changes = dict(random_change(original, chance) for _ in range(chance.randint(1, 2)))
         if chance.random() < 0.2:
             stepwise.reopen()
+        monkeypatch.setattr("lodemap.projections.links.inference._POPULAR", 8 * (step < 15))
         stepwise.change(changes)
         files = {path: text for path, text in (files | changes).items() if text is not None}
 
@@ -66,6 +67,25 @@ def test_only_files_that_asked_for_a_changed_name_are_resolved_again(tmp_path):
     assert "till.py#ring calls money.py#subtract" in found.links()
     assert facts["till.py"] in found.read
     assert facts["cart.py"] not in found.read
+
+
+def test_one_more_method_of_a_popular_name_resolves_only_the_files_that_it_can_matter_to(tmp_path):
+    panel = "class Panel{0}:\n    def action_performed(self): pass\n"
+    files = {f"panel{n}.py": panel.format(n) for n in range(12)} | {
+        "menu.py": "class Menu: pass\n",
+        "near.py": "import menu\ndef click(item): item.action_performed()\n",
+        "far.py": "def press(item): item.action_performed()\n",
+    }
+    found = Map(tmp_path / "map").change(files)
+    far = found.projection.files(CHECKOUT)["far.py"].facts
+    found.read.clear()
+
+    found.change({"extra.py": panel.format(12), "menu.py": panel.format(13)})
+
+    assert "near.py#click calls menu.py#Panel13.action_performed?" in found.links()
+    assert far not in found.read
+    found.change({path: None for path in (*files, "extra.py") if path[0] in "pe"})
+    assert "far.py#press calls menu.py#Panel13.action_performed?" in found.links()
 
 
 def test_a_change_is_followed_though_the_old_facts_were_erased(tmp_path):
