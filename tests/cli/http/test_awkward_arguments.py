@@ -72,7 +72,7 @@ USUAL = {"type": ["TODO", "danger"], "target": [MONEY], "concept": ["shop"], "na
 def test_no_route_fails_unexpectedly(home, store, repository, project):
     draw, answered = random.Random(1), set()
 
-    def ask(route, **arguments):
+    def ask(route, /, **arguments):
         message = json.dumps({"name": route, "arguments": arguments, "way": "route", "remote": True})
         reply = msgspec.json.decode(answer(message, Request(app, home)), type=Reply)
         assert reply.status < 500, (route, arguments, bytes(reply.body))
