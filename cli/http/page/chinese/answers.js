@@ -141,6 +141,9 @@ export const ANSWERS = {
     "只按文字检索，会漏掉换了说法的内容。运行 {0} 即可按语义检索。",
   "Searched by text alone. {0}": "只按文字检索。{0}",
   "{0} passages have no vector yet, and were searched by text alone.": "{0} 个段落还没有向量，只按文字检索。",
+  "Design notes left out for their size: {0}. `lodemap document add` saves one.":
+    "有 {0} 份设计文档因太大而未检索，可以用 `lodemap document add` 单独保存。",
+  "Downloading {0} and {1}, {2}, from Hugging Face.": "正在从 Hugging Face 下载 {0} 和 {1}，共 {2}。",
   "Downloading {0} from Hugging Face.": "正在从 Hugging Face 下载 {0}。",
   "Building the {0} projection from the log.": "正在根据日志构建 {0} 投影。",
   "Rebuilding the {0} projection from the log: another version of Lodemap built it.":

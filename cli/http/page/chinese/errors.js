@@ -99,6 +99,10 @@ export const ERRORS = {
   "No embedding model is installed.": "没有安装向量模型。",
   "Vectors need the `vectors` extra.": "使用向量需要安装 `vectors` 可选依赖。",
   "The model {0} cannot be run: {1}": "模型 {0} 无法运行：{1}",
+  "{0} cannot be converted to ONNX: {1}.": "{0} 无法转换为 ONNX：{1}。",
+  "This model needs packages that the `vectors` extra has gained.":
+    "这个模型需要 `vectors` 可选依赖中新增的软件包。",
+  "{0} is a file of the repository, and no saved document.": "{0} 是仓库里的文件，不是保存的文档。",
   "Cannot download {0} ({1}).": "无法下载 {0}（{1}）。",
   "{0} has no {1} {2}.": "{0} 中没有 {1} {2}。",
 };
@@ -170,6 +174,8 @@ export const HINTS = {
   "Split it.": "请拆分。",
   "Save it as Markdown{0}": "请另存为 Markdown 或纯文本。",
   "Write the document first.": "请先写下内容。",
+  "Edit or remove the file. `lodemap forget --path` erases the map's copy.":
+    "请直接编辑或删除该文件。`lodemap forget --path` 可以清除地图中的副本。",
   "Wait for it to finish.": "请等它完成。",
   "Run `{0}` anew.": "请重新运行 `{0}`。",
   "Run `{0}`.": "请运行 `{0}`。",

@@ -115,8 +115,8 @@ export const PAGE = {
   "Whoever runs this server can install it.": "服务器的管理员可以安装模型。",
   "Downloading the model. This can take a few minutes.": "正在下载模型，可能需要几分钟。",
   "Install the model": "安装模型",
-  "It is downloaded once from Hugging Face, and runs on the server's machine.":
-    "模型只需从 Hugging Face 下载一次，之后在服务器本机运行。",
+  "About 500 MB are downloaded once from Hugging Face. It runs on the server's machine.":
+    "需从 Hugging Face 下载一次，约 500 MB，之后在服务器本机运行。",
   "No documents yet": "还没有文档",
   "Save a decision or a note, and agents are shown it when it matters.":
     "保存决策或笔记，智能体会在用得着的时候看到它。",

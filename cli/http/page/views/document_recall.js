@@ -23,8 +23,8 @@ export async function recall(question, refresh) {
     note &&
       h(
         ".offer",
-        { "data-unsettled": !install || installing.isRunning },
-        h("p", said(note)),
+        { "data-unsettled": note.includes("no vector yet") || installing.isRunning },
+        note.split(/ (?=Design notes left out)/).map((each) => h("p", said(each))),
         install && offer(refresh),
       ),
     results.length ? results.map(passage) : empty(t("Nothing matches")),
@@ -51,7 +51,7 @@ function offer(refresh) {
     h(
       ".row",
       button(t("Install the model"), start, "install", "plain"),
-      h("small", t("It is downloaded once from Hugging Face, and runs on the server's machine.")),
+      h("small", t("About 500 MB are downloaded once from Hugging Face. It runs on the server's machine.")),
     ),
   ];
 }
