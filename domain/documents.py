@@ -15,6 +15,11 @@ _CHUNK_BYTES = 800
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"([=\-~^*`])\1{2,}\s*")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+_MARKUP = re.compile(
+    r"\]\([^)\s]{0,4000}\)|https?://[!-~]+|\{#[\w-]+\}|^(?::::|```).*"
+    r"|</?(?:div|span|strong|code|p|wbr|br)\b[^<>]{0,300}>",
+    re.MULTILINE,
+)
 
 EntityName = Annotated[str, Meta(max_length=200, pattern=r"\S")]
 Sentence = Annotated[str, Meta(max_length=2000)]
@@ -93,6 +98,11 @@ class Chunk(Struct, frozen=True, gc=False):
 def document_id(name: str) -> str:
     """The same in every home, so that two people's versions of one document meet."""
     return hashlib.sha256(name.encode()).hexdigest()[:12]
+
+
+def without_markup(text: str) -> str:
+    """Addresses, anchors, fences and tags that only lay out a page."""
+    return _MARKUP.sub(" ", text)
 
 
 def chunks_of(text: str) -> list[Chunk]:

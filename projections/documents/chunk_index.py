@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from lodemap.projections.ranking.dictionary import glossary, meanings, simplified
+from lodemap.domain.documents import without_markup
+from lodemap.projections.ranking.dictionary import glossary, meanings, programming_words, simplified
 from lodemap.projections.ranking.kana_hangul import is_japanese_or_korean, spoken_words
 from lodemap.projections.ranking.task_text import SILENT_WORDS
 from lodemap.projections.text.postings import Postings, count_postings, greatest, look_up, rarity, saturation
@@ -40,6 +41,11 @@ class TextChunk(Struct, frozen=True, gc=False):
     def words(self) -> str:
         return f"{self.heading}\n{self.text}"
 
+    @property
+    def prose(self) -> str:
+        """What a model reads of it."""
+        return without_markup(self.words) if self.kind == "document" else self.words
+
 
 class ChunkIndex:
     def __init__(self, passages: Sequence[TextChunk]) -> None:
@@ -47,6 +53,7 @@ class ChunkIndex:
 
     def match(self, senses: Sequence[Sense]) -> tuple[ChunkScores, float]:
         """Each passage's score, and the score of one that had each word of the question once."""
+        senses = with_chinese(senses) if self._has_chinese else senses
         (postings, lengths), size = self._postings, len(self.passages)
         scores, whole = np.zeros(size), 0.0
         for sense in senses:
@@ -57,6 +64,10 @@ class ChunkIndex:
             each = worths[found.asked] * (_K1 + 1) * saturation(found, lengths, _K1, _B)
             scores += greatest(found.document, each, size)
         return scores.astype(np.float32), whole
+
+    @cached_property
+    def _has_chinese(self) -> bool:
+        return any(not each.text.isascii() and UNSPACED_RUN.search(each.text) for each in self.passages)
 
     @cached_property
     def _postings(self) -> tuple[Postings, Scores]:
@@ -83,6 +94,21 @@ def senses_of(question: str) -> list[Sense]:
             own = {term(pair): stress for form in (written, word) for pair in words(form)}
             senses.append({term(each): stress * weight for each, weight in meanings(word).items()} | own)
     return senses
+
+
+def with_chinese(senses: Sequence[Sense]) -> list[Sense]:
+    """Each English word also stands for the Chinese words that mean it."""
+    return [_chinese_terms().get(min(each), {}) | each if len(each) == 1 else each for each in senses]
+
+
+@cache
+def _chinese_terms() -> dict[int, Sense]:
+    """By English term. Only words of two characters, since text is indexed in pairs."""
+    found: dict[int, Sense] = {}
+    for word, english in programming_words().items():
+        for each, weight in english.items() if len(word) == 2 else ():
+            found.setdefault(term(each), {})[term(word)] = weight
+    return found
 
 
 def cut_chinese(run: str) -> list[tuple[str, str]]:

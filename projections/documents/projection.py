@@ -7,18 +7,30 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
 
 from lodemap.domain.concepts import slug
-from lodemap.domain.documents import Chunk, DocumentAdded, DocumentDeleted, DocumentHeader, chunks_of
+from lodemap.domain.documents import (
+    Chunk,
+    DocumentAdded,
+    DocumentDeleted,
+    DocumentHeader,
+    chunks_of,
+    without_markup,
+)
 from lodemap.domain.payloads import PayloadsErased
 from lodemap.domain.redaction import redact
-from lodemap.projections.documents.chunk_index import ChunkIndex, TextChunk
+from lodemap.projections.documents.chunk_index import ChunkIndex, ChunkScores, TextChunk
 from lodemap.projections.event_table import EventTableProjection
 from lodemap.projections.moves import Moves
 from lodemap.projections.projection import Sources
 
 Origin = Literal["saved", "repository"]
+
+_SHORTEST_BYTES = 40
+_UNSAVED = 0.8
+"""What a repository's note counts beside a document that someone saved on purpose."""
 
 
 class DocumentSummary(Struct, kw_only=True):
@@ -95,6 +107,19 @@ class CurrentDocuments:
         at = 0
         for key, document in documents.items():
             self.spans[key] = slice(at, at := at + len(document.passages))
+
+    @cached_property
+    def worths(self) -> ChunkScores:
+        """For each chunk, what its score is multiplied by."""
+        found = np.ones(len(self.chunk_index.passages), np.float32)
+        for key, document in self.documents.items():
+            if len(document.passages) > 1:
+                # One that is hardly more than its heading would win by the words of the title.
+                sizes = [len(without_markup(each.text).strip().encode()) for each in document.passages]
+                found[self.spans[key]] = np.clip(np.array(sizes) / _SHORTEST_BYTES, 0.1, 1)
+            if document.origin == "repository":
+                found[self.spans[key]] *= _UNSAVED
+        return found
 
     @cached_property
     def naming(self) -> dict[str, list[tuple[str, str]]]:

@@ -20,9 +20,8 @@ _GRAPH_WORTH = 0.25
 _MOST_FACTS = 8
 _CANDIDATES = 200
 _MANY = 50
-_WEIGHTS = {"text": 0.6, "vectors": 1.0}
-_UNSAVED = 0.8
-"""What a repository's note counts beside a document that someone saved on purpose."""
+_WEIGHTS = {"text": 0.8, "vectors": 1.0}
+_SHARPNESS = 1.5
 _REPEAT = 0.95
 """Each further chunk of one document counts this much less, which leaves room for other documents."""
 
@@ -121,10 +120,9 @@ def rank(
 ) -> tuple[list[RecalledChunk], list[DocumentGroup]]:
     scores = np.zeros(len(library.chunk_index.passages), np.float32)
     for name, part in parts.items():
-        scores += part * np.float32(_WEIGHTS[name] / sum(map(_WEIGHTS.__getitem__, parts)))
-    for key, document in library.documents.items():
-        if document.origin == "repository":
-            scores[library.spans[key]] *= _UNSAVED
+        # Raised, so that a chunk which one kind of evidence puts first is not outvoted by middling ones.
+        scores += part**_SHARPNESS * np.float32(_WEIGHTS[name] / sum(map(_WEIGHTS.__getitem__, parts)))
+    scores *= library.worths
     led = set()
     for key, reach in reached.items():
         # The graph speaks for a document, so only for the best of its chunks.

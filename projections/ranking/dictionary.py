@@ -54,6 +54,11 @@ def meanings(word: str) -> dict[str, float]:
     return found | {english: max(weight, found.get(english, 0.0)) for english, weight in learned.items()}
 
 
+def programming_words() -> dict[str, dict[str, float]]:
+    """The meanings that the two glossaries give, which need no look into CC-CEDICT."""
+    return _learned() | {word: meanings(word) for word in glossary()}
+
+
 @cache
 def _learned() -> dict[str, dict[str, float]]:
     """From many repositories' commits and comments. A word's usual rendering is near 1."""

@@ -71,7 +71,7 @@ class Vectors(SqlProjection):
     """Each commit drops the vectors of passages that are gone. Embedding is slow, so it is on demand."""
 
     NAME = "vectors"
-    VERSION = 3
+    VERSION = 4
     EVENTS = (PayloadsErased,)
     SCHEMA = _SCHEMA
 
@@ -116,7 +116,7 @@ class Vectors(SqlProjection):
         if live is not self:
             self.db.execute(_VECTORS.delete())
             for key, model in held:
-                if key in chunks and (vectors := self.sources.embed(model, [chunks[key].words])) is not None:
+                if key in chunks and (vectors := self.sources.embed(model, [chunks[key].prose])) is not None:
                     self.put(_VECTORS, [(key, model, _packed(vectors[0]))])
         installed = {
             model for model in {row.model for row in held} if self.sources.embed(model, []) is not None

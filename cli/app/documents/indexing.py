@@ -70,7 +70,7 @@ def _fill(
         if stop() or installed(app.home / MODELS) != model:
             break
         batch = missing[at : at + _BATCH]
-        vectors = embed(app.home / MODELS, model, [passage.words for passage in batch], in_english)
+        vectors = embed(app.home / MODELS, model, [passage.prose for passage in batch], in_english)
 
         def store(runner: Runner, batch: list[TextChunk] = batch) -> None:
             # Words that were erased meanwhile must not come back as vectors.

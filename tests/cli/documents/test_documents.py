@@ -238,3 +238,17 @@ def test_front_matter_is_metadata_and_no_heading(root):
     (found,) = recall(root, "keys")["results"]
 
     assert (found["heading"], found["start"]) == ("Rota", 4)
+
+
+def test_an_english_question_finds_chinese_text_by_words_alone(root):
+    (root / "notes/a.md").write_text("# 约定\n订单的缓存每小时清理一次。\n", "utf-8")
+    add(root)
+
+    assert recall(root, "when is the order cache cleared?")["results"][0]["citation"] == "notes/a.md:2-2"
+
+
+def test_a_chunk_of_nothing_but_markup_does_not_win_by_its_title(root):
+    (root / "notes/a.md").write_text(f"# Refunds\n</div>\n## Time\n{'It takes a week to arrive. ' * 9}\n")
+    add(root)
+
+    assert recall(root, "refunds")["results"][0]["heading"] == "Refunds > Time"
