@@ -16,7 +16,7 @@ _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"([=\-~^*`])\1{2,}\s*")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _MARKUP = re.compile(
-    r"\]\([^)\s]{0,4000}\)|https?://[!-~]+|\{#[\w-]+\}|^(?::::|```).*"
+    r"\]\([^()\s]*\)|https?://[!-~]+|\{#[\w-]+\}|^(?::::|```).*"
     r"|</?(?:div|span|strong|code|p|wbr|br)\b[^<>]{0,300}>",
     re.MULTILINE,
 )
