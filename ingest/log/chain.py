@@ -70,7 +70,7 @@ def follows(row: EventRow, previous: str) -> bool:
 
 def split_topic(topic: str) -> tuple[str, int]:
     name, _, version = topic.partition("@")
-    if not version.isdecimal():
+    if not version.isdecimal() or int(version) < 1:
         raise LogDamaged(f"The log holds a malformed event name: {topic!r}.", DAMAGE_HINT)
     return name, int(version)
 

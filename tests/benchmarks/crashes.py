@@ -29,6 +29,7 @@ from lodemap.cli.app.application import Application
 from lodemap.cli.terminal.groups import every_command
 from lodemap.cli.terminal.program import run_alone
 from lodemap.domain.payloads import Forgotten
+from lodemap.domain.rules import RuleAdded, RuleWording
 from lodemap.domain.signals import Note, SignalSecreted
 from lodemap.domain.tasks import TaskStarted
 from lodemap.ingest.hooks.spool import Spool
@@ -38,7 +39,7 @@ from tests.shop import SHOP
 
 TRIALS_PER_HOME = 25
 LONGEST_LIFE = 0.5
-STEPS = {"task": 6, "hook": 8, "signal": 2, "scan": 2, "forget": 1, "backup": 1, "gc": 1}
+STEPS = {"task": 6, "hook": 8, "signal": 2, "rule": 2, "scan": 2, "forget": 1, "backup": 1, "gc": 1}
 
 
 class Refused(Exception):
@@ -61,6 +62,8 @@ def step(kind, word, home, root, say):
         )
     elif kind == "signal":
         command(root, "secrete", "README.md", word, "--type", "TODO")
+    elif kind == "rule":
+        command(root, "rule", "add", word)
     elif kind == "scan":
         (root / "notes.txt").write_text(os.urandom(20_000).hex(" ", 8))
         return command(root, "scan")
@@ -128,6 +131,8 @@ def faults(home, said, scratch):
                 words[text.decode()] += 1
             elif isinstance(event, SignalSecreted):
                 words[msgspec.json.decode(app.log.payload(event.note), type=Note).message] += 1
+            elif isinstance(event, RuleAdded):
+                words[msgspec.json.decode(app.log.payload(event.wording), type=RuleWording).text] += 1
             elif isinstance(event, Forgotten):
                 forgotten.update(event.tasks)
     yield from (("doubled", word) for word, times in (words + forgotten).items() if times > 1)

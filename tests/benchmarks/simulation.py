@@ -124,12 +124,24 @@ class Life:
     def task(self):
         agent = Agent(self.shop.root, self.dice.choice("ab"))
         with patch("lodemap.cli.hooks.hook.send", self.send):
-            agent.prompt(f"fix the {self.words()}")
+            rule = f"never edit {self.file()}"
+            agent.prompt(self.dice.choice([f"fix the {self.words()}"] * 3 + ["no, revert that", rule]))
+            if self.dice.random() < 0.5:
+                self.dice.choice([self.edit, self.revert])()
             agent.tool("Read", self.file())
             agent.tool("Edit", self.file())
             agent.shell("pytest", ok=self.dice.random() < 0.5)
             if self.dice.random() < 0.7:
                 agent.stop(self.words())
+
+    def revert(self):
+        self.shop.git("checkout", "-q", "--", ".")
+
+    def rule(self):
+        if self.dice.random() < 0.7:
+            self.ask("rule", "add", f"Always check the {self.words()} in {self.file()}")
+        else:
+            self.ask("rule", "remove", self.pick(self.ask("rule", "list"), "rules"))
 
     def signal(self):
         kind, line = (
@@ -174,7 +186,7 @@ class Life:
 
     def step(self):
         steps = [self.edit, self.add_or_remove, self.rename, self.commit, self.switch, self.task]
-        steps += [self.signal, self.decide, self.document, self.erase]
+        steps += [self.rule, self.signal, self.decide, self.document, self.erase]
         self.dice.choice([*steps, self.edit])()
         if self.dice.random() < 0.6:
             self.query()
@@ -187,6 +199,8 @@ class Life:
             ("history", file),
             ("recall", words),
             ("concept", "list"),
+            ("rule", "list"),
+            ("task", "threads"),
         ]
 
     def answers(self, words, file):

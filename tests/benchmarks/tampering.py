@@ -21,6 +21,7 @@ from lodemap.domain.errors import LodemapError
 from lodemap.ingest.log import EventLog
 from lodemap.ingest.log.sqlite_schema import TRIGGERS
 from tests.homes import lived_in, ok
+from tests.hooks import Agent
 from tests.repositories import Repository
 
 # The table, the rows that it can be done to, and the column in which one bit is flipped, or a statement.
@@ -28,6 +29,11 @@ _AT = "WHERE originator_version = :key"
 CHANGES = {
     "a bit of an event": ("events", "1", "state"),
     "a bit of an event's name": ("events", "1", "topic"),
+    "an erasure's version lowered": (
+        "events",
+        "topic LIKE 'payloads.erased@%'",
+        f"UPDATE events SET topic = 'payloads.erased@0' {_AT}",
+    ),
     "an event deleted": ("events", "1", f"DELETE FROM events {_AT}"),
     "an event moved": ("events", "1", f"UPDATE events SET originator_version = :key + 1000 {_AT}"),
     "an event overwritten by its neighbour": (
@@ -95,6 +101,9 @@ def is_caught(file):
 def measure(folder, changes, seed):
     """It fills the home that LODEMAP_HOME names."""
     shop = lived_in(lambda fixture: Repository(folder / "shop", fixture))
+    Agent(shop.root, "two").do("From now on, never edit README.md")
+    ok(shop.root, "rule", "add", "Always round refunds down")
+    ok(shop.root, "rule", "remove", ok(shop.root, "rule", "list")["rules"][0]["id"])
     ok(shop.root, "forget", "--path", "private", "--yes")
     sound, copy = Path(os.environ["LODEMAP_HOME"], "log.db"), folder / "changed.db"
     chance, made, missed = random.Random(seed), Counter(), Counter()
