@@ -95,5 +95,5 @@ class FirstMap(threading.Thread):
 
         payloads = preview.payloads
         return ProvisionalIndex(
-            preview.read_files(), lambda digest: payloads[digest].unpacked(), history.result
+            preview.read_files(self._progress), lambda digest: payloads[digest].unpacked(), history.result
         )

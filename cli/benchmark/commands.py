@@ -37,6 +37,7 @@ def _speed(
         ),
     ] = (),
     commits: Annotated[Position, Arg("Also measure the disk after following this many commits.")] = 0,
+    quick: Annotated[bool, Arg("Leave out switching branches and rebuilding.")] = False,
 ) -> int:
     """Time Lodemap on a scratch clone of the project, beside tree-sitter, git status and rg.
 
@@ -46,10 +47,10 @@ def _speed(
     """
     root, terminal = call.request.checkout().root, call.terminal
     speed = measure_speed(
-        root, task, [Peer(*peer) for peer in peers], runs, terminal.environment, terminal, commits
+        root, task, [Peer(*peer) for peer in peers], runs, terminal.environment, terminal, commits, quick
     )
     call.show(speed, _speed_words)
-    return 0 if speed.same_after_rebuild else 1
+    return int(speed.same_after_rebuild is False)
 
 
 @wording(record_run)
@@ -86,6 +87,8 @@ def _speed_words(speed: Speed) -> str:
         value = f"{figure.value:,.{3 if figure.unit == 's' else 0}f}"
         against = f"{figure.ratio:6.2f}× {figure.baseline}" if figure.ratio else ""
         lines.append(f"{figure.name:36}{value:>9} {figure.unit:6}{against}".rstrip())
+    if speed.same_after_rebuild is None:
+        return "\n".join(lines)
     same = "the same" if speed.same_after_rebuild else "DIFFERENT"
     return "\n".join([*lines, f"After the projections were deleted, the answer was {same}."])
 

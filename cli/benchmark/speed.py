@@ -45,7 +45,8 @@ class Speed(Struct, frozen=True):
     files: int
     language: str
     """The one whose files the parsing baseline parses."""
-    same_after_rebuild: bool
+    same_after_rebuild: bool | None
+    """None if that was not tried."""
     figures: list[Figure]
 
 
@@ -61,7 +62,7 @@ class _SpeedRun:
         self.lodemap = [script] if script else [sys.executable, "-P", "-m", "lodemap.cli"]
         self._ask = [*self.lodemap, "context", "--", task]
         self._values: dict[str, float] = {}
-        self.same_after_rebuild = False
+        self.same_after_rebuild: bool | None = None
 
     def figure(self, name: str, value: float, unit: str = "s", baseline: str | None = None) -> Figure:
         self._values[name] = value
@@ -220,6 +221,7 @@ def measure_speed(
     environment: Mapping[str, str],
     reporter: Reporter,
     commits: int = 0,
+    quick: bool = False,
 ) -> Speed:
     """Works on a scratch clone of HEAD with a scratch home, so neither the project nor the log changes."""
     with tempfile.TemporaryDirectory(prefix="lodemap-", ignore_cleanup_errors=True) as scratch:
@@ -234,7 +236,7 @@ def measure_speed(
         parsing = msgspec.json.decode(printed, type=Parsing)
         figures: list[Figure] = []
         stages = [trial.baselines(parsing), trial.first_use(), trial.changes(parsing), trial.impacts(parsing)]
-        stages += [trial.idling(), trial.switching(), trial.rebuilding()]
+        stages += [trial.idling()] if quick else [trial.idling(), trial.switching(), trial.rebuilding()]
         stages += [trial.ageing(commits, reporter)] if commits else []
         try:
             for stage in (*stages, *(trial.peer(peer, reporter) for peer in peers)):

@@ -10,7 +10,7 @@ from lodemap.domain.commits import Commit
 from lodemap.domain.facts import FileFacts
 from lodemap.domain.files import FileEntry, Role
 from lodemap.domain.paths import storable
-from lodemap.domain.progress import Silent
+from lodemap.domain.progress import Reporter, Silent
 from lodemap.domain.roles import role_of
 from lodemap.ingest.extractors import Extraction, is_streamed
 from lodemap.ingest.extractors.rough_symbols import rough_symbols
@@ -46,10 +46,11 @@ class Preview:
         beside.shutdown(wait=False)
         return reading
 
-    def read_files(self) -> dict[str, FileEntry]:
+    def read_files(self, reporter: Reporter) -> dict[str, FileEntry]:
         """Tests and documents are listed too, but not data, translations, binaries and the like."""
         files, left = {}, _MOST_BYTES
-        for name, role in self.roles.items():
+        for done, (name, role) in enumerate(self.roles.items()):
+            reporter.progress("Reading", done, len(self.roles))
             path = storable(name)
             if role is Role.SOURCE and left > 0 and not is_streamed(path) and (reading := self._read(name)):
                 files[path] = reading.entry

@@ -14,6 +14,7 @@ from pathlib import Path
 from lodemap.cli.app.application import Application
 from lodemap.cli.app.context import context
 from lodemap.cli.app.request import Request
+from lodemap.domain.progress import Silent
 from lodemap.ingest.scan.preview import Preview
 from lodemap.projections.context.provisional import ProvisionalIndex
 from tests.repositories import Repository
@@ -29,7 +30,7 @@ def main(source, cases_file):
         clone.git("switch", "-q", "--detach", max((case["commit"] for case in cases), key=order.get))
         cases = [case for case in cases if all((root / path).exists() for path in case["expected_files"])]
         preview = Preview(root, ())
-        history, files = preview.read_history(), preview.read_files()
+        history, files = preview.read_history(), preview.read_files(Silent())
         index = ProvisionalIndex(files, lambda digest: preview.payloads[digest].unpacked(), history.result)
         early = [(case, found) for case in cases if (found := index.answer(case["task"], 10, 1000, False))]
         full = [(case, context(Request(app, root), case["task"], 10)) for case, _ in early]
