@@ -53,14 +53,14 @@ def cpu_seconds(processes):
     }
 
 
-def measure(repository, store, clients, seconds):
+def measure(repository, store, clients, seconds, one_server):
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cluster = stack.enter_context(Cluster()) if store == "postgres" else None
         url = cluster.new_database() if cluster else ""
         servers = [
             stack.enter_context(Server(scratch / name, scratch, database=url))
-            for name in "ab"[: 1 + bool(url)]
+            for name in ("ab" if url and not one_server else "a")
         ]
         # On PostgreSQL a third home scans, so that the servers have no folder, as a team's have not.
         scanner = Server(scratch / "scanner", scratch, database=url, resident=False) if url else servers[0]
@@ -162,6 +162,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repository", type=Path)
     parser.add_argument("--store", choices=["postgres", "sqlite"], default="postgres")
+    parser.add_argument("--one-server", action="store_true", help="PostgreSQL has two by default")
     parser.add_argument("--clients", type=int, default=50)
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--against", metavar="COMMIT")
