@@ -230,7 +230,7 @@ def test_versions_are_known_without_loading_a_parser():
     script += "print(e.extractor_version('a.go'), 'tree_sitter' in sys.modules)"
 
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == [
-        "go/2.4+wiring/1",
+        "go/2.4+wiring/2",
         "False",
     ]
     assert extractor_version("photo.png") == ""

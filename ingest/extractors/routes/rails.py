@@ -149,8 +149,10 @@ class RailsReader:
         own = self._text(call, "as", "root" if call.name == "root" else "_".join(words) * (plain == words))
         name = own and (_words(own, scope.at.name) if scope.action_first else _words(scope.at.name, own))
         methods = self._templates.methods(via) if (via := call.argument("via")) else [_VERBS[call.name]]
+        if (given := call.argument("path")) and given.type != "nil":
+            path = self._templates.read(given)
+        below = joined(scope.at.path, path)
         for method in methods:
-            below = joined(scope.at.path, self._text(call, "path", path))
             yield _route(call, method, below, scope, controller, self._text(call, "action", action), name)
 
     def _text(self, call: Call, place: str, otherwise: str = "") -> str:

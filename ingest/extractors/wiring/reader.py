@@ -24,7 +24,7 @@ from lodemap.ingest.extractors.wiring.conventions import (
     compiled,
 )
 
-VERSION = "wiring/1"
+VERSION = "wiring/2"
 CONVENTIONS = tuple(
     each for subject in (tables, views, clients, services, deployment) for each in subject.CONVENTIONS
 )

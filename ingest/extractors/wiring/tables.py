@@ -13,6 +13,8 @@ _NAME = quoted(r"\w{1,120}+")
 _RUBY_NAME = r"""[ (]++[:"'](\w++)"""
 _JVM, _ECMASCRIPT = "java kotlin", "javascript typescript tsx"
 _ANY = "."
+_ENT = '/ent" /ent/'
+_ENT_CLIENT = r"\b(?i:db|client|tx)\.([A-Z]\w{0,80}+)\.\s*+"
 _CONCRETE_DJANGO = (
     r"(?s)\A(?!.*\b(?:abstract|proxy) = True).*\bmodels\.(?:Model\b|\w*+(?:(?<=Field)|(?<=Key))\()"
 )
@@ -29,6 +31,10 @@ def _created_model(hit: Hit) -> str:
     operation = hit.match.string[hit.match.end() : hit.match.end() + 20_000].partition("migrations.")[0]
     given = re.search(rf"""db_table["']: {_NAME}""", operation)
     return given[1] if given else _django(hit)
+
+
+def _plural(hit: Hit) -> str:
+    return tableize(hit.name)
 
 
 def _own_class(hit: Hit) -> str:
@@ -105,10 +111,24 @@ CONVENTIONS = (
         r"^type (\w++) struct",
         TABLE,
         MAPS,
-        lambda h: tableize(h.name),
+        _plural,
         body=r'gorm\.Model|gorm:"',
     ),
     Convention("go", ".Table(", rf"\.Table\({_NAME}", TABLE, READS),
+    # Ent
+    Convention("go", "entsql.", rf"entsql\.(?:Annotation\{{\s*+Table: ++|Table\(){_NAME}", TABLE, MAPS),
+    Convention(
+        "go", "ent.Schema", r"^type (\w++) struct", TABLE, MAPS, _plural, body=r"(?m)^\s*+ent\.Schema$"
+    ),
+    Convention("go", _ENT, rf"{_ENT_CLIENT}(?:Query|GetX?)\(", TABLE, READS, _plural),
+    Convention(
+        "go",
+        _ENT,
+        rf"{_ENT_CLIENT}(?:(?:Map)?Create|Update|Delete)(?:Bulk|One|OneID)?\(",
+        TABLE,
+        WRITES,
+        _plural,
+    ),
     # Prisma, TypeORM, Drizzle, Sequelize and Knex
     Convention("prisma", "@@map", rf"@@map\((?:name: )?{_NAME}", TABLE, MAPS),
     Convention("prisma", "model", r"^model (\w++)", TABLE, MAPS, body=_ANY),
@@ -147,7 +167,7 @@ CONVENTIONS = (
         r"\bclass (?:\w++::){0,5}+(\w++) < (?:ApplicationRecord|ActiveRecord::Base)",
         TABLE,
         MAPS,
-        lambda hit: tableize(hit.name),
+        _plural,
         body=r"(?s)\A(?!.*abstract_class)",
     ),
     Convention("ruby", "create_table", rf"\bcreate_table{_RUBY_NAME}", TABLE, DEFINES),
@@ -166,7 +186,7 @@ CONVENTIONS = (
         r"\bclass (\w++) extends (?:Model|Authenticatable)\b",
         TABLE,
         MAPS,
-        lambda hit: tableize(hit.name),
+        _plural,
         body=r"\A(?!\s*+abstract)",
     ),
     Convention("php", "Schema::create", rf"Schema::create\({_NAME}", TABLE, DEFINES),

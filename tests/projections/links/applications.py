@@ -471,6 +471,7 @@ ROUTED = {
             end
           end
           get "/about(/:lang)" => "home#about", as: :about
+          get "/files", to: "home#index", path: nil
         end
         --- app/controllers/home_controller.rb
         class HomeController
@@ -491,6 +492,7 @@ ROUTED = {
         --- routes
         GET / HomeController.index
         GET /about HomeController
+        GET /files HomeController.index
         GET /admin/posts Admin.PostsController
         PATCH /admin/posts/{id} Admin.PostsController.update
         PUT /admin/posts/{id} Admin.PostsController.update
@@ -720,6 +722,40 @@ WIRED = {
         Blog.cs#Blog uses schema.sql#blogs
         Blog.cs#Post uses schema.sql#post_rows
         schema.sql#aged uses schema.sql#owners
+    """,
+    "Ent": """
+        --- schema.sql
+        create table categories (id int); create table auth_tokens (id int); create table staff (id int);
+        --- ent/schema/schema.go
+        package schema
+        type Category struct {
+            ent.Schema
+        }
+        type Worker struct {
+            ent.Schema
+        }
+        func (Worker) Annotations() []schema.Annotation {
+            return []schema.Annotation{entsql.Annotation{Table: "staff"}}
+        }
+        type AuthToken struct {
+            mixin.Schema
+        }
+        --- store.go
+        package store
+        import "example.com/shop/ent"
+        func List(client *ent.Client) { client.Category.Query().All(ctx) }
+        func Revoke(tx *ent.Tx) {
+            tx.AuthToken.
+                DeleteOneID(id).Exec(ctx)
+        }
+        func Forget() { cache.Category.Delete(id) }
+        --- links
+        ent/schema/schema.go#Category uses schema.sql#categories
+        ent/schema/schema.go#Worker uses schema.sql#staff
+        not ent/schema/schema.go#AuthToken uses schema.sql#auth_tokens
+        store.go#List reads schema.sql#categories
+        store.go#Revoke writes schema.sql#auth_tokens
+        not store.go#Forget writes schema.sql#categories
     """,
     "MyBatis": """
         --- schema.sql
