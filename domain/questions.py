@@ -6,6 +6,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from lodemap.domain.routes import METHODS
+
 Intent = Literal["definition", "callers", "callees", "subtypes", "tests", "configuration", "flow", "topic"]
 
 MOST_PARTS = 8
@@ -35,6 +37,7 @@ _FLOW = re.compile(
     r"(?=[^?]{0,60}\b(?:saved|created|updated|deleted|submitted|stored)\b)"
     r"|时?(?:会|都)?[发發]生了?什[么麼]|的?(?:完整|整个|调用)?(?:流程|链路)(?:是什么|是怎样的)?"
 )
+_ROUTE = re.compile(rf"\b(?:{'|'.join(METHODS)}) /", re.ASCII)
 _PASSIVE = re.compile(r"called|invoked|used|usages?|referenced|reached|callers?|references", re.IGNORECASE)
 _KINDS = r"class|interface|function|method|struct|enum|trait|type|constant|variable|macro|module"
 _GRAMMAR = frozenset(
@@ -79,7 +82,7 @@ def split_question(question: str) -> list[QuestionPart]:
     # "In orders.py, where is..." is one clause.
     joined = re.sub(r"^((?:In|Within) [^,;?]{1,80}),", r"\1", question, flags=re.IGNORECASE)
     for clause in filter(None, (each.strip(" \t\r,.:") for each in _BETWEEN_CLAUSES.split(joined))):
-        if _FLOW.search(clause):
+        if _FLOW.search(clause) or _asks_about_route(clause):
             # In Chinese the action may stand in a clause of its own: "保存公告时，会发生什么".
             before = parts.pop().text if parts and not without_flow_words(clause).strip() else ""
             parts.append(QuestionPart(f"{before} {clause}".strip(), "flow"))
@@ -90,6 +93,12 @@ def split_question(question: str) -> list[QuestionPart]:
 
 def without_flow_words(question: str) -> str:
     return _FLOW.sub(" ", question)
+
+
+def _asks_about_route(clause: str) -> bool:
+    """A route's flow tells who requests it, what handles it and which table it reaches, but not its tests."""
+    prose = re.sub(r"/[!-~]*+", "", clause)
+    return bool(_ROUTE.search(clause)) and not re.search(_ASKS["tests"], prose, re.IGNORECASE)
 
 
 def _parts(clause: str, before: QuestionPart | None) -> Iterator[QuestionPart]:

@@ -24,7 +24,7 @@ _ACTIONS = (
     (r"view|show|shown|open|read|load|fetch|查看|打开|加载", "GET", "get show read detail"),
 )
 """How a question names an action, the methods that do it, and what their handlers are called."""
-_URL = re.compile(rf"(?:\b({'|'.join(METHODS)}) )?(?<![\w./])(/[\w/{{}}:<>.-]*+)")
+_URL = re.compile(rf"(?:\b({'|'.join(METHODS)}) )?(?<![\w./])(/[\w/{{}}:<>.-]*+)", re.ASCII)
 _PHRASES = ((r"log(?:s|ged|ging)? ?(in|out)\b", r"log\1"), (r"sign(?:s|ed|ing)? ?(in|up|out)\b", r"sign\1"))
 _SYNONYMS = {"signin": "login", "signup": "register", "signout": "logout"}
 _ACTOR = re.compile(

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
 from lodemap.domain.explore import Citation
 from lodemap.domain.facts import CALLS, OVERRIDES, READS, REQUESTS, USES, WRITES, Symbol
 from lodemap.domain.files import Role
+from lodemap.domain.routes import ROUTE, segments
 from lodemap.domain.shared_names import TABLE
 from lodemap.projections.explore.flow_start import routes_meant
 from lodemap.projections.explore.symbols import Symbols
@@ -21,6 +23,7 @@ from lodemap.projections.text.terms import terms
 _VIEWS = (".vue", ".tsx", ".jsx", ".svelte", ".astro", ".html", ".erb", ".razor", ".cshtml", ".component.ts")
 _LOOKS_UP = re.compile(r"(?i)(?:\A|\.)(?:get|find|select|read|list|load|check|has|is)[^.]*+\Z")
 _DEEPEST = 7
+"""An interface's method and its implementation count as one step."""
 _MOST_VISITED = 400
 _HIGHEST = 3
 
@@ -66,11 +69,20 @@ def _starts_in_view(way: list[_Step]) -> bool:
     )
 
 
+def _words(name: str) -> set[int]:
+    return set(terms(name.replace("_", " ")).tolist())
+
+
+def _is_fitting(table: _Step, route: ResolvedRoute) -> bool:
+    return table.link is not None and table.link.kind == (READS if route.method == "GET" else WRITES)
+
+
 class _Tracer:
     def __init__(self, sources: Sources, checkout: str) -> None:
         self.symbols = Symbols(sources, checkout)
         self.links, self._checkout = sources.get(Links), checkout
         self._added = self.links.added_symbols(checkout)
+        self._handlers = {each for route in self.links.routes(checkout).routes for each in route.handlers}
         self._of_file: dict[str, list[Link]] = {}
 
     def cite_route(self, routes: list[ResolvedRoute], *, is_requested: bool, has_table: bool) -> Citation:
@@ -122,7 +134,7 @@ class _Tracer:
                 yield self._cite(step, role, f"{link.kind} {link.symbol}", link)
 
     def _way_down(self, route: ResolvedRoute, asked: set[int]) -> list[_Step]:
-        """To the table that the route is most likely about; with none, to the handler's first call."""
+        """To the table that the route is most likely about; with none, to a call that is named like it."""
         verbs = [each for each in route.handlers if each[1].upper().endswith((f".{route.method}", ".POST"))]
         if not (handlers := verbs or route.handlers):
             return []
@@ -130,7 +142,8 @@ class _Tracer:
         ways, seen, order = [[_Step(*handlers[0])]], {handlers[0]}, count()
         ended: list[tuple[tuple[float, int], list[_Step]]] = []
         for way in ways:  # It grows as it is read.
-            for step in self._next(way[-1]) if len(way) < _DEEPEST and len(seen) < _MOST_VISITED else ():
+            depth = sum(not (step.link and step.link.kind == OVERRIDES) for step in way)
+            for step in self._next(way[-1]) if depth < _DEEPEST and len(seen) < _MOST_VISITED else ():
                 if self._symbol(*step[:2]).kind == TABLE:
                     ended.append(
                         ((-self._worth([*way, step], route, subject, asked), next(order)), [*way, step])
@@ -138,20 +151,35 @@ class _Tracer:
                 elif step[:2] not in seen:
                     seen.add(step[:2])
                     ways.append([*way, step])
+        if self._has_own_table(route):
+            # Its own table may be out of reach. One that a check on the way looks at is no stand-in.
+            ended = [
+                (rank, way)
+                for rank, way in ended
+                if subject & _words(way[-1].symbol) or _is_fitting(way[-1], route)
+            ]
         if ended:
             return min(ended)[1]
         calls = [way for way in ways[1:] if len(way) == 2 and way[1].link and way[1].link.kind == CALLS]
-        return max(calls, key=lambda way: len(subject & {*terms(way[1].symbol).tolist()}), default=ways[0])
+        calls = [way for way in calls if not calls[1:] or subject & _words(way[1].symbol.rpartition(".")[2])]
+        return max(calls, key=lambda way: len(subject & _words(way[1].symbol)), default=ways[0])
+
+    def _has_own_table(self, route: ResolvedRoute) -> bool:
+        return any(_words(each) in self._tables for each in segments(route.url) if "{" not in each)
+
+    @cached_property
+    def _tables(self) -> list[set[int]]:
+        """The words of each table's name."""
+        rows = self.links.symbols_of_kinds(self._checkout, (TABLE,))
+        return [words for name in {each.name for _, each in rows} if (words := _words(name))]
 
     def _worth(self, way: list[_Step], route: ResolvedRoute, subject: set[int], asked: set[int]) -> float:
-        kind = way[-1].link.kind if way[-1].link else ""
-        table = set(terms(way[-1].symbol.replace("_", " ")).tolist())
-        is_fitting = kind == (READS if route.method == "GET" else WRITES)
+        table = _words(way[-1].symbol)
         called = [step.symbol for step in way[1:] if self._symbol(*step[:2]).kind in FUNCTIONS]
         does_work = bool(called) and any(map(_LOOKS_UP.search, called)) == (route.method == "GET")
         return (
             3 * (len(table & subject) + len(table & asked)) / max(len(table), 1)
-            + 2 * is_fitting
+            + 2 * _is_fitting(way[-1], route)
             + 0.5 * does_work
             - 0.2 * len(way)
         )
@@ -161,6 +189,8 @@ class _Tracer:
         is_code = self._symbol(*step[:2]).kind not in ("class", "struct")
         for link in sorted(own, key=lambda each: (each.kind != CALLS, each.line)):
             kind = self._symbol(link.path, link.symbol).kind
+            if kind == ROUTE or (link.kind == USES and (link.path, link.symbol) in self._handlers):
+                continue  # A redirect or a link to another page: that is another request's flow.
             if link.kind in (CALLS, USES, READS, WRITES) and kind != "column" and (is_code or kind == TABLE):
                 yield _Step(link.path, link.symbol, link)
         if "." in step.symbol:

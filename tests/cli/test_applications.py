@@ -126,6 +126,9 @@ def test_routes_are_listed_with_handlers_and_the_requests_that_fit_none(board):
         "What happens when a notice is saved?",
         "新增公告时，会发生什么？",
         "walk me through POST /system/notice",
+        "POST /system/notice",
+        "which tables does POST /system/notice write?",
+        "谁调用了POST /system/notice接口？",
     ],
 )
 def test_a_flow_is_told_in_order(board, question):
@@ -148,6 +151,40 @@ def test_a_flow_says_where_it_breaks_off_and_is_not_made_up(board):
         in lodemap(board.root, "explore", "what happens when a notice is viewed").stdout
     )
     assert "route:" not in lodemap(board.root, "explore", "what happens when an invoice is saved").stdout
+
+
+def test_an_interface_does_not_use_up_a_flows_steps(board):
+    file = board.root / CONTROLLER
+    chain = "check(); }\n  void check() { store(); }\n  void store() { notices.save();"
+    file.write_text(file.read_text().replace("notices.save();", chain))
+    assert "table: notice" in lodemap(board.root, "explore", "POST /system/notice").stdout
+
+
+def test_a_flow_follows_neither_a_redirect_nor_a_check_to_another_table(repository):
+    site = repository("""
+        --- config/routes.rb
+        Rails.application.routes.draw do
+          root "posts#index"
+          resources :posts, only: %i[index create destroy]
+        end
+        --- app/controllers/posts_controller.rb
+        class PostsController
+          def index; Post.all; end
+          def create; Setting.locked?; @post.save; redirect_to root_path; end
+          def destroy; redirect_to action: :index; end
+        end
+        --- app/models/post.rb
+        class Post < ApplicationRecord
+        end
+        --- app/models/setting.rb
+        class Setting < ApplicationRecord
+          def self.locked?; Setting.first; end
+        end
+    """)
+    assert "table: posts" in lodemap(site.root, "explore", "GET /posts").stdout
+    for route in ("POST /posts", "DELETE /posts/7"):
+        told = lodemap(site.root, "explore", route).stdout
+        assert "no way from it to a table" in told and "index" not in told
 
 
 def test_a_review_names_the_requests_that_a_new_prefix_leaves_behind(board):
