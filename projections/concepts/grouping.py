@@ -55,7 +55,7 @@ def births_of(history: Sequence[Commit]) -> dict[str, str]:
 
 
 def _placed(folders: Mapping[str, FileGroup], loose: set[str]) -> Iterator[tuple[str, str, Member]]:
-    left = set(loose)
+    left, depths = set(loose), _least_depths(folders)
     for each in folders.values():
         own = sorted(left.intersection(each.files))
         left.difference_update(own)
@@ -64,7 +64,7 @@ def _placed(folders: Mapping[str, FileGroup], loose: set[str]) -> Iterator[tuple
         elif len(each.files) <= _LARGEST:
             yield from ((each.name, path, each.files[path]) for path in own)
         elif own:
-            yield from _split(each.name, own, sorted(each.files))
+            yield from _split(each.name, own, sorted(each.files), depths)
     for path in sorted(left):
         folder, name = posixpath.split(path)
         own_name = " ".join(words_of(name.partition(".")[0]))
@@ -74,7 +74,16 @@ def _placed(folders: Mapping[str, FileGroup], loose: set[str]) -> Iterator[tuple
             yield _folder_name(folder) or "top level", path, Member(0.7, f"in the folder {folder or '.'}/")
 
 
-def _split(name: str, own: Sequence[str], every: Sequence[str]) -> Iterator[tuple[str, str, Member]]:
+def _least_depths(folders: Mapping[str, FileGroup]) -> dict[str, int]:
+    """By the name of a folder, how deep the highest one of that name lies."""
+    found = {posixpath.dirname(path) for each in folders.values() for path in each.files}
+    deepest_first = sorted(found, key=lambda folder: -folder.count("/"))
+    return {_folder_name(folder): folder.count("/") for folder in deepest_first}
+
+
+def _split(
+    name: str, own: Sequence[str], every: Sequence[str], depths: Mapping[str, int]
+) -> Iterator[tuple[str, str, Member]]:
     """`own` are those of a folder's files that no feature took."""
     top = posixpath.commonpath([posixpath.dirname(path) for path in every])
     parts = defaultdict(list)
@@ -89,9 +98,18 @@ def _split(name: str, own: Sequence[str], every: Sequence[str]) -> Iterator[tupl
                 shared = posixpath.commonpath([posixpath.dirname(path) for path in paths])
                 # A chain of packages is named by its end, a small folder by itself.
                 folder = shared if len(paths) > _LARGEST or not top else f"{top}/{below}"
-                yield from _split(_folder_name(folder) or name, kept, paths)
+                yield from _split(_distinct_name(folder, depths) or name, kept, paths, depths)
             else:
                 yield from ((name, path, Member(0.9, f"in the folder {top or '.'}/")) for path in kept)
+
+
+def _distinct_name(folder: str, depths: Mapping[str, int]) -> str:
+    """Where `db/backends` has the name, `gis/db/backends` is `gis db backends`."""
+    name, (*above, own) = _folder_name(folder), folder.split("/")
+    if not is_plain(own) or depths.get(name, len(above)) >= len(above):
+        return name
+    telling = (each for part in reversed(above) if not is_plain(each := " ".join(words_of(part))))
+    return f"{next((each for each in telling if each not in name), '')} {name}".strip()
 
 
 def _folder_name(folder: str) -> str:

@@ -45,7 +45,7 @@ class _CachedConcepts(Struct):
 
 class Concepts(EventTableProjection):
     NAME = "concepts"
-    VERSION = 1
+    VERSION = 2
     EVENTS = (ConceptDecided, DecisionUndone, ConceptsProposed, PayloadsErased)
 
     def __init__(self, folder: Path, sources: Sources) -> None:

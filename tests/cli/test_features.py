@@ -161,3 +161,15 @@ def test_a_feature_has_its_routes_and_the_files_that_request_only_those(reposito
     assert order["routes"] == ["GET /order"]
     (edge,) = (each for each in order["edges"] if each["target"] == "web/basket.js")
     assert "requests only its routes" in edge["evidence"]
+
+
+def test_a_deeper_folder_does_not_take_the_name_of_a_higher_one():
+    core = ["web/__init__.py", "web/db/backends/cursor.py", *(f"web/db/models/m{n}.py" for n in range(41))]
+    maps = [f"web/contrib/maps/db/backends/b{n}.py" for n in range(30)]
+    paths = [*core, *maps, *(f"web/contrib/maps/db/models/g{n}.py" for n in range(11))]
+    paths += ["web/contrib/maps/apps.py", "web/contrib/mail/send.py"]
+
+    groups = group(paths, by_folders(paths))
+
+    assert list(groups["db-backends"].files) == ["web/db/backends/cursor.py"]
+    assert sorted(groups["maps-db-backends"].files) == sorted(maps)
