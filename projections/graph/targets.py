@@ -109,10 +109,10 @@ class TargetResolver(Struct, frozen=True):
         if len(paths) > 1:
             raise _ambiguous(typed, paths)
         if not paths:
-            hint = _suggestion(self._similar_paths(typed))
+            hint = _suggestion(self._similar_paths(typed)) or "Ignored files are not mapped."
             raise NotFound(
                 f"The project has no file or folder {typed}.",
-                hint or "Ignored files are not mapped. For a deleted one, use `lodemap impact --diff`.",
+                f"{hint} For a deleted file, use `lodemap impact --diff`.",
             )
         return paths[0]
 

@@ -130,6 +130,7 @@ def test_a_bad_target_gets_its_cause_and_a_fix(shop):
         ("show", 2, "shop/other.py#symbol:show"),
         ("shop/cart.py#symbol:totl", 1, "Did you mean total?"),
         ("shop/crat.py", 1, "Did you mean shop/cart.py"),
+        ("shop/carts.py", 1, "For a deleted file, use `lodemap impact --diff`"),
         ("shop/cart.py:99", 1, "It ends at line 8"),
         ("shop/cart.py:0", 2, "Lines count from 1"),
         ("shop/cart.py#sheet:Raw", 1, "no sheet parts"),
