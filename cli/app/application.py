@@ -82,7 +82,7 @@ class Application:
         self.loaded.use(checkout.project, checkout.id)
         return self.scanner.scan(checkout, full=full, reporter=reporter)
 
-    def first_map(self, checkout: Checkout) -> FirstMap | None:
+    def first_map(self, checkout: Checkout, *, for_hook: bool = False) -> FirstMap | None:
         """The mapping that is under way, or that starts now because the project was never scanned."""
         project = checkout.project
         with self._starting_map:
@@ -91,7 +91,12 @@ class Application:
                 if next(self.log.read(project=project, names=[ScanFinished.NAME]), None) is None:
                     work = partial(self.map_fully, checkout)
                     self.first_maps[checkout.id] = FirstMap(
-                        checkout.root, self.scanner.excluded, work, self.release_memory, self.closing
+                        checkout.root,
+                        self.scanner.excluded,
+                        work,
+                        self.release_memory,
+                        self.closing,
+                        for_hook=for_hook,
                     )
                     self.first_maps[checkout.id].start()
         found = self.first_maps.get(checkout.id)

@@ -3,6 +3,7 @@
 import threading
 import traceback
 from collections.abc import Callable, Collection
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.1
+_LATE_BYTES = 500_000
+"""With more code than this, the map may not be ready by a hook's deadline."""
 
 
 class _Progress(Notices):
@@ -40,8 +43,11 @@ class FirstMap(threading.Thread):
         map_fully: Callable[[Reporter], None],
         release_memory: Callable[[], None],
         closing: threading.Event,
+        *,
+        for_hook: bool,
     ) -> None:
         super().__init__()
+        self._for_hook = for_hook
         self._root, self._excluded = root, excluded
         self._map_fully, self._release_memory = map_fully, release_memory
         self._progress = _Progress(closing)
@@ -88,7 +94,8 @@ class FirstMap(threading.Thread):
         from lodemap.ingest.scan.preview import Preview
 
         preview = Preview(self._root, self._excluded)
-        if not is_large(len(preview.roles), preview.code_sizes()):
+        is_late = self._for_hook and any(size > _LATE_BYTES for size in accumulate(preview.code_sizes()))
+        if not (is_late or is_large(len(preview.roles), preview.code_sizes())):
             return None
         history = preview.read_history()
         from lodemap.projections.context.provisional import ProvisionalIndex

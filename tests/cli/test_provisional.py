@@ -86,7 +86,10 @@ def test_a_resident_answers_people_and_hooks_early_and_programs_in_full(
     repository, resident, monkeypatch, asker
 ):
     monkeypatch.setenv("LODEMAP_HOOK_SECONDS", "60")
-    root = repository(SHOP + "".join(f"--- data/{n}.csv\nn\n" for n in range(2000))).root
+    bulk = "".join(f"--- data/{n}.csv\nn\n" for n in range(2000))
+    if asker == "hook":  # Its deadline makes a smaller project count.
+        bulk = "--- src/shop/rates.py\n" + "".join(f"RATE_{n} = {n}\n" for n in range(30_000))
+    root = repository(SHOP + bulk).root
     if asker == "hook":
         told = Agent(root, real=True).prompt(REFUND)
         assert "still being mapped):\nsrc/shop/refunds.py" in told

@@ -40,7 +40,7 @@ def brief(request: Request, asked: HookRecord, behind: bool = False) -> HookReco
 
 def _provisionally(request: Request, asked: HookRecord) -> HookRecord | None:
     checkout = request.app.hooked_checkout(asked.folder)
-    if not checkout or not (first_map := request.app.first_map(checkout)):
+    if not checkout or not (first_map := request.app.first_map(checkout, for_hook=True)):
         return None
     settings, excluded = read_settings(request.app.home).hooks, request.app.exclusion().within(checkout.root)
     if not settings.inject:
@@ -98,7 +98,7 @@ def intake(request: Request, warm: bool = False) -> None:
     """Take in the spool. With `warm`, also scan and load all that the first prompt will need."""
     request.take_in()
     if warm and (checkout := request.app.hooked_checkout(str(request.folder))):
-        if first_map := request.app.first_map(checkout):
+        if first_map := request.app.first_map(checkout, for_hook=True):
             first_map.wait(request.reporter)
         request.app.map_fully(checkout, request.reporter)
         runner = request.app.runner(checkout.project, request.reporter)

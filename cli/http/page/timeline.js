@@ -34,7 +34,7 @@ function entry({ position, time, actor, did, paths, more_paths, words, event }, 
         ? h(
             "details",
             { "data-key": `event ${position}` },
-            h("summary", words.split("\n")[0].slice(0, 100)),
+            h("summary", words.replace(/^<lodemap .*\n/, "").split("\n")[0].slice(0, 100)),
             h("pre", words),
           )
         : words && h("q", words),
