@@ -118,7 +118,7 @@ CONVENTIONS = (
     # Ent
     Convention("go", "entsql.", rf"entsql\.(?:Annotation\{{\s*+Table: ++|Table\(){_NAME}", TABLE, MAPS),
     Convention(
-        "go", "ent.Schema", r"^type (\w++) struct", TABLE, MAPS, _plural, body=r"(?m)^\s*+ent\.Schema$"
+        "go", "ent.Schema", r"^type (\w++) struct", TABLE, MAPS, _plural, body=r"(?m)^[ \t]*+ent\.Schema$"
     ),
     Convention("go", _ENT, rf"{_ENT_CLIENT}(?:Query|GetX?)\(", TABLE, READS, _plural),
     Convention(
