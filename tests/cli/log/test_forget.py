@@ -237,6 +237,22 @@ def test_a_forgotten_file_stays_so_in_a_new_clone_until_a_full_scan(repository, 
     assert ok(shop.root, "replay", "--verify")["ok"]
 
 
+@pytest.mark.parametrize("differs", ["", "# Another text, with the same facts.\n"])
+def test_a_file_with_the_facts_of_a_forgotten_one_does_not_bring_that_back(repository, differs):
+    code = "from shop.money import to_cents\ndef launch_quetzalfile(): return to_cents(1)\n"
+    shop = repository(f"{SHOP}--- old.py\n{code}")
+    ok(shop.root, "impact", "src/shop/money.py")
+    ok(shop.root, "forget", "--path", "old.py", "--yes")
+    ok(shop.root, "replay")
+
+    shop.write(f"--- new.py\n{code}{differs}")
+
+    dependents = {each["path"] for each in ok(shop.root, "impact", "src/shop/money.py")["dependents"]}
+    assert dependents & {"old.py", "new.py"} == {"new.py"}
+    assert [each["path"] for each in ok(shop.root, "context", "quetzalfile")["files"]] == ["new.py"]
+    assert ok(shop.root, "replay", "--verify")["ok"]
+
+
 PLAN = "".join(f"step {number} of the plan\n" for number in range(9))
 
 
