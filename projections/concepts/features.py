@@ -147,7 +147,7 @@ def _drop_prefixes(files: list[_File]) -> None:
 
 def _spellings(paths: Collection[str]) -> dict[str, str]:
     """A word is in the plural only if no name has it in the singular."""
-    words = {word for name in {name for path in paths for name in path.split("/")} for word in words_of(name)}
+    words = set(words_of("/".join(set("/".join(paths).split("/")))))
     return {_singular(word): word for word in sorted(words) if _singular(word) not in words}
 
 

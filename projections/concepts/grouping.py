@@ -64,7 +64,7 @@ def _placed(folders: Mapping[str, FileGroup], loose: set[str]) -> Iterator[tuple
         elif len(each.files) <= _LARGEST:
             yield from ((each.name, path, each.files[path]) for path in own)
         elif own:
-            yield from _split(each.name, own, sorted(each.files), depths)
+            yield from _split(each.name, set(own), sorted(each.files), depths)
     for path in sorted(left):
         folder, name = posixpath.split(path)
         own_name = " ".join(words_of(name.partition(".")[0]))
@@ -76,16 +76,16 @@ def _placed(folders: Mapping[str, FileGroup], loose: set[str]) -> Iterator[tuple
 
 def _least_depths(folders: Mapping[str, FileGroup]) -> dict[str, int]:
     """By the name of a folder, how deep the highest one of that name lies."""
-    found = {posixpath.dirname(path) for each in folders.values() for path in each.files}
+    found = {path.rpartition("/")[0] for each in folders.values() for path in each.files}
     deepest_first = sorted(found, key=lambda folder: -folder.count("/"))
     return {_folder_name(folder): folder.count("/") for folder in deepest_first}
 
 
 def _split(
-    name: str, own: Sequence[str], every: Sequence[str], depths: Mapping[str, int]
+    name: str, own: set[str], every: Sequence[str], depths: Mapping[str, int]
 ) -> Iterator[tuple[str, str, Member]]:
-    """`own` are those of a folder's files that no feature took."""
-    top = posixpath.commonpath([posixpath.dirname(path) for path in every])
+    """`every` is a folder's files in order. Only those in `own`, which no feature took, are placed."""
+    top = _common_folder(every)
     parts = defaultdict(list)
     for path in every:
         below, slash, _ = path.removeprefix(f"{top}/").partition("/")
@@ -93,14 +93,18 @@ def _split(
     if posixpath.basename(top) in LOCALE_FOLDERS:
         parts = defaultdict(list, {"": list(every)})
     for below, paths in parts.items():
-        if kept := sorted(set(own).intersection(paths)):
+        if kept := [path for path in paths if path in own]:
             if below:
-                shared = posixpath.commonpath([posixpath.dirname(path) for path in paths])
                 # A chain of packages is named by its end, a small folder by itself.
-                folder = shared if len(paths) > _LARGEST or not top else f"{top}/{below}"
-                yield from _split(_distinct_name(folder, depths) or name, kept, paths, depths)
+                folder = _common_folder(paths) if len(paths) > _LARGEST or not top else f"{top}/{below}"
+                yield from _split(_distinct_name(folder, depths) or name, own, paths, depths)
             else:
-                yield from ((name, path, Member(0.9, f"in the folder {top or '.'}/")) for path in kept)
+                member = Member(0.9, f"in the folder {top or '.'}/")
+                yield from ((name, path, member) for path in kept)
+
+
+def _common_folder(ordered: Sequence[str]) -> str:
+    return posixpath.commonprefix([ordered[0], ordered[-1]]).rpartition("/")[0]
 
 
 def _distinct_name(folder: str, depths: Mapping[str, int]) -> str:

@@ -164,12 +164,20 @@ class StoredLinks(SqlProjection):
 
     def consulting(self, checkout: str, marks: Collection[int]) -> set[str]:
         """The files whose resolution asked one of the questions that have these marks."""
-        if not marks or not (rows := self._column(checkout, "consulted")):
-            return set()
-        asked = np.frombuffer(b"".join(consulted for _, consulted in rows), np.uint32)
-        ends = np.cumsum([len(consulted) // asked.itemsize for _, consulted in rows])
-        hits = np.flatnonzero(np.isin(asked, np.fromiter(marks, np.uint32)))
-        return {rows[row][0] for row in ends.searchsorted(hits, "right").tolist()}
+        found: set[str] = set()
+        if not marks:
+            return found
+        # Two bytes of a mark rule out nearly all others, several times faster than `isin` does.
+        wanted, is_near = np.fromiter(marks, np.uint32), np.zeros(1 << 16, np.bool_)
+        is_near[wanted.view(np.uint16)[::2]] = True
+        query = "SELECT path, consulted FROM resolved WHERE checkout = ?"
+        for rows in self.db.exec_driver_sql(query, (checkout,)).partitions(_BATCH):
+            asked = np.frombuffer(b"".join(consulted for _, consulted in rows), np.uint32)
+            ends = np.cumsum([len(consulted) // asked.itemsize for _, consulted in rows])
+            near = np.flatnonzero(is_near.take(asked.view(np.uint16)[::2]))
+            hits = near[np.isin(asked[near], wanted)]
+            found.update(rows[row][0] for row in ends.searchsorted(hits, "right").tolist())
+        return found
 
     def _symbols(
         self, checkout: str, columns: Iterable[str], where: str, **values: object
