@@ -22,8 +22,8 @@ from lodemap.domain.errors import LodemapError
 from lodemap.domain.progress import Reporter
 
 _IDLE_SECONDS = 2
-_STEPS = 26
-_IMPACT_TARGETS = 9
+_STEPS = 27
+_SAMPLED_FILES = 9
 
 
 class Peer(Struct, frozen=True):
@@ -95,9 +95,8 @@ class _SpeedRun:
 
     def impacts(self, parsing: Parsing) -> Iterator[Figure]:
         """Of the middle line of several source files, spread over the larger half."""
-        larger = parsing.files[len(parsing.files) // 2 :]
         warm, edited = [], []
-        for path in larger[:: -max(1, len(larger) // _IMPACT_TARGETS)][:_IMPACT_TARGETS]:
+        for path in _spread(parsing.files[len(parsing.files) // 2 :]):
             file = self.watch.folder / path
             original = file.read_bytes()
             middle = original.count(b"\n") // 2 + 1
@@ -120,23 +119,21 @@ class _SpeedRun:
         yield self.figure("idle resident", resident.memory_info().rss / 1e6, "MB")
 
     def changes(self, parsing: Parsing) -> Iterator[Figure]:
-        """Edits a source file of middling size, then adds and removes a copy of it."""
+        """Edits a source file of middling size, then adds and removes copies of several."""
         file = self.watch.folder / parsing.files[len(parsing.files) // 2]
         original, edits = file.read_bytes(), count(1)
         seconds = self.watch.typical(self._ask, lambda: file.write_bytes(b"\n" * next(edits) + original))
         yield self.figure("answer after an edit", seconds, baseline="git status")
         file.write_bytes(original)
-        copy = file.with_stem(f"{file.stem}_copy")
-
-        def add_or_remove() -> None:
-            if copy.exists():
-                copy.unlink()
-            else:
-                copy.write_bytes(b"\n" * next(edits) + original)
-
-        seconds = self.watch.typical(self._ask, add_or_remove)
-        yield self.figure("answer after adding or removing", seconds, baseline="answer after an edit")
-        copy.unlink(missing_ok=True)
+        times = []
+        for file in (self.watch.folder / path for path in _spread(parsing.files)):
+            copy = file.with_stem(f"{file.stem}_copy")
+            copy.write_bytes(b"\n" * next(edits) + file.read_bytes())
+            times.append(self.watch.run(self._ask)[0])
+            copy.unlink()
+            times.append(self.watch.run(self._ask)[0])
+        yield self.figure("answer after adding or removing", median(times), baseline="answer after an edit")
+        yield self.figure("slowest of those", max(times), baseline="answer after an edit")
 
     def switching(self) -> Iterator[Figure]:
         self.watch.run(["git", "switch", "--quiet", "--detach", self._last_commits(50)[-1]])
@@ -211,6 +208,11 @@ class _SpeedRun:
             return int((self._home / ENDPOINT).read_bytes().split()[-2])
         except OSError:
             return 0
+
+
+def _spread(files: list[str]) -> list[str]:
+    """A few at even steps, from the last."""
+    return files[:: -max(1, len(files) // _SAMPLED_FILES)][:_SAMPLED_FILES]
 
 
 def measure_speed(

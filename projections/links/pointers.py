@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from msgspec import Struct
 
 from lodemap.domain.facts import (
     CALLS,
@@ -20,7 +23,7 @@ from lodemap.domain.facts import (
 from lodemap.domain.files import Role
 from lodemap.domain.shared_names import MODEL, SPACES, TABLE, key_of
 from lodemap.domain.targets import SYMBOL, parts_named
-from lodemap.projections.links.index import LinkIndex, MappedFile
+from lodemap.projections.links.index import LinkIndex, MappedFile, remembered
 from lodemap.projections.links.interface import OUTLINE, SHARED, Interface
 from lodemap.projections.links.places import Destination, folder_of, join, nearest, upwards
 
@@ -57,7 +60,7 @@ class Pointers:
         self._index = index
         self._path = path
         self._facts = facts
-        self._symbols: dict[str, list[Destination]] = {}
+        self._definitions = _Definitions(index)
         self._labels: dict[str, list[int]] = {}
         for symbol, label in facts.labels:
             self._labels.setdefault(label.strip(), []).append(symbol)
@@ -209,11 +212,9 @@ class Pointers:
         if pointer.part == "note":
             files = self._files(f"{name}.md", LINKS) or self._files(name, LINKS)
             return [self._part(file, "section", each) for file in files for each in pointer.members] or files
-        if pointer.part == "entry":
-            return self._entry(*name.partition(":")[::2]) or (self._symbol(name) if ":" not in name else [])
-        if name not in self._symbols:
-            self._symbols[name] = self._symbol(name)
-        return self._symbols[name]
+        if pointer.part == "entry" and ((found := self._entry(*name.partition(":")[::2])) or ":" in name):
+            return found
+        return self._definitions.named(name)
 
     def _entry(self, module: str, name: str) -> list[Destination]:
         """Python's `package.module:function`."""
@@ -223,18 +224,23 @@ class Pointers:
                     return [self._part(Destination(path), SYMBOL, name)]
         return []
 
-    def _symbol(self, dotted: str) -> list[Destination]:
+
+class _Definitions(Struct, frozen=True):
+    index: LinkIndex
+
+    @remembered
+    def named(self, dotted: str) -> list[Destination]:
         """The one definition in the project's source that a name, perhaps behind its module's, can mean."""
         names = dotted.split(".")
         for at in range(max(len(names) - 2, 0), len(names)):
-            symbol = ".".join(names[at:])
-            paths = [
+            symbol, modules = ".".join(names[at:]), set(names[:at])
+            definers = (
                 path
-                for path in self._index.offering(f"defines:{names[at]}")
-                if (not at or {*names[:at]} <= {*re.split(r"[/.]", path)})
-                and self._index.entry(path, symbol).kind
-            ]
-            if paths:
+                for path in self.index.offering(f"defines:{names[at]}")
+                if (not modules or modules.issubset(path.replace(".", "/").split("/")))
+                and (symbol == names[at] or self.index.entry(path, symbol).kind)
+            )
+            if paths := list(islice(definers, 2)):
                 return [Destination(paths[0], symbol, certain=False)] if len(paths) == 1 else []
         return []
 
