@@ -114,7 +114,8 @@ class LinkIndex:
 
 
 class _Consulting(Protocol):
-    index: LinkIndex
+    @property
+    def index(self) -> LinkIndex: ...
 
 
 Owner = TypeVar("Owner", bound=_Consulting)
