@@ -7,6 +7,7 @@ from lodemap.cli.app.application import Application
 from lodemap.cli.app.request import Request
 from lodemap.domain.errors import InvalidInput, LodemapError
 from lodemap.projections.graph.cypher import checked, run_statement
+from lodemap.projections.graph.engine import engine_name
 from lodemap.projections.graph.projection import Graph
 from tests.cli.test_impact import SHOP
 from tests.commands import lodemap
@@ -64,15 +65,16 @@ def test_refused_words_are_fine_as_text():
 
 
 CALLERS = "query", "--cypher", "MATCH (a)-[:CALLS]->(b {name: 'add'}) RETURN a.name", "--json"
+GRAPHS = f"*.{engine_name()}"
 
 
 def test_the_graph_is_built_only_for_cypher_and_rebuilt_when_damaged(repository, home):
     shop = repository(SHOP)
     lodemap(shop.root, "context", "cart total")
     assert lodemap(shop.root, "impact", "add").status == 0
-    assert not list(home.rglob("*.kuzu"))
+    assert not list(home.rglob(GRAPHS))
     before = lodemap(shop.root, *CALLERS).json
-    (file,) = home.rglob("*.kuzu")
+    (file,) = home.rglob(GRAPHS)
     file.write_bytes(random.Random(1).randbytes(file.stat().st_size))
 
     outcome = lodemap(shop.root, *CALLERS)
@@ -88,10 +90,10 @@ def test_each_worktree_has_its_own_graph_until_it_is_removed(repository, home, t
 
     assert lodemap(tmp_path / "other", *CALLERS).json["results"] == []
     assert lodemap(shop.root, *CALLERS).json["results"] == [{"a.name": "Cart.total"}]
-    assert len(list(home.rglob("*.kuzu"))) == 2
+    assert len(list(home.rglob(GRAPHS))) == 2
     shutil.rmtree(tmp_path / "other")
     lodemap(shop.root, *CALLERS)
-    assert len(list(home.rglob("*.kuzu"))) == 1
+    assert len(list(home.rglob(GRAPHS))) == 1
 
 
 @pytest.fixture
