@@ -147,7 +147,8 @@ def _drop_prefixes(files: list[_File]) -> None:
 
 def _spellings(paths: Collection[str]) -> dict[str, str]:
     """A word is in the plural only if no name has it in the singular."""
-    words = set(words_of("/".join(set("/".join(paths).split("/")))))
+    names = {name for path in paths for name in path.split("/")}
+    words = set(words_of(" ".join(names)))
     return {_singular(word): word for word in sorted(words) if _singular(word) not in words}
 
 

@@ -12,6 +12,7 @@ from lodemap.domain.concepts import slug
 from lodemap.domain.roles import LOCALE_FOLDERS
 from lodemap.projections.concepts.features import TECHNICAL, born_with, find_features
 from lodemap.projections.concepts.folders import FileGroup, Member, is_plain, singular, words_of
+from lodemap.projections.links.places import folder_of
 
 _LARGEST = 40
 """A folder of more files is split by its subfolders."""
@@ -76,7 +77,7 @@ def _placed(folders: Mapping[str, FileGroup], loose: set[str]) -> Iterator[tuple
 
 def _least_depths(folders: Mapping[str, FileGroup]) -> dict[str, int]:
     """By the name of a folder, how deep the highest one of that name lies."""
-    found = {path.rpartition("/")[0] for each in folders.values() for path in each.files}
+    found = {folder_of(path) for each in folders.values() for path in each.files}
     deepest_first = sorted(found, key=lambda folder: -folder.count("/"))
     return {_folder_name(folder): folder.count("/") for folder in deepest_first}
 
@@ -104,7 +105,7 @@ def _split(
 
 
 def _common_folder(ordered: Sequence[str]) -> str:
-    return posixpath.commonprefix([ordered[0], ordered[-1]]).rpartition("/")[0]
+    return folder_of(posixpath.commonprefix([ordered[0], ordered[-1]]))
 
 
 def _distinct_name(folder: str, depths: Mapping[str, int]) -> str:
